@@ -1,0 +1,99 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Watches a session and says what went wrong, in bounded memory. */
+#ifndef RDMATRACE_ANALYSIS_FINDINGS_H
+#define RDMATRACE_ANALYSIS_FINDINGS_H
+
+#include "protocol/session.h"
+
+enum severity {
+	SEVERITY_INFO,
+	SEVERITY_WARNING,
+	SEVERITY_ERROR,
+};
+
+enum finding_kind {
+	FINDING_SLOW_SERVER,
+	FINDING_SLOW_NETWORK,
+	FINDING_SLOW_REMOTE,		/* one of those two; the trace can't tell which */
+	FINDING_SERVER_THREADS_BUSY,
+	FINDING_CREDIT_STARVED,
+	FINDING_CONNECTION_LOST,
+	FINDING_CONNECT_REJECTED,
+	FINDING_CONNECT_FAILED,
+	FINDING_CONNECT_STUCK,
+	FINDING_RECONNECT_STORM,
+	FINDING_UNANSWERED,
+	FINDING_PROTOCOL_ERROR,
+	FINDING_IO_ERRORS,
+	FINDING_PATH_FAILOVER,
+	FINDING_MR_LEAK,
+	FINDING_MR_STARVED,
+	FINDING_POST_FAILED,
+	FINDING_EVENTS_LOST,
+	FINDING_KINDS
+};
+
+enum recovery {
+	RECOVERY_UNKNOWN,		/* or it does not apply */
+	RECOVERY_NO,
+	RECOVERY_YES,
+};
+
+#define FINDING_EVIDENCE_MAX	12
+
+struct evidence {
+	s64 time_ns;			/* UNKNOWN for a fact about the whole incident */
+	char *text;
+};
+
+struct finding {
+	unsigned int id;		/* from 1 */
+	unsigned int caused_by;		/* another's id, or 0 */
+	enum finding_kind kind;
+	enum severity severity;
+	const char *cause;		/* or NULL */
+	s64 time_ns, end_ns;
+	enum recovery recovered;
+	struct connection *connection;	/* NULL for several, or none */
+	u64 requests;			/* affected; of which: */
+	u64 failed, pending, resent, ran_twice;
+	struct request_id worst;	/* to show; may be empty */
+	char *summary;
+	struct evidence evidence[FINDING_EVIDENCE_MAX];
+	unsigned int evidence_count;
+	char *advice;
+};
+
+struct thresholds {
+	double slow_factor;		/* times the trace's own normal */
+	s64 slow_server_ns;		/* slow whatever the normal is */
+	s64 slow_network_ns;
+	s64 slow_queue_ns;
+	s64 overdue_ns;
+	s64 stuck_ns;
+	s64 storm_window_ns;
+	s64 storm_count;
+	s64 slow_count;			/* fewer slow requests are only info */
+};
+
+extern const struct thresholds default_thresholds;
+
+/* Applies "NAME=VALUE". Returns NULL, or a message that the caller frees. */
+char *thresholds_set(struct thresholds *thresholds, const char *assignment);
+
+const char *finding_kind_name(enum finding_kind kind);
+const char *severity_name(enum severity severity);
+
+struct diagnosis;
+
+/* Starts to observe @session. Free it before the session is closed or rewound. */
+struct diagnosis *diagnosis_new(struct session *session, const struct thresholds *thresholds);
+void diagnosis_free(struct diagnosis *diagnosis);
+
+/*
+ * The findings so far: the most severe first, then by time. They last until the
+ * next call, which a live session may make at any time.
+ */
+const struct finding *diagnosis_findings(struct diagnosis *diagnosis, unsigned int *count);
+
+#endif

@@ -1,0 +1,94 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A recording of any kind, read as events in time order. */
+#ifndef RDMATRACE_INPUT_SOURCE_H
+#define RDMATRACE_INPUT_SOURCE_H
+
+#include "input/event.h"
+
+enum source_clock {
+	CLOCK_NANOSECONDS,
+	CLOCK_TICKS,		/* steady, at a rate that the file does not give */
+	CLOCK_ORDER_ONLY,	/* "counter" */
+};
+
+/* The counts and times grow as the source is read. */
+struct source_info {
+	const char *name;	/* for messages: the path as given */
+	const char *format;	/* such as "trace.dat v7 zstd" or "perf script text" */
+	const char *kernel;	/* its release, or NULL */
+	enum source_clock clock;
+	s64 wall_offset_ns;	/* add to a time for the Unix time; or UNKNOWN */
+
+	u64 events;		/* every one, wanted or not */
+	s64 first_time;		/* of any event; or UNKNOWN */
+	s64 last_time;
+	u64 lost_gaps;
+	u64 lost_events;	/* a lower bound */
+	u64 skipped_lines;
+	char *damage;		/* the first damage found, as a message; or NULL */
+
+	u64 bytes_read;
+	u64 bytes_total;	/* 0 when unknown */
+};
+
+/* Each kind of input embeds a struct source, and fills in these. */
+struct source_ops {
+	struct event *(*next)(struct source *source);
+	const char *(*process)(struct source *source, const struct event *event);
+	char *(*describe)(struct source *source, const struct event *event);
+	void (*rewind)(struct source *source);
+	void (*close)(struct source *source);
+};
+
+struct source {
+	const struct source_ops *ops;
+	struct source_info info;
+};
+
+struct event_table {
+	const struct event_spec *const *specs;
+	unsigned int count;
+};
+
+/*
+ * Opens a file, a CTF folder or "-", telling its kind from the content.
+ * Returns NULL and sets *@error, which the caller frees, if nothing can be
+ * read. Damage found later goes to info.damage, and reading goes on past it
+ * where it can.
+ *
+ * A pipe can be rewound only if @rewindable is set or its clock does not count
+ * nanoseconds. info.clock is settled when this returns.
+ */
+struct source *source_open(const char *path, const struct event_table *wanted,
+			   bool rewindable, char **error);
+
+/* The next wanted event or loss marker. NULL at the end, or when live and idle. */
+static inline struct event *source_next(struct source *source)
+{
+	return source->ops->next(source);
+}
+
+/* Starts over, with the counts in @source->info at zero again. */
+static inline void source_rewind(struct source *source)
+{
+	source->ops->rewind(source);
+}
+
+static inline void source_close(struct source *source)
+{
+	source->ops->close(source);
+}
+
+/* The interned name of the process that logged @event, or NULL. */
+static inline const char *event_process(const struct event *event)
+{
+	return event->source->ops->process(event->source, event);
+}
+
+/* @event's fields as its trace prints them. Slow; the caller frees the text. */
+static inline char *event_describe(const struct event *event)
+{
+	return event->source->ops->describe(event->source, event);
+}
+
+#endif

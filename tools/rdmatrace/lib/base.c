@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/base.h"
+#include "lib/hash.h"
+
+#define NAME_LENGTH_MAX	255
+#define NAME_BYTES_MAX	(4 << 20)
+
+struct name {
+	UT_hash_handle hh;
+	char text[];
+};
+
+static struct name *names;
+static size_t name_bytes;
+
+static __printf(1, 0) void complain(const char *format, va_list args)
+{
+	fputs("rdmatrace: ", stderr);
+	vfprintf(stderr, format, args);
+	fputc('\n', stderr);
+}
+
+void warning(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	complain(format, args);
+	va_end(args);
+}
+
+void die(const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	complain(format, args);
+	va_end(args);
+	exit(EXIT_BAD_INPUT);
+}
+
+static void *allocated(void *memory)
+{
+	if (!memory)
+		die("out of memory");
+	return memory;
+}
+
+void *xzalloc(size_t size)
+{
+	return allocated(calloc(1, size ? size : 1));
+}
+
+void *xreallocarray(void *old, size_t count, size_t size)
+{
+	return allocated(reallocarray(old, count ? count : 1, size));
+}
+
+char *xstrdup(const char *text)
+{
+	return allocated(strdup(text));
+}
+
+char *xasprintf(const char *format, ...)
+{
+	va_list args;
+	char *text;
+
+	va_start(args, format);
+	if (vasprintf(&text, format, args) < 0)
+		text = NULL;
+	va_end(args);
+	return allocated(text);
+}
+
+const char *intern(const char *text, size_t length)
+{
+	struct name *name;
+
+	if (length > NAME_LENGTH_MAX)
+		length = NAME_LENGTH_MAX;
+	HASH_FIND(hh, names, text, length, name);
+	if (name)
+		return name->text;
+	if (name_bytes > NAME_BYTES_MAX)
+		return "?";
+
+	name_bytes += sizeof(*name) + length + 1;
+	name = xzalloc(sizeof(*name) + length + 1);
+	memcpy(name->text, text, length);
+	HASH_ADD_KEYPTR(hh, names, name->text, length, name);
+	return name->text;
+}
+
+const char *intern_string(const char *text)
+{
+	return intern(text, strlen(text));
+}

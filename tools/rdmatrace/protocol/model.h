@@ -1,0 +1,238 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What every protocol makes of its events, and all that analysis and output
+ * see: requests, connections, memory regions, and signals of trouble.
+ *
+ * Times are nanoseconds on the first file's clock. Any s64 may be UNKNOWN, and
+ * any name NULL. Names are interned, and come from the trace: escape them.
+ */
+#ifndef RDMATRACE_PROTOCOL_MODEL_H
+#define RDMATRACE_PROTOCOL_MODEL_H
+
+#include "lib/address.h"
+#include "lib/base.h"
+
+enum protocol_id {
+	PROTOCOL_NFS,
+	PROTOCOL_RNBD,
+	PROTOCOL_VERBS,
+	PROTOCOL_FABRIC,
+	PROTOCOL_COUNT
+};
+
+enum stage {
+	STAGE_CLIENT_QUEUE,
+	STAGE_RETRY,		/* lost to earlier attempts */
+	STAGE_TO_SERVER,
+	STAGE_SERVER_QUEUE,
+	STAGE_RDMA_READ,
+	STAGE_SERVER_EXECUTE,
+	STAGE_TO_CLIENT,
+	STAGE_NETWORK,		/* both ways, across two clocks */
+	STAGE_REMOTE,		/* network and server, seen from the client alone */
+	STAGE_CLIENT_FINISH,
+	STAGE_UNKNOWN,
+	STAGE_COUNT
+};
+
+enum side {
+	SIDE_CLIENT = 1,
+	SIDE_SERVER = 2,
+	SIDE_BOTH = SIDE_CLIENT | SIDE_SERVER,
+};
+
+enum connection_state {
+	CONNECTION_UP,
+	CONNECTION_CONNECTING,
+	CONNECTION_LOST,
+	CONNECTION_CLOSED,
+};
+
+/*
+ * An RPC transport, an RTRS path, a queue pair or an endpoint. It stays the
+ * same object across reconnects, and lives as long as its session.
+ */
+struct connection {
+	struct connection *next;
+	unsigned int number;		/* from 1, in order of appearance */
+	enum protocol_id protocol;
+	unsigned int host;		/* the file that showed it first */
+	enum side sides;
+	/*
+	 * Set once this turns out to be the other end of an earlier connection.
+	 * Skip it in lists, and follow it with connection_resolve().
+	 */
+	struct connection *same_as;
+
+	struct address client, server;
+	const char *client_device, *server_device;
+	const char *label;		/* "NFSv4", a session name, a process */
+	s64 qp_number;
+	s64 credits;			/* the most requests allowed in flight */
+	s64 in_flight_peak;
+
+	enum connection_state state;
+	s64 opened_ns, closed_ns;	/* UNKNOWN when outside the trace */
+	unsigned int reconnects;
+};
+
+enum outcome {
+	OUTCOME_PENDING,
+	OUTCOME_OK,		/* answered, even if with ENOENT */
+	OUTCOME_FAILED,		/* by the transport or the disk */
+};
+
+enum request_flag {
+	REQUEST_BEGAN_EARLIER	= 1 << 0,	/* than the trace */
+	REQUEST_NEAR_LOSS	= 1 << 1,	/* events were lost while it ran */
+	REQUEST_UPPER_BOUND	= 1 << 2,	/* its latency: it was not signalled */
+	REQUEST_CALLBACK	= 1 << 3,	/* from server to client */
+	REQUEST_FAILED_OVER	= 1 << 4,
+	REQUEST_OPEN_ENDED	= 1 << 5,	/* may wait for ever: a posted receive */
+	REQUEST_FLUSHED		= 1 << 6,	/* failed because its connection did */
+};
+
+enum chunk_kind {
+	CHUNK_READ,
+	CHUNK_WRITE,
+	CHUNK_REPLY,
+	CHUNK_KINDS
+};
+
+struct span {
+	enum stage stage;
+	s64 ns;
+};
+
+/* An event of a request, kept only when the session is asked to. */
+struct request_event {
+	struct request_event *prev, *next;
+	s64 time;
+	unsigned int host;
+	const char *name;
+	const char *process;
+	s32 pid;
+	char *text;
+};
+
+#define REQUEST_SPANS_MAX	12
+
+struct request {
+	enum protocol_id protocol;
+	const char *op;			/* never NULL */
+	u32 tag;			/* the xid, buffer id or work request id */
+	u64 salt;			/* tells requests with one tag apart */
+	struct connection *connection;	/* may be NULL */
+	enum side sides;
+	enum outcome outcome;
+	const char *status;		/* "ENOENT", "RETRY_EXC_ERR"; NULL if fine */
+	unsigned int flags;
+
+	s64 start_ns, end_ns;
+	s64 latency_ns;			/* UNKNOWN while pending */
+	/*
+	 * In order from @start_ns; they add up to @latency_ns, and a stage may
+	 * recur. A pending request's last span is where it is waiting.
+	 */
+	struct span spans[REQUEST_SPANS_MAX];
+	unsigned int span_count;
+	s64 stage_ns[STAGE_COUNT];	/* the spans summed; UNKNOWN if it has none */
+	s64 credit_wait_ns;		/* parts of STAGE_CLIENT_QUEUE, or 0 */
+	s64 mr_wait_ns;
+
+	unsigned int attempts;		/* times sent */
+	unsigned int executions;	/* times the server ran it, where seen */
+	s64 bytes, offset;
+	const char *device;		/* a block device, or the file's file system */
+	s64 file_id;
+	const char *process;
+	s32 pid;			/* 0 when unknown */
+	unsigned int mrs;
+	struct {
+		u32 segments;
+		u32 bytes;
+	} chunks[CHUNK_KINDS];
+
+	/*
+	 * For lining up two clocks: a key that both hosts derive alike, or 0,
+	 * and when the last attempt left and reached each of them.
+	 */
+	u64 wire_key;
+	s64 sent_ns, arrived_ns, replied_ns, answered_ns;
+
+	struct request_event *events;
+};
+
+/* Something that happened to a connection, or to the recording. */
+enum signal_kind {
+	/* Symptoms. They count only if SIGNAL_LOST comes before or after them. */
+	SIGNAL_FLUSH,
+	SIGNAL_COMPLETION_ERROR,
+	SIGNAL_PEER_CLOSED,
+	SIGNAL_DEVICE_REMOVED,
+	SIGNAL_OTHER_CAUSE,	/* named in @cause */
+
+	SIGNAL_LOST,		/* it ended without being asked to; may repeat */
+	SIGNAL_CLOSED,		/* it was asked to end */
+	SIGNAL_CONNECTING,
+	SIGNAL_CONNECTED,
+	SIGNAL_CONNECT_REJECTED,
+	SIGNAL_CONNECT_FAILED,
+
+	SIGNAL_PROTOCOL_ERROR,
+	SIGNAL_FAILOVER,	/* @count requests left @connection for another path */
+	SIGNAL_MR_LEAK,		/* @count MRs */
+	SIGNAL_POST_FAILED,	/* @cause: "queue_full", "too_many_sges", "eagain", ... */
+	SIGNAL_EVENTS_LOST,	/* @count of them, from @since_ns on */
+};
+
+struct signal {
+	enum signal_kind kind;
+	s64 time_ns;
+	s64 since_ns;			/* the start of what took a while */
+	struct connection *connection;	/* may be NULL */
+	enum side side;
+	s64 count;
+	const char *cause;		/* a lasting lower_case word for scripts */
+	const char *detail;		/* a phrase for people; valid during the call */
+};
+
+struct mr_totals {
+	u64 created, destroyed;
+	u64 registered, released;
+	u64 held_now, held_peak;
+	u64 waits;			/* times that a request found none free */
+	u64 timed;			/* releases whose registration was seen */
+	s64 held_sum_ns, held_max_ns;
+};
+
+struct request_id {
+	char text[24];
+};
+
+struct connection_name {
+	char text[640];
+};
+
+const char *protocol_name(enum protocol_id protocol);
+const char *stage_name(enum stage stage);
+const char *outcome_name(enum outcome outcome);
+const char *connection_state_name(enum connection_state state);
+
+static inline struct connection *connection_resolve(struct connection *connection)
+{
+	while (connection && connection->same_as)
+		connection = connection->same_as;
+	return connection;
+}
+
+/* "#1 192.0.2.2 -> 192.0.2.1:20049", unique in its session. */
+struct connection_name connection_name(const struct connection *connection);
+
+/* The far end: the server, unless only the server's side was recorded. */
+const struct address *connection_peer(const struct connection *connection);
+
+/* "1f3a9c04-5be201": the tag, and a part that is the same on every run. */
+struct request_id request_id(const struct request *request);
+
+#endif
