@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Run kbuild on a tree of drivers, as external modules."""
+
+import difflib
+import hashlib
+import os
+import re
+import subprocess
+from pathlib import Path
+
+from . import BuildError, Tree, all_drivers, read, say, write_if_changed
+from .kernel import Kernel
+
+
+class Build:
+    def __init__(self, kernel: Kernel, work: Path, folders: list[str], tree: Tree) -> None:
+        self.kernel, self.work, self.folders, self.tree = kernel, work, folders, tree
+
+    def _lay_out(self) -> None:
+        # The flags name every driver, so that another choice of drivers
+        # compiles nothing again.
+        includes = " ".join(f"-I$(src)/{folder}" for folder in ("include", *all_drivers()))
+        write_if_changed(self.work / "Kbuild", f"subdir-ccflags-y := {includes}\n"
+                         + "".join(f"obj-m += {folder}/\n" for folder in self.folders))
+        for name, text in self.tree.items():
+            write_if_changed(self.work / name, text)
+        for folder in ("include", *self.folders):
+            for path in (self.work / folder).rglob("*"):
+                is_source = path.suffix in (".c", ".h") or path.name == "Kbuild"
+                if is_source and not path.name.endswith(".mod.c") \
+                        and str(path.relative_to(self.work)) not in self.tree:
+                    path.unlink()
+
+    def _options(self) -> list[str]:
+        """Turn on the drivers that the kernel's configuration leaves out."""
+        names = [name for folder in self.folders for name in
+                 re.findall(r"obj-\$\((CONFIG_\w+)\)", self.tree[f"{folder}/Makefile"])]
+        for name in names:
+            if self.kernel.option(name) == "y":
+                raise BuildError(f"{self.kernel.release} has {name}=y: "
+                                 "a module cannot replace a driver that is built in")
+        return [f"{name}=m" for name in names]
+
+    def _make(self, arguments: list[str]) -> str:
+        environment = {key: value for key, value in os.environ.items()
+                       if key not in ("MAKEFLAGS", "MFLAGS", "MAKELEVEL", "KERNELRELEASE")}
+        run = subprocess.run(["make", "-s", "-C", self.kernel.kdir, f"M={self.work}",
+                              *self._options(), *arguments, "modules"],
+                             env=environment | {"LC_ALL": "C"}, stdout=subprocess.PIPE,
+                             stderr=subprocess.STDOUT, text=True, errors="replace", check=False)
+        if run.returncode:
+            raise BuildError(f"kbuild failed for {self.kernel.release}:\n{run.stdout}")
+        if re.search(r"WARNING: modpost|^WARNING: .*(Module\.symvers|undefined)", run.stdout, re.M):
+            # Otherwise the next run would skip modpost, and pass.
+            (self.work / "Module.symvers").unlink(missing_ok=True)
+            raise BuildError(f"modpost warned, so the modules may not load:\n{run.stdout}")
+        return re.sub(r"(?m)^Skipping BTF generation.*\n", "", run.stdout)
+
+    def modules(self) -> list[Path]:
+        return [(self.work / line).with_suffix(".ko")
+                for line in read(self.work / "modules.order").split()]
+
+    def compile(self, jobs: int, arguments: list[str]) -> None:
+        self._lay_out()
+        inputs = (sorted(self.tree.items()), arguments, self.kernel.kdir,
+                  (self.kernel.kdir / "include/generated/autoconf.h").stat().st_mtime_ns,
+                  [path.stat().st_mtime_ns for path in self.kernel.kdir.glob("Module.symvers")])
+        digest = hashlib.sha256(repr(inputs).encode()).hexdigest()
+        stamp = self.work / ".built"
+        if stamp.is_file() and read(stamp) == digest and all(map(Path.is_file, self.modules())):
+            return
+        stamp.unlink(missing_ok=True)
+        say("KBUILD", f"{self.kernel.release}, {self.work.name}: "
+            + " ".join(Path(folder).name for folder in self.folders))
+        print(self._make([f"-j{jobs}", *arguments]), end="")
+        write_if_changed(stamp, digest)
+
+    def install(self, output: Path) -> list[Path]:
+        """Copy the modules out, leaving their debug information behind."""
+        output.mkdir(parents=True, exist_ok=True)
+        for module in self.modules():
+            target = output / module.name
+            if not target.is_file() or target.stat().st_mtime_ns != module.stat().st_mtime_ns:
+                say("MODULE", os.path.relpath(target))
+                partial = target.with_suffix(".partial")
+                subprocess.run([os.environ.get("CROSS_COMPILE", "") + "strip", "--strip-debug",
+                                "-o", partial, module], check=True)
+                os.utime(partial, ns=(module.stat().st_atime_ns, module.stat().st_mtime_ns))
+                partial.rename(target)
+        return [output / module.name for module in self.modules()]
+
+    def sparse(self, stock: Tree, jobs: int, arguments: list[str]) -> None:
+        """Fail on what sparse says of our files, and of the lines that we add."""
+        def is_ours(name: str, line: int) -> bool:
+            if name not in stock:
+                return name in self.tree
+            matcher = difflib.SequenceMatcher(None, stock[name].splitlines(),
+                                              self.tree[name].splitlines())
+            return not any(block.b < line <= block.b + block.size
+                           for block in matcher.get_matching_blocks())
+
+        say("SPARSE", self.kernel.release)
+        output = self._make([f"-j{jobs}", "C=2", *arguments])
+        if re.search(r"sparse.*(not available|not up to date)", output):
+            raise BuildError(f"kbuild did not run sparse:\n{output}")
+        found = {match[0] for match in
+                 re.finditer(r"(?m)^(\S+?):(\d+):\d+: (?:warning|error): .*", output)
+                 if is_ours(os.path.relpath(self.work / match[1], self.work), int(match[2]))}
+        if found:
+            raise BuildError("sparse found:\n" + "\n".join(sorted(found)))

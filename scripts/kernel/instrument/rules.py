@@ -1,0 +1,91 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Turn a driver's stock source into the instrumented one."""
+
+import hashlib
+import re
+import subprocess
+import tempfile
+from pathlib import Path
+
+from . import TOP, BuildError, Tree, read, say, sites, subst, write_if_changed
+from .kernel import Kernel
+
+MACROS = TOP / "scripts/kernel/spatch-macros.h"
+
+
+def spatch(rules: str, name: str, text: str, cache: Path) -> str:
+    key = "\0".join((rules, text, read(MACROS))).encode(errors="surrogateescape")
+    cached = cache / hashlib.sha256(key).hexdigest()
+    if cached.is_file():
+        return read(cached)
+    say("SPATCH", name)
+    cache.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=cache) as scratch:
+        source = Path(scratch, Path(name).name)
+        write_if_changed(source, text)
+        write_if_changed(Path(scratch, "rules.cocci"), rules)
+        run = subprocess.run(["spatch", "--very-quiet", "--no-show-diff", "--no-includes",
+                              "--include-headers", "--macro-file", MACROS, "--in-place",
+                              "--sp-file", "rules.cocci", source.name], cwd=scratch,
+                             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+                             check=False)
+        if run.returncode or "EXN:" in run.stdout:
+            raise BuildError(f"spatch failed on the rules for {name}:\n{run.stdout}")
+        source.rename(cached)
+    return read(cached)
+
+
+def target_of(rule_file: Path, folder: str, tree: Tree) -> str:
+    """verbs.cocci is for verbs.c, and xprt_rdma.h.cocci for xprt_rdma.h."""
+    for suffix in ("", ".c", ".h"):
+        if (name := f"{folder}/{rule_file.stem}{suffix}") in tree:
+            return name
+    raise BuildError(f"this kernel has no file for {rule_file.relative_to(TOP)}")
+
+
+def apply(rule_file: Path, folder: str, tree: Tree, cache: Path) -> None:
+    if rule_file.suffix == ".subst":
+        subst.apply(rule_file, folder, tree)
+    else:
+        name = target_of(rule_file, folder, tree)
+        tree[name] = spatch(read(rule_file), name, tree[name], cache)
+
+
+def rule_files(folder: str) -> list[Path]:
+    """In the order of application: fixes to the stock code come first."""
+    return [path for pattern in ("fixes/*.subst", "*.cocci", "*.subst")
+            for path in sorted((TOP / folder).glob(pattern))]
+
+
+def backport(text: str, kernel: Kernel) -> str:
+    """Our files use today's one-argument __assign_str(); older kernels want two."""
+    def with_source(call: re.Match[str]) -> str:
+        sources = re.findall(rf"__string\({call[1]},\s*(.*)\)", text[:call.start()])
+        return f"__assign_str({call[1]}, {sources[-1]})" if sources else call[0]
+
+    if "define __assign_str(dst, src)" in kernel.header("trace/stages/stage6_event_callback.h"):
+        return re.sub(r"__assign_str\((\w+)\)", with_source, text)
+    return text
+
+
+def own_files(folder: str, kernel: Kernel) -> Tree:
+    paths = [*(TOP / "include").rglob("*.h"), *(TOP / folder).glob("*.[ch]"),
+             *(TOP / folder).glob("Kbuild")]
+    return {str(path.relative_to(TOP)): backport(read(path), kernel) for path in paths}
+
+
+def instrument(folder: str, stock: Tree, kernel: Kernel, cache: Path) -> Tree:
+    tree = dict(stock)
+    for rule_file in rule_files(folder):
+        apply(rule_file, folder, tree, cache)
+    ours = own_files(folder, kernel)
+    if clashes := sorted(ours.keys() & stock.keys()):
+        raise BuildError(f"this kernel already has {', '.join(clashes)}: is it instrumented?")
+    tree |= ours
+    try:
+        sites.check(folder, stock, tree, kernel.version)
+    except BuildError as error:
+        for name in stock:
+            write_if_changed(cache.parent / "rejected" / name, tree[name])
+        raise BuildError(f"{error}\nSee what they did in {cache.parent}/rejected/") from None
+    return tree
