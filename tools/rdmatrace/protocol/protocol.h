@@ -45,13 +45,20 @@ bool request_add_span(struct request *request, enum stage stage, s64 time_ns);
 /*
  * Gives @request to the observers, after setting the latency from its start
  * and end, booking what no span covers as unknown, and summing the stages.
- * Where the clock has no time, all of these become unknown.
+ * Where the clock has no time, all of these become unknown, unless the
+ * protocol has set latency_ns and the spans from what the kernel reported.
  */
 void session_emit(struct session *session, struct request *request);
 
 /* Adds @event to @request->events, if the session is keeping them. */
 void session_keep_event(struct session *session, struct request *request,
 			const struct event *event);
+
+/* The same for a list that has no request yet, and the way to hand it over. */
+void session_keep_event_in(struct session *session, struct request_event **list,
+			   const struct event *event);
+void request_events_move(struct request_event **to, struct request_event **from);
+void request_events_free(struct request_event **list);
 
 /* Also keeps the connection's state, times and reconnect count. */
 void session_signal(struct session *session, const struct signal *signal);
@@ -70,6 +77,9 @@ struct host *session_edit_host(struct session *session, unsigned int index);
 /* Sets or replaces a fact. */
 void session_set_fact(struct session *session, unsigned int host, const char *name,
 		      const char *value);
+
+/* Measures a clock of ticks: the kernel says that @ticks of it took @ns. */
+void session_time_sample(struct session *session, s64 ticks, s64 ns);
 
 /* How far out of order two files' events can be; 0 with one file. */
 s64 session_clock_slack(const struct session *session);

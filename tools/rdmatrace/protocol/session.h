@@ -94,5 +94,6 @@ bool session_saw_rdma(const struct session *session);
 /* The first and the latest time read. UNKNOWN without events or without a clock. */
 s64 session_start_ns(const struct session *session);
 s64 session_end_ns(const struct session *session);
+s64 session_host_end_ns(const struct session *session, unsigned int host);
 
 #endif

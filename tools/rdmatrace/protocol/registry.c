@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The protocols, and the one table of events that they add up to. */
+#include <assert.h>
+
+#include "protocol/state.h"
+
+/* A row for each protocol, and for whatever else reads events. */
+static const struct protocol *const readers[] = {
+	NULL,
+};
+
+static void add_family(struct registry *registry, const struct event_family *family)
+{
+	struct event_table *table = &registry->table;
+	const struct event_spec **specs = (void *)table->specs;
+
+	assert(registry->family_count < FAMILIES_MAX);
+	for (const struct event_spec *spec = family->specs; spec->name; spec++) {
+		specs = xreallocarray(specs, table->count + 1, sizeof(void *));
+		registry->routes = xreallocarray(registry->routes, table->count + 1,
+						 sizeof(*registry->routes));
+		specs[table->count] = spec;
+		registry->routes[table->count++] = (struct route){
+			.reader = registry->reader_count,
+			.family = registry->family_count,
+		};
+	}
+	table->specs = specs;
+	registry->families[registry->family_count++] = family;
+}
+
+const struct registry *registry_get(void)
+{
+	static struct registry registry;
+
+	static_assert(ARRAY_SIZE(readers) <= READERS_MAX, "raise READERS_MAX");
+	if (registry.readers)
+		return &registry;
+
+	registry.readers = readers;
+	for (; readers[registry.reader_count]; registry.reader_count++) {
+		const struct event_family *const *family = readers[registry.reader_count]->families;
+
+		while (*family)
+			add_family(&registry, *family++);
+	}
+	return &registry;
+}
+
+const struct event_table *session_event_table(void)
+{
+	return &registry_get()->table;
+}
+
+static bool family_seen(const struct session *session, unsigned int index)
+{
+	return session->run.families_seen & BIT(index);
+}
+
+/* A bit for each protocol that the trace has RDMA events of. */
+static u64 protocols_seen(const struct session *session)
+{
+	const struct registry *registry = registry_get();
+	u64 seen = 0;
+
+	for (unsigned int i = 0; i < registry->family_count; i++)
+		if (family_seen(session, i) && registry->families[i]->proves_rdma)
+			seen |= BIT(registry->families[i]->coverage.protocol);
+	/* Some families prove it only by what they hold, such as a disk's name. */
+	for (const struct connection *conn = session->run.connections; conn; conn = conn->next)
+		seen |= BIT(conn->protocol);
+	return seen | session->run.protocols_emitted;
+}
+
+bool session_saw_rdma(const struct session *session)
+{
+	return protocols_seen(session);
+}
+
+const struct coverage *session_coverage(struct session *session, unsigned int *count)
+{
+	const struct registry *registry = registry_get();
+	u64 protocols = protocols_seen(session);
+
+	*count = 0;
+	for (unsigned int i = 0; i < registry->family_count; i++) {
+		struct coverage coverage = registry->families[i]->coverage;
+
+		coverage.present = family_seen(session, i);
+		if (coverage.name && (protocols & BIT(coverage.protocol)))
+			session->run.coverage[(*count)++] = coverage;
+	}
+	return session->run.coverage;
+}

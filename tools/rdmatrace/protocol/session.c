@@ -1,0 +1,344 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Merges the files' events by time, and routes each to its protocol. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "protocol/state.h"
+
+#define ADVANCE_EVERY	256
+#define PROGRESS_EVERY	16384
+
+static void start_run(struct session *session)
+{
+	const struct registry *registry = registry_get();
+
+	memset(&session->run, 0, sizeof(session->run));
+	session->run.now_ns = UNKNOWN;
+	for (unsigned int i = 0; i < registry->reader_count; i++)
+		session->run.states[i] = registry->readers[i]->create(session);
+}
+
+static void end_run(struct session *session)
+{
+	const struct registry *registry = registry_get();
+	struct connection *connection;
+
+	for (unsigned int i = 0; i < registry->reader_count; i++)
+		registry->readers[i]->destroy(session->run.states[i]);
+	while ((connection = session->run.connections)) {
+		session->run.connections = connection->next;
+		free(connection);
+	}
+}
+
+static struct session *session_alloc(unsigned int file_count)
+{
+	struct session *session = xzalloc(sizeof(*session));
+
+	session->files = xzalloc(file_count * sizeof(*session->files));
+	session->has_time = true;
+	return session;
+}
+
+static void add_file(struct session *session, struct source *source)
+{
+	struct file *file = &session->files[session->file_count++];
+
+	file->source = source;
+	file->host = (struct host){
+		.info = &source->info,
+		.has_time = source->info.clock == CLOCK_NANOSECONDS,
+		.wall_offset_ns = source->info.wall_offset_ns,
+	};
+}
+
+static void close_files(struct session *session)
+{
+	for (unsigned int i = 0; i < session->file_count; i++) {
+		struct file *file = &session->files[i];
+		struct fact *fact;
+
+		while ((fact = file->host.facts)) {
+			file->host.facts = fact->next;
+			free(fact->value);
+			free(fact);
+		}
+		source_close(file->source);
+	}
+	free(session->files);
+	free(session);
+}
+
+struct session *session_open(char *const *paths, unsigned int count, bool rewindable,
+			     char **error)
+{
+	struct session *session = session_alloc(count);
+
+	*error = NULL;
+	for (unsigned int i = 0; i < count; i++) {
+		struct source *source = source_open(paths[i], session_event_table(),
+						    rewindable || count > 1, error);
+
+		if (!source)
+			goto fail;
+		add_file(session, source);
+	}
+	*error = clocks_align(session);
+	if (*error)
+		goto fail;
+	start_run(session);
+	return session;
+fail:
+	close_files(session);
+	return NULL;
+}
+
+struct session *session_from_source(struct source *source)
+{
+	struct session *session = session_alloc(1);
+
+	add_file(session, source);
+	session->has_time = session->files->host.has_time;
+	start_run(session);
+	return session;
+}
+
+void session_close(struct session *session)
+{
+	end_run(session);
+	close_files(session);
+}
+
+void session_rewind(struct session *session)
+{
+	end_run(session);
+	for (unsigned int i = 0; i < session->file_count; i++) {
+		source_rewind(session->files[i].source);
+		session->files[i].head = NULL;
+	}
+	start_run(session);
+}
+
+void session_preview(struct session *session, unsigned int index, struct observer *observer)
+{
+	struct session alone = {
+		.files = &session->files[index],
+		.file_count = 1,
+		.has_time = true,
+		.tick_samples = session->tick_samples,
+	};
+
+	start_run(&alone);
+	if (observer)
+		session_observe(&alone, observer);
+	session_run(&alone);
+	end_run(&alone);
+}
+
+void session_observe(struct session *session, struct observer *observer)
+{
+	struct observer **last = &session->run.observers;
+
+	while (*last)
+		last = &(*last)->next;
+	observer->next = NULL;
+	*last = observer;
+}
+
+void session_advance(struct session *session, s64 now_ns)
+{
+	const struct registry *registry = registry_get();
+
+	session->run.now_ns = max64(session->run.now_ns, now_ns);
+	for (unsigned int i = 0; i < registry->reader_count; i++)
+		if (registry->readers[i]->advance)
+			registry->readers[i]->advance(session->run.states[i], session->run.now_ns);
+}
+
+static void report_progress(struct session *session)
+{
+	u64 done = 0, total = 0;
+	bool total_known = true;
+
+	for (unsigned int i = 0; i < session->file_count; i++) {
+		done += session->files[i].source->info.bytes_read;
+		total += session->files[i].source->info.bytes_total;
+		total_known &= session->files[i].source->info.bytes_total != 0;
+	}
+	for (struct observer *each = session->run.observers; each; each = each->next)
+		if (each->progress)
+			each->progress(each, done, total_known ? total : 0);
+}
+
+static void handle_loss(struct session *session, struct event *marker)
+{
+	const struct registry *registry = registry_get();
+
+	marker->lost.since = file_time(&session->files[marker->host], marker->lost.since);
+	session_signal(session, &(struct signal){
+		.kind = SIGNAL_EVENTS_LOST,
+		.time_ns = marker->time,
+		.since_ns = marker->lost.since,
+		.count = marker->lost.count,
+		.cause = marker->lost.wrapped ? "buffer_wrapped" : "buffer_overrun",
+	});
+	for (unsigned int i = 0; i < registry->reader_count; i++)
+		if (registry->readers[i]->events_lost)
+			registry->readers[i]->events_lost(session->run.states[i], marker);
+}
+
+static struct event *next_event(struct session *session)
+{
+	struct file *earliest = NULL;
+	struct event *event;
+
+	for (unsigned int i = 0; i < session->file_count; i++) {
+		struct file *file = &session->files[i];
+
+		if (!file->head) {
+			file->head = source_next(file->source);
+			if (!file->head)
+				continue;
+			file->head->host = i;
+			file->head->own_time = file->head->time;
+			file->head->time = file_time(file, file->head->time);
+		}
+		if (!earliest || file->head->time < earliest->head->time)
+			earliest = file;
+	}
+	if (!earliest)
+		return NULL;
+	event = earliest->head;
+	earliest->head = NULL;
+	return event;
+}
+
+bool session_read(struct session *session, u64 limit)
+{
+	const struct route *routes = registry_get()->routes;
+
+	while (limit--) {
+		struct event *event = next_event(session);
+		struct route route;
+
+		if (!event)
+			return false;
+		if (!event->spec) {
+			handle_loss(session, event);
+			continue;
+		}
+		route = routes[event->spec_index];
+		session->run.families_seen |= BIT(route.family);
+		if (event->spec->handle)
+			event->spec->handle(session->run.states[route.reader], event);
+
+		if (++session->run.handled % ADVANCE_EVERY == 0)
+			session_advance(session, event->time);
+		if (session->run.handled % PROGRESS_EVERY == 0)
+			report_progress(session);
+	}
+	return true;
+}
+
+static void emit_pending(struct session *session)
+{
+	const struct registry *registry = registry_get();
+
+	for (unsigned int i = 0; i < registry->reader_count; i++)
+		if (registry->readers[i]->each_pending)
+			registry->readers[i]->each_pending(session->run.states[i]);
+}
+
+void session_each_pending(struct session *session, struct observer *observer)
+{
+	struct observer *observers = session->run.observers;
+	struct observer *next = observer->next;
+
+	observer->next = NULL;
+	session->run.observers = observer;
+	emit_pending(session);
+	session->run.observers = observers;
+	observer->next = next;
+}
+
+void session_finish(struct session *session)
+{
+	const struct registry *registry = registry_get();
+
+	for (unsigned int i = 0; i < registry->reader_count; i++)
+		if (registry->readers[i]->finish)
+			registry->readers[i]->finish(session->run.states[i]);
+	emit_pending(session);
+}
+
+void session_run(struct session *session)
+{
+	session_read(session, UINT64_MAX);
+	session_finish(session);
+}
+
+s64 session_start_ns(const struct session *session)
+{
+	s64 start = UNKNOWN;
+
+	for (unsigned int i = 0; session->has_time && i < session->file_count; i++) {
+		const struct file *file = &session->files[i];
+
+		start = min_known(start, file_time(file, file->source->info.first_time));
+	}
+	return start;
+}
+
+s64 session_host_end_ns(const struct session *session, unsigned int host)
+{
+	const struct file *file = &session->files[host];
+	s64 end = file_time(file, file->source->info.last_time);
+
+	if (!session->has_time)
+		return UNKNOWN;
+	return session->file_count > 1 ? end : max64(end, session->run.now_ns);
+}
+
+s64 session_end_ns(const struct session *session)
+{
+	s64 end = UNKNOWN;
+
+	for (unsigned int i = 0; i < session->file_count; i++)
+		end = max64(end, session_host_end_ns(session, i));
+	return end;
+}
+
+unsigned int session_host_count(const struct session *session)
+{
+	return session->file_count;
+}
+
+const struct host *session_host(const struct session *session, unsigned int index)
+{
+	return &session->files[index].host;
+}
+
+struct host *session_edit_host(struct session *session, unsigned int index)
+{
+	return &session->files[index].host;
+}
+
+void session_set_fact(struct session *session, unsigned int host, const char *name,
+		      const char *value)
+{
+	struct fact **link = &session->files[host].host.facts;
+
+	name = intern_string(name);
+	while (*link && (*link)->name != name)
+		link = &(*link)->next;
+	if (!*link)
+		*link = xzalloc(sizeof(**link));
+	free((*link)->value);
+	(*link)->name = name;
+	(*link)->value = xstrdup(value);
+}
+
+s64 session_clock_slack(const struct session *session)
+{
+	return session->clock_slack_ns;
+}
