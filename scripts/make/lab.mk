@@ -1,5 +1,55 @@
 # SPDX-License-Identifier: GPL-2.0
+# Set-up, the lab, the linters and the tests.
 
-.PHONY: lab
+.PHONY: help deps lab lint-files check quickcheck demo
+
+# A make of its own, so that it sees what the step before it installed.
+parallel_make = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(or $(JOBS),$(shell nproc)))
+
+help:
+	@echo 'Using it'
+	@echo '  demo           set up, build, and trace NFS, RNBD and verbs I/O in a guest'
+	@echo '  deps           install host packages (DEPS=build: only those for tools)'
+	@echo '  tools          the command and the probes; the default'
+	@echo '  modules        the instrumented kernel modules (KSRC=, KDIR=, DRIVERS=)'
+	@echo '  menuconfig     choose the drivers to instrument'
+	@echo '  install        the command, probes and man pages (PREFIX=, DESTDIR=)'
+	@echo '  uninstall      remove them'
+	@echo '  deb            Debian packages, in build/deb'
+	@echo '  docs           the manual, in build/docs'
+	@echo 'Working on it'
+	@echo '  check          set up, build, lint, and run the tests'
+	@echo '  quickcheck     the tests that need no guest'
+	@echo '  check-install  the slow tests of packages and of a fresh host'
+	@echo '  lab            unpack the kernels and the root of the guests'
+	@echo '  test-programs  build all that tools/testing/run needs'
+	@echo '  lint, bench    the linters; the benchmarks'
+	@echo '  patches        a patch series for the kernel tree, in build/patches'
+	@echo '  clean          remove what was built, but keep the lab; distclean removes it too'
+	@echo 'V=1 shows commands in full, and WERROR=1 makes warnings errors.'
+
+deps:
+	$(Q)scripts/deps $(DEPS)
+
 lab:
 	$(Q)scripts/lab/prepare
+
+lint: lint-files
+lint-files: lab
+	$(call say,LINT,all files)
+	$(Q)scripts/lint
+
+# For scripts/lint.
+show-%:
+	@:$(info $($*))
+
+# The runner makes lint and docs, so that the tests run even if those fail.
+check:
+	$(Q)scripts/deps
+	$(Q)scripts/lab/prepare
+	+$(Q)$(parallel_make) WERROR=1 test-programs
+	+$(Q)MAKE='$(MAKE) WERROR=1' tools/testing/run --make lint --make docs
+
+quickcheck:
+	+$(Q)$(parallel_make) -o instrumented-modules -o stock-modules test-programs
+	$(Q)tools/testing/run --no-vm

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# shellcheck shell=bash disable=SC2154
+# shellcheck shell=bash disable=SC2030,SC2031,SC2154
 # The part of tools/testing/run that boots a suite and judges its scenarios.
 
 KERNEL_TROUBLE='WARNING:|\bBUG\b|Oops|general protection fault|Kernel panic|list_(add|del) (corruption|double)'
