@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: GPL-2.0
+
+@r_include@
+@@
+ #include <rtrs.h>
++#include <rtrs-events.h>
+
+@r_iu@
+@@
+ struct rnbd_iu {
+	...
+	int errno;
++	u32 trace_sess;
+	...
+ };
+
+@r_session@
+@@
+ struct rnbd_clt_session {
+	...
+	refcount_t refcount;
++	u32 trace_id;
++	struct rtrs_live live;
+	...
+ };
+
+@r_device@
+@@
+ struct rnbd_clt_dev {
+	...
+	struct gendisk *gd;
++	struct rtrs_live live;
+	...
+ };

@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: GPL-2.0
+
+@r_mr@
+@@
+ struct rtrs_srv_mr {
+	...
+	struct sg_table sgt;
++	struct rtrs_reg_signal reg_signal;
+	...
+ };
+
+@r_path@
+@@
+ struct rtrs_srv_path {
+	...
+	bool established;
++	u8 hca_port;
+	...
+ };
