@@ -35,6 +35,17 @@ def spatch(rules: str, name: str, text: str, cache: Path) -> str:
     return read(cached)
 
 
+def tidy(stock: str, text: str) -> str:
+    """Mend the layout of added lines: spatch drops the tab before a label, and spaces."""
+    known = set(stock.splitlines())
+    lines = text.split("\n")
+    for number, line in enumerate(lines[:-1]):
+        if line not in known and '"' not in line:
+            before_label = re.match(r"\w.*;$", line) and re.match(r" ?\w+:$", lines[number + 1])
+            lines[number] = ("\t" if before_label else "") + re.sub(r",(?=[\w&])", ", ", line)
+    return "\n".join(lines)
+
+
 def target_of(rule_file: Path, folder: str, tree: Tree) -> str:
     """verbs.cocci is for verbs.c, and xprt_rdma.h.cocci for xprt_rdma.h."""
     for suffix in ("", ".c", ".h"):
@@ -48,7 +59,7 @@ def apply(rule_file: Path, folder: str, tree: Tree, cache: Path) -> None:
         subst.apply(rule_file, folder, tree)
     else:
         name = target_of(rule_file, folder, tree)
-        tree[name] = spatch(read(rule_file), name, tree[name], cache)
+        tree[name] = tidy(tree[name], spatch(read(rule_file), name, tree[name], cache))
 
 
 def rule_files(folder: str) -> list[Path]:

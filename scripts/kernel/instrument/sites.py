@@ -112,6 +112,9 @@ def check(folder: str, stock: Tree, result: Tree, version: Version) -> None:
     for file in sorted(changed | {site.file for site in sites}):
         before = ctext.functions(stock.get(f"{folder}/{file}", ""))
         after = ctext.functions(result.get(f"{folder}/{file}", ""))
+        # A function that a rule renamed is compared with what it was.
+        gone = "".join(before[name] for name in before.keys() - after.keys())
+        before = {name: before.get(name, gone) for name in after}
         for name in sorted(after.keys() | {site.function for site in sites if site.file == file}):
             here = [site for site in sites if (site.file, site.function) == (file, name)
                     and site.applies(before.get(name, ""), version)]

@@ -56,4 +56,5 @@ def apply(path: Path, folder: str, tree: Tree) -> None:
         start, end = places[0].span()
         if not change.new and text[end] == "\n":
             start, end = len(text[:start].rstrip(" \t")), end + 1
+            end += text[start - 2:start] + text[end:end + 1] == "\n\n\n"
         tree[name] = text[:start] + "\n".join(change.new).lstrip(" \t") + text[end:]

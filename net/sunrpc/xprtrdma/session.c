@@ -1,0 +1,245 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The open connections of both sides, and why each one closes.
+ */
+
+#include <linux/debugfs.h>
+#include <linux/module.h>
+#include <linux/seq_file.h>
+#include <linux/sunrpc/addr.h>
+
+#include "xprt_rdma.h"
+
+#define CREATE_TRACE_POINTS
+#include <trace/events/rpcrdma_session.h>
+
+static_assert(sizeof(struct sockaddr_in6) == RPCRDMA_SESSION_ADDR_SIZE);
+
+static atomic_t last_session_id;
+static LIST_HEAD(open_sessions);
+static DEFINE_SPINLOCK(open_sessions_lock);
+static struct dentry *debugfs_dir;
+
+static void copy_address(struct sockaddr_in6 *to, const void *from)
+{
+	const struct sockaddr *address = from;
+
+	if (address->sa_family == AF_INET)
+		memcpy(to, from, sizeof(struct sockaddr_in));
+	else if (address->sa_family == AF_INET6)
+		memcpy(to, from, sizeof(struct sockaddr_in6));
+}
+
+/* @session must be zeroed. */
+void rpcrdma_session_init(struct rpcrdma_session *session, const struct sockaddr *peer)
+{
+	session->id = atomic_inc_return(&last_session_id);
+	session->start_ns = ktime_get_ns();
+	session->xprt_id = -1;
+	session->send_cq_id = -1;
+	session->recv_cq_id = -1;
+	session->cm_event = RPCRDMA_NO_CM_EVENT;
+	strscpy(session->device, "none", sizeof(session->device));
+
+	/* The wildcard address prints alike in every reader; AF_UNSPEC does not. */
+	session->peer.sin6_family = AF_INET;
+	copy_address(&session->peer, peer);
+	session->local.sin6_family = session->peer.sin6_family;
+}
+
+/* @id must be bound to a device. */
+void rpcrdma_session_set_route(struct rpcrdma_session *session, const struct rdma_cm_id *id)
+{
+	copy_address(&session->local, &id->route.addr.src_addr);
+	strscpy(session->device, dev_name(&id->device->dev), sizeof(session->device));
+	strreplace(session->device, ' ', '_');
+	session->port_num = id->port_num;
+}
+
+/* Takes the ids of those queues that exist. */
+void rpcrdma_session_set_queues(struct rpcrdma_session *session, const struct ib_qp *qp,
+				const struct ib_cq *send_cq, const struct ib_cq *recv_cq)
+{
+	if (!IS_ERR_OR_NULL(qp))
+		session->qp_num = qp->qp_num;
+	if (!IS_ERR_OR_NULL(send_cq))
+		session->send_cq_id = send_cq->res.id;
+	if (!IS_ERR_OR_NULL(recv_cq))
+		session->recv_cq_id = recv_cq->res.id;
+}
+
+/* The caller must call rpcrdma_session_close() before it frees @session. */
+void rpcrdma_session_open(struct rpcrdma_session *session)
+{
+	spin_lock(&open_sessions_lock);
+	if (session->is_server)
+		trace_svcrdma_session_open(session);
+	else
+		trace_xprtrdma_session_open(session);
+	list_add_tail(&session->open_sessions, &open_sessions);
+	session->is_open = true;
+	spin_unlock(&open_sessions_lock);
+}
+
+/* Does nothing for a listener, or for a connection that never opened. */
+void rpcrdma_session_close(struct rpcrdma_session *session, enum rpcrdma_close_reason otherwise)
+{
+	if (!session->is_open)
+		return;
+	rpcrdma_session_blame(session, otherwise, 0);
+
+	spin_lock(&open_sessions_lock);
+	session->is_open = false;
+	list_del(&session->open_sessions);
+	if (session->is_server)
+		trace_svcrdma_session_close(session);
+	else
+		trace_xprtrdma_session_close(session);
+	spin_unlock(&open_sessions_lock);
+}
+
+/*
+ * The first cause stands, with one exception. Each CQ has a worker of its own,
+ * so a flush can be handled before the error that led to it.
+ */
+static void record_cause(struct rpcrdma_session *session, union rpcrdma_cause cause)
+{
+	bool explains_flush = cause.reason == RPCRDMA_CLOSE_COMPLETION_ERROR ||
+			      cause.reason == RPCRDMA_CLOSE_QP_ERROR ||
+			      cause.reason == RPCRDMA_CLOSE_DEVICE_REMOVED;
+	union rpcrdma_cause first = { .word = cmpxchg(&session->cause.word, 0, cause.word) };
+
+	if (first.reason == RPCRDMA_CLOSE_FLUSHED && explains_flush)
+		cmpxchg(&session->cause.word, first.word, cause.word);
+}
+
+/* Note why @session is about to close. Safe in any context. */
+void rpcrdma_session_blame(struct rpcrdma_session *session, enum rpcrdma_close_reason reason,
+			   int error)
+{
+	record_cause(session, (union rpcrdma_cause){ .reason = reason, .error = error });
+}
+
+void rpcrdma_session_blame_wc(struct rpcrdma_session *session, const struct ib_wc *wc)
+{
+	union rpcrdma_cause cause = {
+		.reason = RPCRDMA_CLOSE_COMPLETION_ERROR,
+		.wc_status = wc->status,
+	};
+
+	if (wc->status == IB_WC_WR_FLUSH_ERR)
+		cause.reason = RPCRDMA_CLOSE_FLUSHED;
+	record_cause(session, cause);
+}
+
+/* For callers that hold nothing to keep the transport's endpoint alive. */
+void rpcrdma_session_blame_xprt(const struct rpc_xprt *xprt, enum rpcrdma_close_reason reason)
+{
+	struct rpcrdma_session *session;
+
+	spin_lock(&open_sessions_lock);
+	list_for_each_entry(session, &open_sessions, open_sessions)
+		if (!session->is_server &&
+		    container_of(session, struct rpcrdma_ep, re_session)->re_xprt == xprt)
+			rpcrdma_session_blame(session, reason, 0);
+	spin_unlock(&open_sessions_lock);
+}
+
+enum rpcrdma_closer rpcrdma_closed_by(enum rpcrdma_close_reason reason)
+{
+	switch (reason) {
+	case RPCRDMA_CLOSE_SHUTDOWN:
+	case RPCRDMA_CLOSE_INJECTED:
+		return RPCRDMA_BY_USER;
+	case RPCRDMA_CLOSE_IDLE:
+	case RPCRDMA_CLOSE_REQUESTED:
+	case RPCRDMA_CLOSE_RPC_TIMEOUT:
+		return RPCRDMA_BY_RPC;
+	case RPCRDMA_CLOSE_POST_FAILED:
+	case RPCRDMA_CLOSE_RETRANSMIT:
+	case RPCRDMA_CLOSE_REQUEST_FAILED:
+	case RPCRDMA_CLOSE_BACKCHANNEL_OVERFLOW:
+		return RPCRDMA_BY_TRANSPORT;
+	case RPCRDMA_CLOSE_PEER_CLOSED:
+		return RPCRDMA_BY_PEER;
+	case RPCRDMA_CLOSE_COMPLETION_ERROR:
+	case RPCRDMA_CLOSE_FLUSHED:
+	case RPCRDMA_CLOSE_QP_ERROR:
+	case RPCRDMA_CLOSE_DEVICE_REMOVED:
+	case RPCRDMA_CLOSE_ADDRESS_CHANGED:
+		return RPCRDMA_BY_DEVICE;
+	case RPCRDMA_CLOSE_UNKNOWN:
+		break;
+	}
+	return RPCRDMA_BY_UNKNOWN;
+}
+
+static void *sessions_start(struct seq_file *file, loff_t *position)
+	__acquires(&open_sessions_lock)
+{
+	spin_lock(&open_sessions_lock);
+	return seq_list_start(&open_sessions, *position);
+}
+
+static void *sessions_next(struct seq_file *file, void *item, loff_t *position)
+{
+	return seq_list_next(item, &open_sessions, position);
+}
+
+static void sessions_stop(struct seq_file *file, void *item)
+	__releases(&open_sessions_lock)
+{
+	spin_unlock(&open_sessions_lock);
+}
+
+static int sessions_show(struct seq_file *file, void *item)
+{
+	struct rpcrdma_session *session = list_entry(item, struct rpcrdma_session, open_sessions);
+
+	seq_printf(file, "side=%s conn=%u local=%pISpc peer=%pISpc device=%s qp_num=%u\n",
+		   session->is_server ? "server" : "client", session->id, &session->local,
+		   &session->peer, session->device, session->qp_num);
+	return 0;
+}
+
+static const struct seq_operations sessions_seq_ops = {
+	.start	= sessions_start,
+	.next	= sessions_next,
+	.stop	= sessions_stop,
+	.show	= sessions_show,
+};
+
+/* The events fire here, in one pass: seq_file may show an item twice, or miss one. */
+static int sessions_open(struct inode *inode, struct file *file)
+{
+	struct rpcrdma_session *session;
+
+	spin_lock(&open_sessions_lock);
+	list_for_each_entry(session, &open_sessions, open_sessions) {
+		if (session->is_server)
+			trace_svcrdma_session_state(session);
+		else
+			trace_xprtrdma_session_state(session);
+	}
+	spin_unlock(&open_sessions_lock);
+	return seq_open(file, &sessions_seq_ops);
+}
+
+static const struct file_operations sessions_fops = {
+	.owner		= THIS_MODULE,
+	.open		= sessions_open,
+	.read		= seq_read,
+	.llseek		= seq_lseek,
+	.release	= seq_release,
+};
+
+void rpcrdma_sessions_register(void)
+{
+	debugfs_dir = debugfs_create_dir(KBUILD_MODNAME, NULL);
+	debugfs_create_file("sessions", 0400, debugfs_dir, NULL, &sessions_fops);
+}
+
+void rpcrdma_sessions_unregister(void)
+{
+	debugfs_remove_recursive(debugfs_dir);
+}

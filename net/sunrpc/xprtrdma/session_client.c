@@ -1,0 +1,141 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * The client's side of the session events.
+ */
+
+#include "xprt_rdma.h"
+#include <trace/events/rpcrdma_session.h>
+
+void rpcrdma_ep_session_init(struct rpcrdma_ep *ep)
+{
+	struct rpcrdma_session *session = &ep->re_session;
+
+	rpcrdma_session_init(session, (struct sockaddr *)&ep->re_xprt->addr);
+	session->xprt_id = ep->re_xprt->id;
+	session->step = RPCRDMA_STEP_RESOLVE_ADDRESS;
+}
+
+/* Must run before the handler wakes the connect worker, or drops @ep. */
+void rpcrdma_ep_cm_event(struct rpcrdma_ep *ep, const struct rdma_cm_id *id,
+			 const struct rdma_cm_event *event)
+{
+	struct rpcrdma_session *session = &ep->re_session;
+
+	switch (event->event) {
+	case RDMA_CM_EVENT_ADDR_RESOLVED:
+		rpcrdma_session_set_route(session, id);
+		session->step = RPCRDMA_STEP_RESOLVE_ROUTE;
+		return;
+	case RDMA_CM_EVENT_ROUTE_RESOLVED:
+		session->step = RPCRDMA_STEP_CHECK_DEVICE;
+		return;
+	case RDMA_CM_EVENT_ESTABLISHED:
+		/* iWARP settles the local address only now. */
+		rpcrdma_session_set_route(session, id);
+		session->step = RPCRDMA_STEP_ALLOC_BUFFERS;
+		return;
+	case RDMA_CM_EVENT_DISCONNECTED:
+		rpcrdma_session_blame(session, RPCRDMA_CLOSE_PEER_CLOSED, 0);
+		break;
+	case RDMA_CM_EVENT_DEVICE_REMOVAL:
+		rpcrdma_session_blame(session, RPCRDMA_CLOSE_DEVICE_REMOVED, 0);
+		break;
+	case RDMA_CM_EVENT_ADDR_CHANGE:
+		rpcrdma_session_blame(session, RPCRDMA_CLOSE_ADDRESS_CHANGED, 0);
+		break;
+	default:
+		break;
+	}
+
+	if (session->cm_event == RPCRDMA_NO_CM_EVENT) {
+		session->cm_event = event->event;
+		session->cm_status = event->status;
+	}
+}
+
+/* This only watches. The flushes that follow a fatal event close the connection. */
+static void rpcrdma_ep_qp_event(struct ib_event *event, void *context)
+{
+	struct rpcrdma_session *session = context;
+
+	trace_xprtrdma_qp_event(session, event);
+	if (event->event == IB_EVENT_QP_FATAL || event->event == IB_EVENT_QP_REQ_ERR ||
+	    event->event == IB_EVENT_QP_ACCESS_ERR)
+		rpcrdma_session_blame(session, RPCRDMA_CLOSE_QP_ERROR, 0);
+}
+
+void rpcrdma_ep_watch_qp(struct rpcrdma_ep *ep)
+{
+	ep->re_attr.event_handler = rpcrdma_ep_qp_event;
+	ep->re_attr.qp_context = &ep->re_session;
+}
+
+/* What rpcrdma_ep_create() has filled in shows how far it got. */
+static enum rpcrdma_step rpcrdma_ep_next_step(const struct rpcrdma_ep *ep)
+{
+	if (ep->re_attr.qp_type != IB_QPT_RC)
+		return RPCRDMA_STEP_CHECK_DEVICE;
+	if (!ep->re_attr.send_cq || !ep->re_attr.recv_cq)
+		return RPCRDMA_STEP_ALLOC_CQ;
+	if (!ep->re_pd)
+		return RPCRDMA_STEP_ALLOC_PD;
+	if (!ep->re_id->qp)
+		return RPCRDMA_STEP_CREATE_QP;
+	return RPCRDMA_STEP_CONNECT;
+}
+
+void rpcrdma_ep_create_done(struct rpcrdma_ep *ep, int rc)
+{
+	struct rpcrdma_session *session = &ep->re_session;
+
+	session->step = rpcrdma_ep_next_step(ep);
+	rpcrdma_session_set_queues(session, ep->re_id->qp, ep->re_attr.send_cq,
+				   ep->re_attr.recv_cq);
+	if (rc)
+		trace_xprtrdma_connect_failed(session, rc);
+}
+
+void rpcrdma_ep_connect_done(struct rpcrdma_ep *ep, int rc)
+{
+	struct rpcrdma_session *session = &ep->re_session;
+
+	if (rc) {
+		trace_xprtrdma_connect_failed(session, rc);
+		return;
+	}
+	session->limits = (struct rpcrdma_session_limits){
+		.inline_send = ep->re_inline_send,
+		.inline_recv = ep->re_inline_recv,
+		.credits = ep->re_max_requests,
+		.sq_depth = ep->re_attr.cap.max_send_wr,
+		.rq_depth = ep->re_attr.cap.max_recv_wr,
+		.max_send_sge = ep->re_attr.cap.max_send_sge,
+		.read_depth = ep->re_remote_cma.responder_resources,
+		.remote_invalidate = ep->re_cm_private.cp_flags & RPCRDMA_CMP_F_SND_W_INV_OK,
+	};
+	rpcrdma_session_open(session);
+}
+
+/* The RPC layer does not say why it closes, but its idle timer shows whether it ran. */
+static bool rpcrdma_xprt_idled_out(const struct rpc_xprt *xprt)
+{
+	return xprt->idle_timeout && RB_EMPTY_ROOT(&xprt->recv_queue) &&
+	       !timer_pending(&xprt->timer) &&
+	       time_in_range(jiffies, xprt->timer.expires,
+			     xprt->timer.expires + xprt->idle_timeout);
+}
+
+void rpcrdma_ep_session_close(struct rpcrdma_ep *ep)
+{
+	rpcrdma_session_close(&ep->re_session, rpcrdma_xprt_idled_out(ep->re_xprt) ?
+			      RPCRDMA_CLOSE_IDLE : RPCRDMA_CLOSE_REQUESTED);
+}
+
+/* ->send_request is about to drop the connection because of @rqst. */
+void rpcrdma_session_blame_rqst(const struct rpc_rqst *rqst)
+{
+	bool resent = rqst->rq_connect_cookie == rqst->rq_xprt->connect_cookie;
+
+	rpcrdma_session_blame_xprt(rqst->rq_xprt, resent ? RPCRDMA_CLOSE_RETRANSMIT :
+				   RPCRDMA_CLOSE_REQUEST_FAILED);
+}
