@@ -139,6 +139,10 @@ RPCRDMA_REJECT_REASONS
 	__entry->device, __entry->port_num, __entry->qp_num,		\
 	__entry->send_cq_id, __entry->recv_cq_id
 
+/*
+ * Fires again for each open connection, with "replay" set, when
+ * rpcrdma/emit_state in debugfs is written to.
+ */
 DECLARE_EVENT_CLASS(rpcrdma_session_open_class,
 	TP_PROTO(const struct rpcrdma_session *session),
 
@@ -155,6 +159,7 @@ DECLARE_EVENT_CLASS(rpcrdma_session_open_class,
 		__field(u32, rw_ctxs)
 		__field(u32, read_depth)
 		__field(u8, remote_invalidate)
+		__field(u8, replay)
 		__field(u64, age_ns)
 	),
 
@@ -169,14 +174,15 @@ DECLARE_EVENT_CLASS(rpcrdma_session_open_class,
 		__entry->rw_ctxs = session->limits.rw_ctxs;
 		__entry->read_depth = session->limits.read_depth;
 		__entry->remote_invalidate = session->limits.remote_invalidate;
+		__entry->replay = session->is_open;
 		__entry->age_ns = ktime_get_ns() - session->start_ns;
 	),
 
-	TP_printk(RPCRDMA_SESSION_FORMAT " inline_send=%u inline_recv=%u credits=%u sq_depth=%u rq_depth=%u max_send_sge=%u rw_ctxs=%u read_depth=%u remote_invalidate=%u age_ns=%llu",
+	TP_printk(RPCRDMA_SESSION_FORMAT " inline_send=%u inline_recv=%u credits=%u sq_depth=%u rq_depth=%u max_send_sge=%u rw_ctxs=%u read_depth=%u remote_invalidate=%u replay=%u age_ns=%llu",
 		  RPCRDMA_SESSION_VALUES, __entry->inline_send, __entry->inline_recv,
 		  __entry->credits, __entry->sq_depth, __entry->rq_depth,
 		  __entry->max_send_sge, __entry->rw_ctxs, __entry->read_depth,
-		  __entry->remote_invalidate, __entry->age_ns)
+		  __entry->remote_invalidate, __entry->replay, __entry->age_ns)
 );
 
 #define DEFINE_SESSION_EVENT(class, name)				\
@@ -189,10 +195,6 @@ DEFINE_SESSION_EVENT(rpcrdma_session_open_class, xprtrdma_session_open);
 
 /* The server has accepted a connection. The client has yet to confirm it. */
 DEFINE_SESSION_EVENT(rpcrdma_session_open_class, svcrdma_session_open);
-
-/* Once per open connection, when rpcrdma/sessions in debugfs is read. */
-DEFINE_SESSION_EVENT(rpcrdma_session_open_class, xprtrdma_session_state);
-DEFINE_SESSION_EVENT(rpcrdma_session_open_class, svcrdma_session_state);
 
 DECLARE_EVENT_CLASS(rpcrdma_session_close_class,
 	TP_PROTO(const struct rpcrdma_session *session),

@@ -5,8 +5,6 @@
 
 #include <linux/debugfs.h>
 #include <linux/module.h>
-#include <linux/seq_file.h>
-#include <linux/sunrpc/addr.h>
 
 #include "xprt_rdma.h"
 
@@ -68,14 +66,19 @@ void rpcrdma_session_set_queues(struct rpcrdma_session *session, const struct ib
 		session->recv_cq_id = recv_cq->res.id;
 }
 
-/* The caller must call rpcrdma_session_close() before it frees @session. */
-void rpcrdma_session_open(struct rpcrdma_session *session)
+static void trace_open(const struct rpcrdma_session *session)
 {
-	spin_lock(&open_sessions_lock);
 	if (session->is_server)
 		trace_svcrdma_session_open(session);
 	else
 		trace_xprtrdma_session_open(session);
+}
+
+/* The caller must call rpcrdma_session_close() before it frees @session. */
+void rpcrdma_session_open(struct rpcrdma_session *session)
+{
+	spin_lock(&open_sessions_lock);
+	trace_open(session);
 	list_add_tail(&session->open_sessions, &open_sessions);
 	session->is_open = true;
 	spin_unlock(&open_sessions_lock);
@@ -174,69 +177,28 @@ enum rpcrdma_closer rpcrdma_closed_by(enum rpcrdma_close_reason reason)
 	return RPCRDMA_BY_UNKNOWN;
 }
 
-static void *sessions_start(struct seq_file *file, loff_t *position)
-	__acquires(&open_sessions_lock)
-{
-	spin_lock(&open_sessions_lock);
-	return seq_list_start(&open_sessions, *position);
-}
-
-static void *sessions_next(struct seq_file *file, void *item, loff_t *position)
-{
-	return seq_list_next(item, &open_sessions, position);
-}
-
-static void sessions_stop(struct seq_file *file, void *item)
-	__releases(&open_sessions_lock)
-{
-	spin_unlock(&open_sessions_lock);
-}
-
-static int sessions_show(struct seq_file *file, void *item)
-{
-	struct rpcrdma_session *session = list_entry(item, struct rpcrdma_session, open_sessions);
-
-	seq_printf(file, "side=%s conn=%u local=%pISpc peer=%pISpc device=%s qp_num=%u\n",
-		   session->is_server ? "server" : "client", session->id, &session->local,
-		   &session->peer, session->device, session->qp_num);
-	return 0;
-}
-
-static const struct seq_operations sessions_seq_ops = {
-	.start	= sessions_start,
-	.next	= sessions_next,
-	.stop	= sessions_stop,
-	.show	= sessions_show,
-};
-
-/* The events fire here, in one pass: seq_file may show an item twice, or miss one. */
-static int sessions_open(struct inode *inode, struct file *file)
+static ssize_t emit_state_write(struct file *file, const char __user *buf, size_t count,
+				loff_t *position)
 {
 	struct rpcrdma_session *session;
 
 	spin_lock(&open_sessions_lock);
-	list_for_each_entry(session, &open_sessions, open_sessions) {
-		if (session->is_server)
-			trace_svcrdma_session_state(session);
-		else
-			trace_xprtrdma_session_state(session);
-	}
+	list_for_each_entry(session, &open_sessions, open_sessions)
+		trace_open(session);
 	spin_unlock(&open_sessions_lock);
-	return seq_open(file, &sessions_seq_ops);
+	return count;
 }
 
-static const struct file_operations sessions_fops = {
-	.owner		= THIS_MODULE,
-	.open		= sessions_open,
-	.read		= seq_read,
-	.llseek		= seq_lseek,
-	.release	= seq_release,
+static const struct file_operations emit_state_fops = {
+	.owner	= THIS_MODULE,
+	.write	= emit_state_write,
+	.llseek	= noop_llseek,
 };
 
 void rpcrdma_sessions_register(void)
 {
 	debugfs_dir = debugfs_create_dir(KBUILD_MODNAME, NULL);
-	debugfs_create_file("sessions", 0400, debugfs_dir, NULL, &sessions_fops);
+	debugfs_create_file("emit_state", 0200, debugfs_dir, NULL, &emit_state_fops);
 }
 
 void rpcrdma_sessions_unregister(void)
