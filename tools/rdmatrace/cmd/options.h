@@ -1,0 +1,55 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The options of the reading commands. */
+#ifndef RDMATRACE_CMD_OPTIONS_H
+#define RDMATRACE_CMD_OPTIONS_H
+
+#include "analysis/summary.h"
+
+enum option_id {
+	OPTION_JSON,
+	OPTION_BY,
+	OPTION_INTERVAL,
+	OPTION_SLOWEST,
+	OPTION_FAILED,
+	OPTION_PENDING,
+	OPTION_FAIL_ON,
+	OPTION_FORMAT,
+	OPTION_OUTPUT,
+	OPTION_THRESHOLD,
+	/* Every reading command takes the rest. */
+	OPTION_REDACT,
+	OPTION_SINCE,
+	OPTION_UNTIL,
+	OPTION_PEER,
+	OPTION_CONNECTION,
+	OPTION_OP,
+	OPTION_PID,
+	OPTION_HELP,
+	OPTION_VERSION,
+	OPTION_COUNT
+};
+
+struct syntax {
+	const char *operands;
+	const char *description;
+	u64 options;			/* a bit for each of its own */
+	const char *example;
+};
+
+struct options {
+	bool json, failed, pending;
+	enum group_by by;
+	s64 interval_ns;
+	unsigned int slowest;
+	enum severity fail_on;
+	const char *format, *output;
+	struct thresholds thresholds;
+	struct filter filter;
+	char **operands;
+	unsigned int operand_count;
+};
+
+/* Exits on --help, --version and bad usage. */
+void parse_options(struct options *options, const struct syntax *syntax, int argc, char **argv);
+
+#endif

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <signal.h>
+#include <stdlib.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "cmd/reading.h"
+#include "output/redact.h"
+#include "output/safe.h"
+#include "output/words.h"
+
+#define EVENTS_PER_ROUND	65536
+#define PROGRESS_DELAY_NS	(500 * NSEC_PER_MSEC)
+#define PROGRESS_PERIOD_NS	(200 * NSEC_PER_MSEC)
+
+static s64 now_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+static void show_progress(struct observer *observer, u64 done, u64 total)
+{
+	struct reading *reading = container_of(observer, struct reading, observer);
+	s64 now = now_ns();
+
+	if (now < reading->next_progress_ns)
+		return;
+	reading->next_progress_ns = now + PROGRESS_PERIOD_NS;
+	reading->progress_shown = true;
+	fprintf(stderr, "\rreading: %-12s",
+		total ? format_share((s64)done, (s64)total).text : format_bytes((s64)done).text);
+}
+
+static void take_request(struct observer *observer, const struct request *request)
+{
+	struct reading *reading = container_of(observer, struct reading, observer);
+
+	redact_learn_request(request);
+	if (!summary_add(&reading->summary, request))
+		reading->left_out++;
+	else if (reading->request)
+		reading->request(reading, request);
+}
+
+static void observe(struct reading *reading)
+{
+	/* Lines that go to the same terminal show progress well enough. */
+	bool progress = isatty(STDERR_FILENO) &&
+			!(reading->stream && isatty(fileno(reading->stream)));
+
+	reading->next_progress_ns = now_ns() + PROGRESS_DELAY_NS;
+	reading->observer = (struct observer){
+		.request = take_request,
+		.progress = progress ? show_progress : NULL,
+	};
+	session_observe(reading->summary.session, &reading->observer);
+}
+
+void reading_open(struct reading *reading, const struct options *options, char *const *paths,
+		  unsigned int count)
+{
+	static char *const default_path[] = { "trace.dat" };
+	struct summary *summary = &reading->summary;
+	char *error = NULL;
+
+	/* Let a write fail instead, so that the exit status keeps its meaning. */
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGXFSZ, SIG_IGN);
+
+	summary->filter = options->filter;
+	summary->session = session_open(count ? paths : default_path, count ?: 1,
+					reading->rewindable, &error);
+	if (!summary->session) {
+		warning("%s", escaped(error).text);
+		free(error);
+		exit(EXIT_BAD_INPUT);
+	}
+	if (reading->diagnose)
+		reading->diagnosis = diagnosis_new(summary->session, &options->thresholds);
+	observe(reading);
+}
+
+void reading_run(struct reading *reading)
+{
+	struct session *session = reading->summary.session;
+
+	while (session_read(session, EVENTS_PER_ROUND)) {
+		if (reading->stream && ferror(reading->stream))
+			break;
+	}
+	session_finish(session);
+	if (reading->progress_shown)
+		fprintf(stderr, "\r%21s\r", "");
+	redact_learn_session(session);
+	summary_settle(&reading->summary, reading->diagnosis);
+}
+
+void reading_rewind(struct reading *reading)
+{
+	summary_clear(&reading->summary);
+	reading->left_out = 0;
+	session_rewind(reading->summary.session);
+	observe(reading);
+}
+
+void reading_warn_of_gaps(const struct reading *reading)
+{
+	const struct summary *summary = &reading->summary;
+	const struct tally *total = &summary->statistics.total;
+
+	fflush(stdout);
+	if (!session_saw_rdma(summary->session))
+		warning("the trace holds no RDMA events; 'rdmatrace report' says how to record some");
+	else if (reading->left_out && !total->completed && !total->pending)
+		warning("none of the %s requests passes the filter",
+			format_count(reading->left_out).text);
+	if (summary->lost_gaps)
+		warning("the trace lost events in %s gap%s, so requests may be missing",
+			format_count(summary->lost_gaps).text, plural(summary->lost_gaps));
+	if (summary->skipped_lines)
+		warning("skipped %s line%s that held no event",
+			format_count(summary->skipped_lines).text, plural(summary->skipped_lines));
+}
+
+int reading_close(struct reading *reading)
+{
+	struct summary *summary = &reading->summary;
+
+	fflush(stdout);
+	for (unsigned int i = 0; i < session_host_count(summary->session); i++) {
+		const struct source_info *info = session_host(summary->session, i)->info;
+
+		if (info->damage)
+			warning("%s: %s; the results are partial", escaped(info->name).text,
+				escaped(info->damage).text);
+	}
+	summary_clear(summary);
+	if (reading->diagnosis)
+		diagnosis_free(reading->diagnosis);
+	session_close(summary->session);
+	return summary->partial ? EXIT_BAD_INPUT : EXIT_SUCCESS;
+}

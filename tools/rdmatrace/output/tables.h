@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The tables that the terminal and the HTML page share. Each fills an empty table. */
+#ifndef RDMATRACE_OUTPUT_TABLES_H
+#define RDMATRACE_OUTPUT_TABLES_H
+
+#include "analysis/summary.h"
+#include "output/table.h"
+
+/* The @limit that most need a look. Returns how many were left out. */
+unsigned int tabulate_connections(struct table *table, const struct summary *summary,
+				  unsigned int limit);
+void tabulate_operations(struct table *table, const struct statistics *statistics);
+/* For the operations that took most of the time. Returns how many were left out. */
+unsigned int tabulate_stages(struct table *table, const struct statistics *statistics);
+void tabulate_latency(struct table *table, const struct histogram *latency);
+void tabulate_mrs(struct table *table, const struct session *session);
+void tabulate_groups(struct table *table, const struct statistics *statistics);
+void tabulate_intervals(struct table *table, const struct summary *summary);
+/* The slowest requests, and then the oldest pending ones. */
+void tabulate_slowest(struct table *table, const struct summary *summary);
+
+/* Whether the rows need their protocol to tell them apart. */
+bool mixes_protocols(const struct statistics *statistics);
+
+struct operation_name {
+	char text[288];
+};
+
+/* "READ", or "nfs READ". */
+struct operation_name operation_name(const struct group *operation, bool with_protocol);
+
+#endif

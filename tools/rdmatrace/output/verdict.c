@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "output/safe.h"
+#include "output/verdict.h"
+
+/* The word for a trace whose leading finding is of this kind, and what happened. */
+static const struct headline {
+	const char *word, *text;
+} headlines[FINDING_KINDS] = {
+	[FINDING_SLOW_SERVER] = { "SLOW", "server" },
+	[FINDING_SLOW_NETWORK] = { "SLOW", "network" },
+	[FINDING_SLOW_REMOTE] = { "SLOW", "server or network" },
+	[FINDING_SERVER_THREADS_BUSY] = { "SLOW", "for want of server threads" },
+	[FINDING_CREDIT_STARVED] = { "SLOW", "for want of credits" },
+	[FINDING_CONNECTION_LOST] = { "OUTAGE", "connection lost" },
+	[FINDING_CONNECT_REJECTED] = { "OUTAGE", "connects rejected" },
+	[FINDING_CONNECT_FAILED] = { "OUTAGE", "connects failed" },
+	[FINDING_CONNECT_STUCK] = { "OUTAGE", "connect stuck" },
+	[FINDING_RECONNECT_STORM] = { "OUTAGE", "connection lost again and again" },
+	[FINDING_UNANSWERED] = { "STALL", "requests unanswered" },
+	[FINDING_PROTOCOL_ERROR] = { "ERRORS", "in the protocol" },
+	[FINDING_IO_ERRORS] = { "ERRORS", "in I/O" },
+	[FINDING_PATH_FAILOVER] = { "FAILOVER", "to another path" },
+	[FINDING_MR_LEAK] = { "LEAK", "of memory regions" },
+	[FINDING_MR_STARVED] = { "SLOW", "for want of memory regions" },
+	[FINDING_POST_FAILED] = { "ERRORS", "in posting work" },
+	[FINDING_EVENTS_LOST] = { "INCOMPLETE", "events were lost" },
+};
+
+enum style severity_style(enum severity severity)
+{
+	if (severity == SEVERITY_INFO)
+		return STYLE_STRONG;
+	return severity == SEVERITY_ERROR ? STYLE_ERROR : STYLE_WARNING;
+}
+
+static void add_recovery(struct phrase *phrase, const struct finding *finding)
+{
+	if (finding->recovered != RECOVERY_UNKNOWN)
+		phrase_item(phrase, "%srecovered", finding->recovered == RECOVERY_YES ? "" : "not ");
+}
+
+struct phrase finding_time(const struct session *session, const struct finding *finding)
+{
+	s64 length = time_between(finding->time_ns, finding->end_ns);
+	struct wall_time wall = format_wall_time(session, finding->time_ns);
+	struct phrase phrase = {};
+
+	if (length > 0)
+		phrase_add(&phrase, "%s to %s (%s)", format_moment(finding->time_ns).text,
+			   format_moment(finding->end_ns).text, format_duration(length).text);
+	else if (known(finding->time_ns))
+		phrase_add(&phrase, "%s %s", known(length) ? "at" : "from",
+			   format_moment(finding->time_ns).text);
+	add_recovery(&phrase, finding);
+	if (*wall.text)
+		phrase_add(&phrase, "; began %s", wall.text);
+	return phrase;
+}
+
+struct phrase finding_cost(const struct finding *finding)
+{
+	struct phrase phrase = {};
+
+	if (!finding->requests)
+		return phrase;
+	phrase_add(&phrase, "%s request%s affected, %s failed, %s pending",
+		   format_count(finding->requests).text, plural(finding->requests),
+		   format_count(finding->failed).text, format_count(finding->pending).text);
+	if (finding->resent)
+		phrase_item(&phrase, "%s resent", format_count(finding->resent).text);
+	if (finding->ran_twice)
+		phrase_item(&phrase, "%s ran twice", format_count(finding->ran_twice).text);
+	return phrase;
+}
+
+const struct finding *finding_origin(const struct summary *summary, const struct finding *finding)
+{
+	for (unsigned int i = 0; finding->caused_by && i < summary->finding_count; i++) {
+		if (summary->findings[i].id == finding->caused_by)
+			return &summary->findings[i];
+	}
+	return NULL;
+}
+
+struct phrase missing_family(const struct coverage *family)
+{
+	struct phrase phrase = {};
+
+	phrase_add(&phrase, "%s", family->events);
+	if (family->side == SIDE_CLIENT || family->side == SIDE_SERVER)
+		phrase_add(&phrase, " on the %s", side_name(family->side));
+	phrase_add(&phrase, ": %s", family->adds);
+	return phrase;
+}
+
+/* So that it can be pasted into a shell. */
+static void add_quoted(struct phrase *phrase, const char *word)
+{
+	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+				    "0123456789+,-./:=@_";
+
+	if (!word[strspn(word, plain)]) {
+		phrase_add(phrase, " %s", word);
+		return;
+	}
+	phrase_add(phrase, " '");
+	for (; *word; word++)
+		phrase_add(phrase, "%.*s", *word == '\'' ? 4 : 1, *word == '\'' ? "'\\''" : word);
+	phrase_add(phrase, "'");
+}
+
+struct phrase show_command(const struct session *session, const char *id)
+{
+	struct phrase phrase = {};
+
+	phrase_add(&phrase, "rdmatrace show %s", id);
+	for (unsigned int i = 0; i < session_host_count(session); i++)
+		add_quoted(&phrase, safe(session_host(session, i)->info->name).text);
+	return phrase;
+}
+
+/* The worst finding, or what caused it. A gap in the trace comes after any real fault. */
+static const struct finding *leading_finding(const struct summary *summary)
+{
+	const struct finding *leading = NULL;
+
+	for (unsigned int i = 0; i < summary->finding_count; i++) {
+		const struct finding *finding = &summary->findings[i];
+
+		if (finding->severity >= SEVERITY_WARNING &&
+		    (!leading || leading->kind == FINDING_EVENTS_LOST))
+			leading = finding;
+	}
+	for (unsigned int i = 0; leading && i < summary->finding_count; i++) {
+		const struct finding *origin = finding_origin(summary, leading);
+
+		if (!origin || origin->severity < SEVERITY_WARNING)
+			break;
+		leading = origin;
+	}
+	return leading;
+}
+
+static void add_counts(struct phrase *phrase, const struct tally *total)
+{
+	phrase_add(phrase, "%s request%s completed, %s failed, %s pending",
+		   format_count(total->completed).text, plural(total->completed),
+		   format_count(total->errors).text, format_count(total->pending).text);
+	if (total->latency.count)
+		phrase_add(phrase, "; p50 %s, p99 %s",
+			   format_duration(histogram_percentile(&total->latency, 50)).text,
+			   format_duration(histogram_percentile(&total->latency, 99)).text);
+}
+
+static void judge_finding(struct verdict *verdict, const struct summary *summary,
+			  const struct finding *finding)
+{
+	unsigned int others = summary_count_findings(summary, SEVERITY_WARNING) - 1;
+	const struct headline *headline = &headlines[finding->kind];
+	s64 length = time_between(finding->time_ns, finding->end_ns);
+	struct phrase *text = &verdict->text;
+
+	verdict->word = headline->word ?: "TROUBLE";
+	verdict->style = severity_style(summary->findings[0].severity);
+	phrase_add(text, "%s", headline->text ?: finding_kind_name(finding->kind));
+	if (finding->kind == FINDING_EVENTS_LOST && !others) {
+		phrase_add(text, "; no fault in the rest. ");
+		add_counts(text, &summary->statistics.total);
+		return;
+	}
+	if (length > 0)
+		phrase_item(text, "%s", format_duration(length).text);
+	add_recovery(text, finding);
+	if (finding->requests)
+		phrase_add(text, ". %s", finding_cost(finding).text);
+	if (others)
+		phrase_add(text, ". %u more finding%s", others, plural(others));
+}
+
+struct verdict verdict_of(const struct summary *summary)
+{
+	const struct tally *total = &summary->statistics.total;
+	const struct finding *finding = leading_finding(summary);
+	struct verdict verdict = { .style = STYLE_WARNING };
+	bool filtered = filter_is_set(&summary->filter);
+
+	if (!session_saw_rdma(summary->session)) {
+		verdict.word = summary->partial ? "PARTIAL" : "NO DATA";
+		phrase_add(&verdict.text, "no RDMA events among the %s read",
+			   format_count(summary->events).text);
+	} else if (finding) {
+		judge_finding(&verdict, summary, finding);
+		if (summary->partial)
+			phrase_add(&verdict.text, ". PARTIAL: the input is damaged");
+	} else if (summary->partial) {
+		verdict.word = "PARTIAL";
+		phrase_add(&verdict.text, "the input is damaged; no fault in what could be read. ");
+		add_counts(&verdict.text, total);
+	} else if (!total->completed && !total->pending) {
+		verdict.word = "IDLE";
+		phrase_add(&verdict.text, "no fault found, and no request %s",
+			   filtered ? "passes the filter" : "in the trace");
+	} else {
+		verdict.word = "OK";
+		verdict.style = STYLE_GOOD;
+		phrase_add(&verdict.text, "no fault found%s. ", filtered ? " in this part" : "");
+		add_counts(&verdict.text, total);
+	}
+	return verdict;
+}

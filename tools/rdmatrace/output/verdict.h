@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The sentences at the top of a report, in whatever format. All text here is safe. */
+#ifndef RDMATRACE_OUTPUT_VERDICT_H
+#define RDMATRACE_OUTPUT_VERDICT_H
+
+#include "output/terminal.h"
+#include "output/words.h"
+
+struct verdict {
+	const char *word;		/* "OUTAGE", "SLOW", "OK", ... */
+	enum style style;
+	struct phrase text;
+};
+
+struct verdict verdict_of(const struct summary *summary);
+
+enum style severity_style(enum severity severity);
+/* "12.491 to 22.681 (10.2 s), recovered" */
+struct phrase finding_time(const struct session *session, const struct finding *finding);
+/* "8 requests affected, 0 failed, 0 pending, 8 resent"; empty if none was. */
+struct phrase finding_cost(const struct finding *finding);
+/* The finding that @finding is a consequence of, if the summary has it. */
+const struct finding *finding_origin(const struct summary *summary, const struct finding *finding);
+/* How to record a family of events, and what it would add. */
+struct phrase missing_family(const struct coverage *family);
+/* The command line that shows the request with this id. */
+struct phrase show_command(const struct session *session, const char *id);
+
+/* Takes a labelled line. */
+typedef void (*field_printer)(FILE *out, const char *label, const char *text);
+
+/* What was read, and all that limits what can be said about it. */
+void describe_trace(FILE *out, field_printer print, const struct summary *summary);
+/* Each file, its clock, and what the recorder noted. */
+void describe_files(FILE *out, field_printer print, const struct session *session);
+/* All about one request but its stages and events. */
+void describe_request(FILE *out, field_printer print, const struct session *session,
+		      const struct request *request);
+
+#endif
