@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Set-up, the lab, the linters and the tests.
 
-.PHONY: help deps lab lint-files check quickcheck demo
+.PHONY: help deps lab lint-files check quickcheck
 
 # A make of its own, so that it sees what the step before it installed.
 parallel_make = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(or $(JOBS),$(shell nproc)))

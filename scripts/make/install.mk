@@ -1,0 +1,61 @@
+# SPDX-License-Identifier: GPL-2.0
+# The manual, installation and Debian packages.
+
+BINDIR ?= $(PREFIX)/bin
+DATADIR ?= $(PREFIX)/share
+MANDIR ?= $(DATADIR)/man
+COMPLETIONDIR ?= $(DATADIR)/bash-completion/completions
+RST2MAN ?= rst2man
+SPHINX ?= sphinx-build
+
+man_pages := $(patsubst Documentation/man/%.rst,$(BUILD)/man/%.1,$(wildcard Documentation/man/*.rst))
+completion := tools/rdmatrace/completion.bash
+
+.PHONY: man docs install-command uninstall-command install-dkms deb check-install
+install: install-command
+uninstall: uninstall-command
+
+man: $(man_pages)
+
+$(BUILD)/man/%.1: Documentation/man/%.rst $(wildcard Documentation/man/*.inc)
+	$(call say,MAN,$@)
+	$(Q)mkdir -p $(@D)
+	$(Q)$(RST2MAN) --halt=warning $< $@
+
+docs: man
+	$(call say,SPHINX,$(BUILD)/docs/index.html)
+	$(Q)$(SPHINX) -q -E -W --keep-going -b html -d $(BUILD)/doctrees \
+		-D version=$(VERSION) -D release=$(VERSION) Documentation $(BUILD)/docs
+
+install-command: $(BUILD)/bin/rdmatrace man
+	$(call say,INSTALL,$(DESTDIR)$(BINDIR)/rdmatrace)
+	$(Q)install -D -t '$(DESTDIR)$(BINDIR)' $(BUILD)/bin/rdmatrace
+	$(Q)install -D -m644 -t '$(DESTDIR)$(MANDIR)/man1' $(man_pages)
+	$(Q)install -D -m644 $(completion) '$(DESTDIR)$(COMPLETIONDIR)/rdmatrace'
+
+uninstall-command:
+	$(call say,REMOVE,$(DESTDIR)$(BINDIR)/rdmatrace)
+	$(Q)rm -f '$(DESTDIR)$(BINDIR)/rdmatrace' '$(DESTDIR)$(COMPLETIONDIR)/rdmatrace' \
+		$(patsubst $(BUILD)/man/%,'$(DESTDIR)$(MANDIR)/man1/%',$(man_pages))
+
+# For debian/rules. DKMS looks in /usr whatever the prefix.
+install-dkms:
+	$(Q)scripts/dkms/stage '$(DESTDIR)' $(VERSION) rpcrdma xprtrdma rpcrdma
+	$(Q)scripts/dkms/stage '$(DESTDIR)' $(VERSION) rnbd 'rnbd rtrs' \
+		'rtrs-core rtrs-client rtrs-server rnbd-client rnbd-server'
+
+# dpkg builds in the source tree and writes beside it, so it gets a copy.
+deb:
+	$(Q)scripts/deps build package
+	$(Q)rm -rf $(BUILD)/deb $(BUILD)/deb-source
+	$(Q)mkdir -p $(BUILD)/deb $(BUILD)/deb-source/rdmatrace
+	$(Q)cp -a $(filter-out $(BUILD),$(wildcard *)) $(BUILD)/deb-source/rdmatrace
+	$(Q)cd $(BUILD)/deb-source/rdmatrace && env -u MAKEFLAGS -u MAKELEVEL dpkg-buildpackage -b --no-sign
+	$(Q)mv $(BUILD)/deb-source/rdmatrace*_* $(BUILD)/deb
+	$(Q)rm -rf $(BUILD)/deb-source
+	$(Q)ls $(BUILD)/deb/*.deb
+
+check-install:
+	$(Q)scripts/deps build lab test package
+	$(Q)scripts/lab/prepare
+	$(Q)tools/testing/run --install

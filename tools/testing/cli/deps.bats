@@ -1,0 +1,38 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# scripts/deps, on a copy with lists of its own. Nothing is installed.
+
+bats_require_minimum_version 1.5.0
+
+setup() {
+	command -v apt-get >/dev/null || skip "this host has no apt"
+	cd "$BATS_TEST_TMPDIR" || return
+	mkdir -p scripts/packages bin
+	cp "$BATS_TEST_DIRNAME/../../../scripts/deps" scripts/
+	printf '# A comment\nbash\nawk # which is only provided\n' >scripts/packages/build-a.list
+	echo rdmatrace-absent >scripts/packages/test-a.list
+}
+
+@test "it does nothing when all is installed" {
+	run -0 scripts/deps --dry-run build
+	[ -z "$output" ]
+}
+
+@test "it names what it would install" {
+	run -0 scripts/deps --dry-run
+	[ "${lines[1]}" = "    rdmatrace-absent" ]
+	[ ${#lines[@]} = 2 ]
+}
+
+@test "without apt, it says what is missing and what works" {
+	for program in cat dirname echo fold sed sort xargs; do
+		ln -s "$(type -P $program)" bin/
+	done
+	run -1 env PATH="$PWD/bin" scripts/deps
+	[[ $output == *"missing: libtraceevent"*rdmatrace-absent*"make tools"* ]]
+}
+
+@test "the project's lists would install no kernel and no NFS server" {
+	run -1 grep -E '^(linux-(image|headers|source)|nfs-kernel-server|rdma-core|dkms)' \
+		"$BATS_TEST_DIRNAME"/../../../scripts/packages/{build,lab,test,package}-*.list
+}

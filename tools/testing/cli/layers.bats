@@ -1,0 +1,26 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+
+bats_require_minimum_version 1.5.0
+
+# check LAYER HEADER: lint a tree in which LAYER includes HEADER.
+check() {
+	mkdir -p "$BATS_TEST_TMPDIR/$1"
+	echo "#include $2" >"$BATS_TEST_TMPDIR/$1/file.c"
+	"$BATS_TEST_DIRNAME/../../../scripts/lint-layers" "$BATS_TEST_TMPDIR"
+}
+
+@test "a layer may include its own and earlier ones" {
+	check protocol/nfs '"input/event.h"'
+	check output '"output/table.h"'
+	check lib '<stdio.h>'
+}
+
+@test "an include against the flow of data fails" {
+	run -1 check protocol/nfs '"analysis/findings.h"'
+	[[ $output == *"protocol/nfs/file.c:1: protocol may not include analysis/findings.h"* ]]
+}
+
+@test "a relative path does not get round the check" {
+	run -1 check input '"../output/table.h"'
+}
