@@ -53,6 +53,7 @@ void source_reset_counts(struct source *source)
 	info->lost_gaps = 0;
 	info->lost_events = 0;
 	info->skipped_lines = 0;
+	info->missing_events = 0;
 	info->bytes_read = 0;
 }
 

@@ -13,7 +13,8 @@ struct stream;
 
 /* Each takes over @stream, and returns NULL with *@error set on failure. */
 struct source *dat_open(struct stream *stream, const struct event_table *wanted, char **error);
-struct source *text_open(struct stream *stream, const struct event_table *wanted, char **error);
+struct source *text_open(struct stream *stream, const struct event_table *wanted, bool rewindable,
+			 char **error);
 
 /* The index of the spec that takes an event, or -1. @system may be NULL. */
 int event_table_find(const struct event_table *table, const char *system, const char *name);

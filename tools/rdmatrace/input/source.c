@@ -63,9 +63,7 @@ static struct source *open_stream(const char *path, const struct event_table *wa
 			return NULL;
 		}
 	}
-	*error = xstrdup("this is not a trace.dat file");
-	stream_close(stream);
-	return NULL;
+	return text_open(stream, wanted, rewindable, error);
 }
 
 struct source *source_open(const char *path, const struct event_table *wanted,

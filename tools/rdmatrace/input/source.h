@@ -25,6 +25,7 @@ struct source_info {
 	u64 lost_gaps;
 	u64 lost_events;	/* a lower bound */
 	u64 skipped_lines;
+	u64 missing_events;	/* a text's header counts this many more: it is an excerpt */
 	char *damage;		/* the first damage found, as a message; or NULL */
 
 	u64 bytes_read;

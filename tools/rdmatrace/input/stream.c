@@ -203,8 +203,10 @@ size_t stream_peek(struct stream *stream, size_t size, const u8 **bytes)
 
 bool stream_rewind(struct stream *stream)
 {
-	if (stream->is_pipe && stream->position > stream->kept)
+	if (stream->is_pipe && stream->position > stream->kept) {
+		fail(stream, xstrdup("a pipe cannot be read twice; save the trace to a file"));
 		return false;
+	}
 	free(stream->error);
 	stream->error = NULL;
 	stream->position = 0;

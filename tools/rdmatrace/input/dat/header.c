@@ -28,7 +28,6 @@ enum option_id {
 	OPTION_UNAME = 5,
 	OPTION_OFFSET = 7,
 	OPTION_TSC2NSEC = 14,
-	OPTION_STRINGS = 15,
 	OPTION_PAGE_FORMAT = 16,
 	OPTION_FTRACE_FORMATS = 17,
 	OPTION_EVENT_FORMATS = 18,
@@ -64,8 +63,8 @@ static bool broken(struct dat_file *file, const struct cursor *cursor, const cha
 {
 	if (cursor->failed && !cursor->bytes && cursor->end == file->size)
 		source_damage(file->source,
-			      "the file is cut short or corrupt: %s at byte %llu runs past its end at byte %llu",
-			      what, cursor->at, file->size);
+			      "the file is cut short or corrupt: it ends at byte %llu, but %s at byte %llu goes on",
+			      file->size, what, cursor->at);
 	else if (cursor->bytes)
 		source_damage(file->source, "%s is corrupt", what);
 	else
@@ -232,20 +231,22 @@ static bool read_options(struct parser *parser, struct cursor *cursor)
 	return !cursor->failed || broken(parser->file, cursor, "the list of options");
 }
 
-static bool read_option_chain(struct parser *parser, u64 offset)
+static void read_option_chain(struct parser *parser, u64 offset)
 {
-	do {
-		struct cursor cursor;
+	struct cursor cursor;
 
-		if (!open_section(parser, offset, OPTION_DONE, "the list of options", &cursor) ||
-		    !read_options(parser, &cursor))
-			return false;
+	while (open_section(parser, offset, OPTION_DONE, "the list of options", &cursor) &&
+	       read_options(parser, &cursor)) {
+		u64 last = offset;
+
 		cursor_skip(&cursor, 4);
 		offset = cursor_number(&cursor, 8);
-		if (cursor.failed || ++parser->options > OPTIONS_MAX)
-			return broken(parser->file, &cursor, "the list of options");
-	} while (offset);
-	return true;
+		/* Each list points to a later one, so the chain cannot loop. */
+		if (cursor.failed || (offset && offset <= last))
+			broken(parser->file, &cursor, "the list of options");
+		if (offset <= last)
+			return;
+	}
 }
 
 static bool has_instance_at(const struct parser *parser, u64 offset)
@@ -260,10 +261,9 @@ static bool has_instance_at(const struct parser *parser, u64 offset)
  * The sections lie end to end. That shows a cut in the last of them, and finds
  * the data of a file that has lost the table at its end.
  */
-static void walk_sections(struct parser *parser, u64 offset, bool chain_whole)
+static void walk_sections(struct parser *parser, u64 offset)
 {
 	struct dat_file *file = parser->file;
-	bool has_strings = false;
 
 	for (unsigned int count = 0; offset < file->size && count < OPTIONS_MAX; count++) {
 		struct cursor cursor = cursor_at(file, offset);
@@ -273,7 +273,6 @@ static void walk_sections(struct parser *parser, u64 offset, bool chain_whole)
 			broken(file, &cursor, "the header of a section");
 			return;
 		}
-		has_strings |= section.id == OPTION_STRINGS;
 		if (section.id < OPTION_IDS && !parser->sections[section.id])
 			parser->sections[section.id] = offset;
 		if (section.id == OPTION_BUFFER && !has_instance_at(parser, offset)) {
@@ -288,8 +287,6 @@ static void walk_sections(struct parser *parser, u64 offset, bool chain_whole)
 		}
 		offset = cursor.at;
 	}
-	if (!has_strings || !chain_whole)
-		source_damage(file->source, "the file is cut short at byte %llu", file->size);
 }
 
 static bool read_part(struct parser *parser, unsigned int id, const char *what,
@@ -310,7 +307,6 @@ static bool read_v7(struct parser *parser, struct cursor *cursor)
 	struct dat_file *file = parser->file;
 	const char *compression = cursor_string(cursor);
 	u64 options;
-	bool whole;
 
 	cursor_string(cursor);
 	options = cursor_number(cursor, 8);
@@ -324,8 +320,8 @@ static bool read_v7(struct parser *parser, struct cursor *cursor)
 		source_damage(file->source, "its compression is none of zstd, zlib and none");
 		return false;
 	}
-	whole = read_option_chain(parser, options);
-	walk_sections(parser, cursor->at, whole);
+	read_option_chain(parser, options);
+	walk_sections(parser, cursor->at);
 	file->symbols_offset = parser->sections[OPTION_KALLSYMS];
 	read_part(parser, OPTION_PAGE_FORMAT, "the page format", dat_read_page_format);
 	read_part(parser, OPTION_FTRACE_FORMATS, "the list of ftrace formats",

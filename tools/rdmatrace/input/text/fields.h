@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Reads an event's fields from its text, as input/event.h describes. */
+#ifndef RDMATRACE_INPUT_TEXT_FIELDS_H
+#define RDMATRACE_INPUT_TEXT_FIELDS_H
+
+#include "input/event.h"
+#include "input/text/chars.h"
+
+struct field_reader;
+
+struct field_reader *field_reader_new(const struct event_spec *spec);
+void field_reader_free(struct field_reader *reader);
+
+/*
+ * Sets the values of @event, which then point into @text or @reader. @text is
+ * followed by a zero. False if it fits no pattern and holds no field by name.
+ */
+bool field_reader_read(struct field_reader *reader, struct text text, struct event *event);
+
+#endif

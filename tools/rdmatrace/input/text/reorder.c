@@ -1,0 +1,74 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "input/text/reorder.h"
+
+/* perf trace empties one CPU's buffer after another, and has been seen a second behind. */
+#define WINDOW_NS	(10 * NSEC_PER_SEC)
+#define BYTES_MAX	(12 << 20)
+
+static bool earlier(const struct record *a, const struct record *b)
+{
+	if (a->time != b->time)
+		return a->time < b->time;
+	return a->line != b->line ? a->line < b->line : !a->reader && b->reader;
+}
+
+static void push(struct reorder *reorder, const struct record *original)
+{
+	struct record *record = xreallocarray(NULL, record_size(original), 1);
+	size_t at = reorder->count++;
+
+	memcpy(record, original, record_size(original));
+	reorder->bytes += record_size(record);
+	reorder->newest = at ? max64(reorder->newest, record->time) : record->time;
+	if (at == reorder->capacity) {
+		reorder->capacity = at * 2 + 64;
+		reorder->heap = xreallocarray(reorder->heap, reorder->capacity,
+					      sizeof(struct record *));
+	}
+	for (; at && earlier(record, reorder->heap[(at - 1) / 2]); at = (at - 1) / 2)
+		reorder->heap[at] = reorder->heap[(at - 1) / 2];
+	reorder->heap[at] = record;
+}
+
+static struct record *pop(struct reorder *reorder)
+{
+	struct record **heap = reorder->heap, *first = heap[0], *last = heap[--reorder->count];
+	size_t at = 0;
+
+	for (size_t child; (child = 2 * at + 1) < reorder->count; at = child) {
+		if (child + 1 < reorder->count && earlier(heap[child + 1], heap[child]))
+			child++;
+		if (!earlier(heap[child], last))
+			break;
+		heap[at] = heap[child];
+	}
+	heap[at] = last;
+	reorder->bytes -= record_size(first);
+	return first;
+}
+
+const struct record *reorder_next(struct reorder *reorder, struct record_reader *reader)
+{
+	while (!reorder->count || (reorder->bytes < BYTES_MAX &&
+				   reorder->heap[0]->time > reorder->newest - WINDOW_NS)) {
+		const struct record *record = record_reader_next(reader);
+
+		if (!record)
+			break;
+		push(reorder, record);
+	}
+	free(reorder->taken);
+	reorder->taken = reorder->count ? pop(reorder) : NULL;
+	return reorder->taken;
+}
+
+void reorder_clear(struct reorder *reorder)
+{
+	while (reorder->count)
+		free(reorder->heap[--reorder->count]);
+	free(reorder->heap);
+	free(reorder->taken);
+	*reorder = (struct reorder){};
+}

@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The text that the kernel, trace-cmd or perf prints, as a source. */
+#include <stdlib.h>
+
+#include "input/text/reorder.h"
+
+/* trace_pipe can hand out one CPU's events just after a later one of another's. */
+#define STEP_BACK_MAX	NSEC_PER_SEC
+
+struct text_source {
+	struct source source;
+	const struct event_table *wanted;
+	struct stream *stream;
+	struct lines lines;
+	struct event_names *names;
+	struct text_layout layout;
+	struct reorder reorder;
+	const struct record *record;
+	s64 latest;
+	struct event event;
+	struct record_reader reader;
+};
+
+static struct text_source *to_text(struct source *source)
+{
+	return container_of(source, struct text_source, source);
+}
+
+static const struct record *next_record(struct text_source *text)
+{
+	const struct record *record;
+
+	if (text->layout.form == FORM_PERF_TRACE)
+		record = reorder_next(&text->reorder, &text->reader);
+	else
+		record = record_reader_next(&text->reader);
+	if (record && record->time + STEP_BACK_MAX < text->latest)
+		source_damage(&text->source,
+			      "time goes back in line %llu; give each recording a file of its own, in order of time",
+			      record->line);
+	if (record)
+		text->latest = record->time;
+	return record;
+}
+
+static struct event *text_next(struct source *source)
+{
+	struct text_source *text = to_text(source);
+	struct event *event = &text->event;
+	const struct record *record;
+
+	while ((record = next_record(text))) {
+		event->time = record->time;
+		event->cpu = record->cpu;
+		if (!record->reader) {
+			source_mark_loss(source, event, record->lost, record->since, record->wrapped);
+			break;
+		}
+		if (field_reader_read(record->reader, record_fields(record), event)) {
+			event->pid = record->pid;
+			event->spec_index = record->spec_index;
+			event->spec = text->wanted->specs[record->spec_index];
+			break;
+		}
+		source->info.skipped_lines++;
+	}
+	text->record = record;
+	source->info.bytes_read = stream_position(text->stream);
+	return record ? event : NULL;
+}
+
+static const char *text_process(struct source *source, const struct event *event)
+{
+	const struct record *record = to_text(source)->record;
+
+	if (!record)
+		return NULL;
+	return process_name((struct text){ record->text, record->text + record->process_length },
+			    record->form);
+}
+
+static char *text_describe(struct source *source, const struct event *event)
+{
+	const struct record *record = to_text(source)->record;
+
+	return xstrdup(record && record->reader ? record_fields(record).start : "");
+}
+
+static void start(struct text_source *text)
+{
+	source_reset_counts(&text->source);
+	reorder_clear(&text->reorder);
+	record_reader_start(&text->reader, &text->source, &text->lines, text->names, &text->layout);
+	text->record = NULL;
+	text->latest = UNKNOWN;
+}
+
+static void text_rewind(struct source *source)
+{
+	struct text_source *text = to_text(source);
+
+	if (!stream_rewind(text->stream))
+		die("%s: %s", source->info.name, stream_error(text->stream));
+	lines_start(&text->lines, text->stream);
+	start(text);
+}
+
+static void text_close(struct source *source)
+{
+	struct text_source *text = to_text(source);
+
+	reorder_clear(&text->reorder);
+	record_reader_release(&text->reader);
+	event_names_free(text->names);
+	lines_release(&text->lines);
+	stream_close(text->stream);
+	free(source->info.damage);
+	free(text);
+}
+
+static const struct source_ops text_ops = {
+	.next = text_next,
+	.process = text_process,
+	.describe = text_describe,
+	.rewind = text_rewind,
+	.close = text_close,
+};
+
+struct source *text_open(struct stream *stream, const struct event_table *wanted, bool rewindable,
+			 char **error)
+{
+	struct text_source *text = xzalloc(sizeof(*text));
+	struct source *source = &text->source;
+
+	source->ops = &text_ops;
+	text->event.source = source;
+	text->wanted = wanted;
+	text->stream = stream;
+	text->names = event_names_new(wanted);
+	lines_start(&text->lines, stream);
+	*error = find_layout(&text->lines, text->names, &text->layout);
+	if (*error) {
+		text_close(source);
+		return NULL;
+	}
+	if (!rewindable && text->layout.clock == CLOCK_NANOSECONDS)
+		stream_forget(stream);
+	source->info.format = text->layout.format;
+	source->info.kernel = text->layout.kernel;
+	source->info.clock = text->layout.clock;
+	source->info.wall_offset_ns = text->layout.wall_offset_ns;
+	source->info.bytes_total = stream_total(stream);
+	start(text);
+	return source;
+}
