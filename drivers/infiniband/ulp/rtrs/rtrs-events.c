@@ -4,7 +4,6 @@
  */
 #include <linux/debugfs.h>
 #include <linux/module.h>
-#include <linux/seq_file.h>
 
 #include "rtrs-pri.h"
 
@@ -143,28 +142,38 @@ void rtrs_trace_copy_name(char *field, size_t size, const char *name)
 }
 EXPORT_SYMBOL_GPL(rtrs_trace_copy_name);
 
-/* Reading the file replays the open events, and says for how many objects. */
-static int sessions_show(struct seq_file *file, void *unused)
+static ssize_t emit_state_write(struct file *file, const char __user *buf,
+				size_t count, loff_t *pos)
 {
 	struct rtrs_live *live;
-	unsigned int count = 0;
+	bool emit;
+	int err;
+
+	err = kstrtobool_from_user(buf, count, &emit);
+	if (err)
+		return err;
+	if (!emit)
+		return count;
 
 	mutex_lock(&live_lock);
-	list_for_each_entry(live, &live_list, entry) {
+	list_for_each_entry(live, &live_list, entry)
 		live->replay(live);
-		count++;
-	}
 	mutex_unlock(&live_lock);
-	seq_printf(file, "replayed=%u\n", count);
 
-	return 0;
+	return count;
 }
-DEFINE_SHOW_ATTRIBUTE(sessions);
+
+static const struct file_operations emit_state_fops = {
+	.owner	= THIS_MODULE,
+	.write	= emit_state_write,
+	.llseek	= noop_llseek,
+};
 
 static int __init rtrs_events_init(void)
 {
-	debugfs_dir = debugfs_create_dir(KBUILD_MODNAME, NULL);
-	debugfs_create_file("sessions", 0400, debugfs_dir, NULL, &sessions_fops);
+	debugfs_dir = debugfs_create_dir("rtrs", NULL);
+	debugfs_create_file("emit_state", 0200, debugfs_dir, NULL,
+			    &emit_state_fops);
 
 	return 0;
 }
