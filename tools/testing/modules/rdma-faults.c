@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * For test guests only: make soft-RoCE do what adapters do and it does not.
+ *
+ *   echo "DEVICE QP_NUM FAULT" >/sys/module/rdma_faults/parameters/inject
+ *
+ *   established   report the harmless event IB_EVENT_COMM_EST
+ *   fatal         report IB_EVENT_QP_FATAL, and put the QP in the error state
+ *   refuse        fail the next post to the send queue with -ENOMEM
+ *   lose          accept the next post, and drop it
+ *   bad-key       spoil the key of the next FastReg, so that the device fails it
+ *   withhold      hide the next successful FastReg completion
+ *
+ * It cannot be unloaded, because a device may be running its functions.
+ */
+
+#include <linux/module.h>
+#include <rdma/ib_verbs.h>
+
+enum fault { NONE, REFUSE, LOSE, BAD_KEY, WITHHOLD, ESTABLISHED, FATAL };
+
+static const char * const fault_names[] = {
+	"none", "refuse", "lose", "bad-key", "withhold", "established", "fatal",
+};
+
+static struct ib_qp *target;
+static atomic_t armed;
+static int (*real_post_send)(struct ib_qp *qp, const struct ib_send_wr *wr,
+			     const struct ib_send_wr **bad_wr);
+static int (*real_poll_cq)(struct ib_cq *cq, int entries, struct ib_wc *wc);
+
+static bool strikes(const struct ib_qp *qp, enum fault fault)
+{
+	return qp == READ_ONCE(target) && atomic_cmpxchg(&armed, fault, NONE) == fault;
+}
+
+static int faulty_post_send(struct ib_qp *qp, const struct ib_send_wr *wr,
+			    const struct ib_send_wr **bad_wr)
+{
+	if (strikes(qp, REFUSE)) {
+		*bad_wr = wr;
+		return -ENOMEM;
+	}
+	if (strikes(qp, LOSE))
+		return 0;
+	if (wr->opcode == IB_WR_REG_MR && strikes(qp, BAD_KEY))
+		((struct ib_reg_wr *)reg_wr(wr))->key ^= 0x100;
+	return real_post_send(qp, wr, bad_wr);
+}
+
+static int faulty_poll_cq(struct ib_cq *cq, int entries, struct ib_wc *wc)
+{
+	int count = real_poll_cq(cq, entries, wc);
+	int i;
+
+	for (i = 0; i < count; i++) {
+		if (wc[i].status == IB_WC_SUCCESS && wc[i].opcode == IB_WC_REG_MR &&
+		    strikes(wc[i].qp, WITHHOLD)) {
+			memmove(wc + i, wc + i + 1, (count - i - 1) * sizeof(*wc));
+			return count - 1 + real_poll_cq(cq, 1, wc + count - 1);
+		}
+	}
+	return count;
+}
+
+static void arm(struct ib_qp *qp, enum fault fault)
+{
+	struct ib_device_ops *ops = &qp->device->ops;
+
+	if (ops->post_send != faulty_post_send) {
+		WRITE_ONCE(real_post_send, ops->post_send);
+		WRITE_ONCE(real_poll_cq, ops->poll_cq);
+		/* Another CPU may call the new functions at once. */
+		smp_wmb();
+		WRITE_ONCE(ops->post_send, faulty_post_send);
+		WRITE_ONCE(ops->poll_cq, faulty_poll_cq);
+	}
+	WRITE_ONCE(target, qp);
+	atomic_set(&armed, fault);
+}
+
+static int report(struct ib_qp *qp, enum fault fault)
+{
+	struct ib_qp_attr error = { .qp_state = IB_QPS_ERR };
+	struct ib_event event = {
+		.device = qp->device,
+		.element.qp = qp,
+		.event = fault == FATAL ? IB_EVENT_QP_FATAL : IB_EVENT_COMM_EST,
+	};
+	unsigned long flags;
+
+	if (!qp->event_handler)
+		return -EOPNOTSUPP;
+	/* Adapters report from their interrupt handler. */
+	local_irq_save(flags);
+	qp->event_handler(&event, qp->qp_context);
+	local_irq_restore(flags);
+	return fault == FATAL ? ib_modify_qp(qp, &error, IB_QP_STATE) : 0;
+}
+
+static int inject(const char *text, const struct kernel_param *param)
+{
+	struct rdma_restrack_entry *entry;
+	struct ib_device *device;
+	char name[16], what[16];
+	int fault, error = 0;
+	u32 qp_num;
+
+	if (sscanf(text, "%15s %u %15s", name, &qp_num, what) != 3)
+		return -EINVAL;
+	fault = match_string(fault_names, ARRAY_SIZE(fault_names), what);
+	if (fault < 0)
+		return fault;
+	device = ib_device_get_by_name(name, RDMA_DRIVER_RXE);
+	if (!device)
+		return -ENODEV;
+
+	/* The reference holds off the QP's destruction. */
+	entry = rdma_restrack_get_byid(device, RDMA_RESTRACK_QP, qp_num);
+	if (IS_ERR(entry)) {
+		error = PTR_ERR(entry);
+	} else {
+		if (fault >= ESTABLISHED)
+			error = report(container_of(entry, struct ib_qp, res), fault);
+		else
+			arm(container_of(entry, struct ib_qp, res), fault);
+		rdma_restrack_put(entry);
+	}
+	ib_device_put(device);
+	return error;
+}
+
+static const struct kernel_param_ops inject_ops = { .set = inject };
+module_param_cb(inject, &inject_ops, NULL, 0200);
+
+static int __init rdma_faults_init(void)
+{
+	return 0;
+}
+module_init(rdma_faults_init);
+
+MODULE_DESCRIPTION("Adapter faults for rdmatrace's tests");
+MODULE_LICENSE("GPL");
