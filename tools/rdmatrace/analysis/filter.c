@@ -16,6 +16,16 @@ static s64 bound_time(const struct time_bound *bound, const struct session *sess
 	return bound->relative ? add_saturating(session_start_ns(session), bound->ns) : bound->ns;
 }
 
+void filter_window(const struct filter *filter, const struct session *session, s64 *start, s64 *end)
+{
+	*start = session_start_ns(session);
+	*end = session_end_ns(session);
+	if (filter->since.set)
+		*start = max64(*start, bound_time(&filter->since, session));
+	if (filter->until.set)
+		*end = min64(*end, bound_time(&filter->until, session));
+}
+
 static bool overlaps(const struct filter *filter, const struct session *session, s64 start,
 		     s64 end)
 {

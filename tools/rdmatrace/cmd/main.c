@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "cmd/commands.h"
+#include "output/atomic_file.h"
 #include "output/safe.h"
 
 static const struct command {
@@ -18,6 +19,8 @@ static const struct command {
 	{ "requests", cmd_requests, "a line per request" },
 	{ "show", cmd_show, "one request as a waterfall, with its events" },
 	{ "diagnose", cmd_diagnose, "the findings alone, with an exit status for scripts" },
+	{ "diff", cmd_diff, "what changed between two runs, per operation and stage" },
+	{ "export", cmd_export, "an HTML page, a Perfetto trace, OpenMetrics or CSV" },
 };
 
 void print_version(void)
@@ -64,13 +67,11 @@ static const struct command *find_command(const char *name)
 /* Runs at exit. A reader that went away, such as head(1), is no error. */
 static void check_output(void)
 {
-	/* A failed write leaves nothing to flush, so try another to learn why. */
-	if (ferror(stdout))
-		fputc('\n', stdout);
-	errno = 0;
-	if ((!fflush(stdout) && !ferror(stdout)) || errno == EPIPE)
+	int error = flush_error(stdout);
+
+	if (!error || error == -EPIPE)
 		return;
-	warning("cannot write to standard output: %s", strerror(errno ?: EIO));
+	warning("cannot write to standard output: %s", strerror(-error));
 	_exit(EXIT_BAD_INPUT);
 }
 

@@ -80,13 +80,13 @@ void reading_open(struct reading *reading, const struct options *options, char *
 	}
 	if (reading->diagnose)
 		reading->diagnosis = diagnosis_new(summary->session, &options->thresholds);
-	observe(reading);
 }
 
 void reading_run(struct reading *reading)
 {
 	struct session *session = reading->summary.session;
 
+	observe(reading);
 	while (session_read(session, EVENTS_PER_ROUND)) {
 		if (reading->stream && ferror(reading->stream))
 			break;
@@ -103,26 +103,30 @@ void reading_rewind(struct reading *reading)
 	summary_clear(&reading->summary);
 	reading->left_out = 0;
 	session_rewind(reading->summary.session);
-	observe(reading);
 }
 
 void reading_warn_of_gaps(const struct reading *reading)
 {
 	const struct summary *summary = &reading->summary;
 	const struct tally *total = &summary->statistics.total;
+	struct safe_text name = escaped(session_host(summary->session, 0)->info->name);
 
+	if (session_host_count(summary->session) > 1)
+		name = escaped("the trace");
 	fflush(stdout);
 	if (!session_saw_rdma(summary->session))
-		warning("the trace holds no RDMA events; 'rdmatrace report' says how to record some");
+		warning("%s holds no RDMA events; 'rdmatrace report' says how to record some",
+			name.text);
 	else if (reading->left_out && !total->completed && !total->pending)
-		warning("none of the %s requests passes the filter",
-			format_count(reading->left_out).text);
+		warning("none of the %s requests in %s passes the filter",
+			format_count(reading->left_out).text, name.text);
 	if (summary->lost_gaps)
-		warning("the trace lost events in %s gap%s, so requests may be missing",
+		warning("%s lost events in %s gap%s, so requests may be missing", name.text,
 			format_count(summary->lost_gaps).text, plural(summary->lost_gaps));
 	if (summary->skipped_lines)
-		warning("skipped %s line%s that held no event",
-			format_count(summary->skipped_lines).text, plural(summary->skipped_lines));
+		warning("skipped %s line%s of %s that held no event",
+			format_count(summary->skipped_lines).text, plural(summary->skipped_lines),
+			name.text);
 }
 
 int reading_close(struct reading *reading)

@@ -1,0 +1,185 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <math.h>
+
+#include "analysis/difference.h"
+#include "output/safe.h"
+#include "output/tables.h"
+#include "output/text.h"
+#include "output/verdict.h"
+
+static struct operation_name name_of(const struct difference *difference,
+				     const struct operation_change *operation)
+{
+	const struct group *first = difference->operations->before ?: difference->operations->after;
+	bool mixed = false;
+
+	for (unsigned int i = 0; i < difference->count; i++) {
+		const struct operation_change *other = &difference->operations[i];
+
+		mixed |= (other->before ?: other->after)->key.number != first->key.number;
+	}
+	return operation_name(operation->before ?: operation->after, mixed);
+}
+
+static s64 typical(const struct sample *sample, bool by_median)
+{
+	return by_median ? sample->p50_ns : sample->mean_ns;
+}
+
+static void add_movement(struct phrase *phrase, const struct comparison *comparison, bool by_median)
+{
+	phrase_add(phrase, "%s -> %s", format_duration(typical(&comparison->before, by_median)).text,
+		   format_duration(typical(&comparison->after, by_median)).text);
+}
+
+static void explain(struct phrase *phrase, const struct difference *difference)
+{
+	const struct operation_change *operation = difference->operations;
+	const struct comparison *whole = &operation->latency, *part;
+
+	if (operation->leading_stage != STAGE_COUNT)
+		phrase_add(phrase, "in %s: ", stage_name(operation->leading_stage));
+	phrase_add(phrase, "the %s %s went ", whole->by_median ? "median" : "mean",
+		   name_of(difference, operation).text);
+	add_movement(phrase, whole, whole->by_median);
+	if (operation->leading_stage == STAGE_COUNT) {
+		phrase_add(phrase, "; no one stage that both traces show explains it");
+		return;
+	}
+	part = &operation->stages[operation->leading_stage];
+	phrase_add(phrase, ", and that stage ");
+	add_movement(phrase, part, whole->by_median);
+}
+
+static void print_verdict(FILE *out, const struct difference *difference)
+{
+	const struct tally *before = &difference->before->statistics.total;
+	const struct tally *after = &difference->after->statistics.total;
+	enum style style = STYLE_STRONG;
+	const char *word = "UNKNOWN";
+	struct phrase text = {};
+
+	if (is_real_change(difference->change)) {
+		word = difference->change == CHANGE_SLOWER ? "SLOWER" : "FASTER";
+		style = difference->change == CHANGE_SLOWER ? STYLE_WARNING : STYLE_GOOD;
+		explain(&text, difference);
+	} else if (difference->change == CHANGE_NOISE) {
+		word = "SAME";
+		phrase_add(&text, "latency: every difference is within noise");
+	} else {
+		phrase_add(&text, "too few samples: no operation has %d timed requests in both",
+			   SAMPLES_MIN);
+	}
+	/* A few ruinous requests move no percentile, and must not pass unseen. */
+	if (after->errors != before->errors)
+		phrase_add(&text, ". Failed requests went %s -> %s",
+			   format_count(before->errors).text, format_count(after->errors).text);
+	if (after->retransmits != before->retransmits)
+		phrase_add(&text, ". Retransmissions went %s -> %s",
+			   format_count(before->retransmits).text,
+			   format_count(after->retransmits).text);
+	if (difference->before->partial || difference->after->partial)
+		phrase_add(&text, ". PARTIAL: the input is damaged");
+	print_styled(out, style, "%s ", word);
+	print_wrapped(out, strlen(word) + 1, escaped(text.text).text);
+}
+
+static void print_run(FILE *out, const char *label, const struct summary *summary)
+{
+	const struct tally *total = &summary->statistics.total;
+
+	print_field(out, label, "%s: %s completed, %s failed, %s pending, %s resent; max %s",
+		    safe(session_host(summary->session, 0)->info->name).text,
+		    format_count(total->completed).text, format_count(total->errors).text,
+		    format_count(total->pending).text, format_count(total->retransmits).text,
+		    format_duration(histogram_max(&total->latency)).text);
+}
+
+static void add_comparison(struct table *table, const struct comparison *comparison)
+{
+	static const char *const words[] = {
+		[CHANGE_NOISE] = "within noise",
+		[CHANGE_SLOWER] = "slower",
+		[CHANGE_FASTER] = "faster",
+		[CHANGE_TOO_FEW] = "too few",
+		[CHANGE_ONLY_BEFORE] = "only before",
+		[CHANGE_ONLY_AFTER] = "only after",
+	};
+	s64 delta = time_between(comparison->before.mean_ns, comparison->after.mean_ns);
+	struct phrase text = {};
+
+	table_count(table, comparison->before.count);
+	table_count(table, comparison->after.count);
+	table_duration(table, comparison->before.mean_ns);
+	table_duration(table, comparison->after.mean_ns);
+	phrase_add(&text, "%s%s", delta > 0 ? "+" : "", format_duration(delta).text);
+	table_text(table, text.text);
+	table_duration(table, comparison->before.p99_ns);
+	table_duration(table, comparison->after.p99_ns);
+
+	*text.text = '\0';
+	phrase_add(&text, "%s", words[comparison->change]);
+	if (comparison->by_median) {
+		phrase_add(&text, " by p50: ");
+		add_movement(&text, comparison, true);
+	}
+	table_text(table, text.text);
+}
+
+static double movement(const struct comparison *comparison)
+{
+	return known(comparison->delta_ns) ? fabs((double)comparison->delta_ns) : -1;
+}
+
+/* Of the stages not @done: the one that explains the change, or else moved furthest. */
+static enum stage next_stage(const struct operation_change *operation, u64 done)
+{
+	const struct comparison *stages = operation->stages;
+	enum stage next = STAGE_COUNT;
+
+	if (!done && operation->leading_stage != STAGE_COUNT)
+		return operation->leading_stage;
+	for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
+		if (done & BIT(stage) || !was_seen(&stages[stage]))
+			continue;
+		if (next == STAGE_COUNT || movement(&stages[stage]) > movement(&stages[next]))
+			next = stage;
+	}
+	return next;
+}
+
+static void add_stages(struct table *table, const struct operation_change *operation)
+{
+	enum stage stage;
+	char name[32];
+
+	for (u64 done = 0; (stage = next_stage(operation, done)) != STAGE_COUNT; done |= BIT(stage)) {
+		snprintf(name, sizeof(name), "  %s", stage_name(stage));
+		table_text(table, name);
+		add_comparison(table, &operation->stages[stage]);
+	}
+}
+
+void text_write_difference(FILE *out, const struct difference *difference)
+{
+	struct table table = {};
+
+	print_verdict(out, difference);
+	print_run(out, "Before", difference->before);
+	print_run(out, "After", difference->after);
+	if (!difference->count)
+		return;
+
+	table_columns(&table, "op, stage|>count|>after|>mean|>after|>change|>p99|>after|verdict");
+	for (unsigned int i = 0; i < difference->count; i++) {
+		const struct operation_change *operation = &difference->operations[i];
+
+		table_text(&table, name_of(difference, operation).text);
+		add_comparison(&table, &operation->latency);
+		if (is_real_change(operation->latency.change) ||
+		    operation->latency.change == CHANGE_NOISE)
+			add_stages(&table, operation);
+	}
+	fputc('\n', out);
+	table_print(&table, out);
+}
