@@ -10,6 +10,7 @@
 #include "output/redact.h"
 
 #define SLOWEST_MAX	1000000
+#define MAJOR_MAX	4095
 /* getopt_long() returns this plus the id, which no letter equals. */
 #define LONG_OPTION	256
 
@@ -36,6 +37,8 @@ static const struct option_spec {
 	[OPTION_CONNECTION] = { "connection", "N", "only the connection that report calls #N" },
 	[OPTION_OP] = { "op", "OP[,OP...]", "only these operations, such as READ,WRITE" },
 	[OPTION_PID] = { "pid", "PID", "only this process's requests" },
+	[OPTION_RNBD_MAJOR] = { "rnbd-major", "N",
+				"count block events of this major number as RNBD" },
 	[OPTION_HELP] = { "help", NULL, "print this help", 'h' },
 	[OPTION_VERSION] = { "version", NULL, "print the version", 'V' },
 };
@@ -141,6 +144,10 @@ static const char *set_value(struct options *options, enum option_id id, const c
 	case OPTION_SLOWEST:
 		if (!parse_count(value, SLOWEST_MAX, &options->slowest))
 			return "a number from 1 to 1000000";
+		return NULL;
+	case OPTION_RNBD_MAJOR:
+		if (!parse_count(value, MAJOR_MAX, &options->rnbd_major))
+			return "the number that /proc/devices gives for rnbd";
 		return NULL;
 	case OPTION_FAIL_ON:
 		return parse_severity(value, &options->fail_on) ? NULL : "info, warning or error";

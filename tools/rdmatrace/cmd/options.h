@@ -24,6 +24,7 @@ enum option_id {
 	OPTION_CONNECTION,
 	OPTION_OP,
 	OPTION_PID,
+	OPTION_RNBD_MAJOR,
 	OPTION_HELP,
 	OPTION_VERSION,
 	OPTION_COUNT
@@ -40,7 +41,7 @@ struct options {
 	bool json, failed, pending;
 	enum group_by by;
 	s64 interval_ns;
-	unsigned int slowest;
+	unsigned int slowest, rnbd_major;
 	enum severity fail_on;
 	const char *format, *output;
 	struct thresholds thresholds;

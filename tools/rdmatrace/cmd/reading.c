@@ -8,6 +8,7 @@
 #include "output/redact.h"
 #include "output/safe.h"
 #include "output/words.h"
+#include "protocol/protocol.h"
 
 #define EVENTS_PER_ROUND	65536
 #define PROGRESS_DELAY_NS	(500 * NSEC_PER_MSEC)
@@ -59,6 +60,16 @@ static void observe(struct reading *reading)
 	session_observe(reading->summary.session, &reading->observer);
 }
 
+/* A stock client's trace has nothing that says which block devices are RNBD's. */
+static void name_rnbd_major(struct session *session, unsigned int major)
+{
+	char text[16];
+
+	snprintf(text, sizeof(text), "%u", major);
+	for (unsigned int host = 0; major && host < session_host_count(session); host++)
+		session_set_fact(session, host, "rnbd_major", text);
+}
+
 void reading_open(struct reading *reading, const struct options *options, char *const *paths,
 		  unsigned int count)
 {
@@ -70,6 +81,7 @@ void reading_open(struct reading *reading, const struct options *options, char *
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGXFSZ, SIG_IGN);
 
+	reading->rnbd_major = options->rnbd_major;
 	summary->filter = options->filter;
 	summary->session = session_open(count ? paths : default_path, count ?: 1,
 					reading->rewindable, &error);
@@ -86,6 +98,7 @@ void reading_run(struct reading *reading)
 {
 	struct session *session = reading->summary.session;
 
+	name_rnbd_major(session, reading->rnbd_major);
 	observe(reading);
 	while (session_read(session, EVENTS_PER_ROUND)) {
 		if (reading->stream && ferror(reading->stream))

@@ -18,6 +18,7 @@ struct reading {
 	struct summary summary;
 	struct diagnosis *diagnosis;
 	struct observer observer;
+	unsigned int rnbd_major;
 	u64 left_out;			/* requests, by the filter */
 	s64 next_progress_ns;
 	bool progress_shown;

@@ -138,6 +138,10 @@ void describe_trace(FILE *out, field_printer print, const struct summary *summar
 				   format_count(info->skipped_lines).text,
 				   plural(info->skipped_lines), safe(info->name).text);
 		print_phrase(out, print, "Skipped", &line);
+		if (info->missing_events)
+			phrase_add(&line, "%s has %s fewer events than its header says",
+				   safe(info->name).text, format_count(info->missing_events).text);
+		print_phrase(out, print, "Excerpt", &line);
 		add_clock_kind(&line, host);
 		print_phrase(out, print, "Clock", &line);
 		if (i)

@@ -27,6 +27,8 @@ struct export_format {
 extern const struct export_format csv_format, html_format, openmetrics_format, perfetto_format;
 
 /* For a summary that is settled, such as a live one's. */
-void openmetrics_write(FILE *out, const struct summary *summary);
+void openmetrics_write_families(FILE *out, const struct summary *summary);
+/* After those, and any families of the caller's own. */
+void openmetrics_write_end(FILE *out);
 
 #endif

@@ -216,7 +216,7 @@ static void write_single(FILE *out, const char *name, const char *type, const ch
 	fprintf(out, "rdmatrace_%s %llu\n", name, value);
 }
 
-void openmetrics_write(FILE *out, const struct summary *summary)
+void openmetrics_write_families(FILE *out, const struct summary *summary)
 {
 	write_operations(out, &summary->statistics);
 	write_stage_totals(out, &summary->statistics);
@@ -233,12 +233,17 @@ void openmetrics_write(FILE *out, const struct summary *summary)
 		     summary->lost_events);
 	write_single(out, "event_gaps_total", "counter", "Gaps in the trace.", summary->lost_gaps);
 	write_single(out, "partial", "gauge", "1 if the input is damaged.", summary->partial);
+}
+
+void openmetrics_write_end(FILE *out)
+{
 	fputs("# EOF\n", out);
 }
 
 static void openmetrics_end(struct export *export)
 {
-	openmetrics_write(export->out, export->summary);
+	openmetrics_write_families(export->out, export->summary);
+	openmetrics_write_end(export->out);
 }
 
 const struct export_format openmetrics_format = {

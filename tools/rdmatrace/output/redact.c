@@ -30,7 +30,7 @@ struct secret {
 	char text[];
 };
 
-/* A field of an event or a fact, whose value is secret whatever it looks like. */
+/* A field of an event, whose value is secret whatever it looks like. */
 static const struct secret_field {
 	const char *suffix;
 	enum secret_kind kind;
@@ -125,17 +125,32 @@ void redact_learn_request(const struct request *request)
 		learn_process(event->process);
 }
 
-/* The field whose name ends at @end, within the text that begins at @start. */
-static const struct secret_field *field_ending_at(const char *start, const char *end)
+static void learn_part(enum secret_kind kind, const char *text, size_t length)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(secret_fields); i++) {
-		size_t length = strlen(secret_fields[i].suffix);
+	learn(kind, intern(text, length));
+}
 
-		if ((size_t)(end - start) >= length &&
-		    !memcmp(end - length, secret_fields[i].suffix, length))
-			return &secret_fields[i];
+/* The recorder lists connections as "FROM -> TO (MODULE DEVICE qp N)". */
+static void learn_listed_devices(const char *list)
+{
+	for (const char *end = list; (end = strstr(end, " qp ")); end++) {
+		const char *space = memrchr(list, ' ', end - list);
+
+		if (space)
+			learn_part(SECRET_DEVICE, space + 1, end - space - 1);
 	}
-	return NULL;
+}
+
+static void learn_fact(const struct fact *fact)
+{
+	const char *object = strchr(fact->name, ' ');
+
+	if (!strcmp(fact->name, "hostname") || !strcmp(fact->name, "peer"))
+		learn(SECRET_HOST, fact->value);
+	else if (!strncmp(fact->name, "connections ", strlen("connections ")))
+		learn_listed_devices(fact->value);
+	else if (object && strncmp(fact->name, "module ", strlen("module ")) != 0)
+		learn(SECRET_NAME, object + 1);	/* such as "mount /home" */
 }
 
 void redact_learn_session(const struct session *session)
@@ -149,13 +164,8 @@ void redact_learn_session(const struct session *session)
 
 		if (strcmp(host->info->name, "-") != 0)
 			learn(SECRET_FILE, host->info->name);
-		for (const struct fact *fact = host->facts; fact; fact = fact->next) {
-			const struct secret_field *field =
-				field_ending_at(fact->name, fact->name + strlen(fact->name));
-
-			if (field)
-				learn(field->kind, fact->value);
-		}
+		for (const struct fact *fact = host->facts; fact; fact = fact->next)
+			learn_fact(fact);
 	}
 }
 
@@ -250,6 +260,19 @@ static size_t value_length(const char *at, enum secret_kind kind)
 		length += 1 + word;
 	}
 	return length;
+}
+
+/* The field whose name ends at @end, within the text that begins at @start. */
+static const struct secret_field *field_ending_at(const char *start, const char *end)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(secret_fields); i++) {
+		size_t length = strlen(secret_fields[i].suffix);
+
+		if ((size_t)(end - start) >= length &&
+		    !memcmp(end - length, secret_fields[i].suffix, length))
+			return &secret_fields[i];
+	}
+	return NULL;
 }
 
 static struct secret *match_secret(const char *start, const char *at, size_t *length)
