@@ -12,6 +12,7 @@ struct userspace_options {
 	const char *output;	/* a folder: made if missing, refused if it holds a CTF trace */
 	bool verbs;
 	bool fabric;		/* includes the verbs that libfabric calls */
+	unsigned long buffer_kb;	/* for each CPU; 0 for the default */
 };
 
 struct userspace_session;

@@ -1,0 +1,227 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * The hook provider that FI_HOOK=rdmatrace selects. libfabric shows it each
+ * fabric that is opened, and from there we follow domains to their queues and
+ * endpoints. The program keeps the provider's own objects.
+ */
+#include <stdio.h>
+
+#include <rdma/providers/fi_prov.h>
+
+#include "fabric/fabric.h"
+
+struct domain_record {
+	struct record record;
+	uint8_t layer;
+	char provider[64];
+	char name[64];
+};
+
+static DEFINE_REGISTRY(domains, struct domain_record);
+
+/* The domain or endpoint being opened. A layered provider opens its core's domain meanwhile. */
+static __thread const void *opening_in;
+
+DEFINE_HOOK(int, fid_close, ALWAYS, (struct fid *fid), (fid))
+{
+	struct registry *registry = fid->fclass == FI_CLASS_DOMAIN ? &domains :
+				    fid->fclass == FI_CLASS_CQ ? &fabric_cqs : &fabric_eps;
+	const struct record *known = registry_find(registry, fid);
+	struct ep_record last = {};
+	uint32_t id;
+	int result;
+
+	if (!known)
+		return real(fid);
+
+	id = known->id;
+	if (registry == &fabric_eps)
+		last = *(const struct ep_record *)known;
+	result = real(fid);
+	if (result)
+		return result;
+	registry_remove(registry, fid, id);
+	if (registry == &fabric_eps)
+		endpoint_closed(&last);
+	return 0;
+}
+
+void hook_close(struct fid *fid)
+{
+	hook_op(fid_close, fid->ops, close);
+}
+
+static struct ep_record describe_ep(const struct fid_domain *domain, uint8_t type,
+				    const struct fi_tx_attr *tx, const struct fi_rx_attr *rx)
+{
+	const struct domain_record *known = registry_find(&domains, domain);
+	/* Every domain that the program opens is known, so any other is a provider's. */
+	struct ep_record ep = { .layer = known ? known->layer : 1, .type = type };
+
+	if (known) {
+		snprintf(ep.provider, sizeof(ep.provider), "%s", known->provider);
+		snprintf(ep.domain, sizeof(ep.domain), "%s", known->name);
+	}
+	if (tx)
+		ep.tx = (struct direction){ .op_flags = tx->op_flags, .size = tx->size };
+	if (rx)
+		ep.rx = (struct direction){ .op_flags = rx->op_flags, .size = rx->size };
+	return ep;
+}
+
+/* @outer: what opening_in was before the call. */
+static int ep_opened(int result, const void *outer, struct fid_domain *domain,
+		     const struct fi_info *info, struct fid_ep **ep)
+{
+	opening_in = outer;
+	if (!result) {
+		struct ep_record initial;
+
+		initial = describe_ep(domain, info->ep_attr ? info->ep_attr->type : FI_EP_UNSPEC,
+				      info->tx_attr, info->rx_attr);
+		watch_endpoint(*ep, &initial);
+	}
+	return result;
+}
+
+static const void *begin_opening(const void *parent)
+{
+	const void *outer = opening_in;
+
+	opening_in = parent;
+	return outer;
+}
+
+/* Serves fi_scalable_ep() too. */
+DEFINE_HOOK(int, endpoint, ALWAYS,
+	    (struct fid_domain *domain, struct fi_info *info, struct fid_ep **ep, void *context),
+	    (domain, info, ep, context))
+{
+	const void *outer = begin_opening(domain);
+
+	return ep_opened(real(domain, info, ep, context), outer, domain, info, ep);
+}
+
+DEFINE_HOOK(int, endpoint2, ALWAYS,
+	    (struct fid_domain *domain, struct fi_info *info, struct fid_ep **ep, uint64_t flags,
+	     void *context),
+	    (domain, info, ep, flags, context))
+{
+	const void *outer = begin_opening(domain);
+
+	return ep_opened(real(domain, info, ep, flags, context), outer, domain, info, ep);
+}
+
+DEFINE_HOOK(int, srx_ctx, ALWAYS,
+	    (struct fid_domain *domain, struct fi_rx_attr *attr, struct fid_ep **ep, void *context),
+	    (domain, attr, ep, context))
+{
+	int result = real(domain, attr, ep, context);
+
+	/* A peer provider's context belongs to its owner, and is no endpoint. */
+	if (!result && attr && !(attr->op_flags & FI_PEER) && ep && *ep) {
+		struct ep_record initial = describe_ep(domain, EP_SHARED_RX, NULL, attr);
+
+		watch_endpoint(*ep, &initial);
+	}
+	return result;
+}
+
+DEFINE_HOOK(int, cq_open, ALWAYS,
+	    (struct fid_domain *domain, struct fi_cq_attr *attr, struct fid_cq **cq, void *context),
+	    (domain, attr, cq, context))
+{
+	int result = real(domain, attr, cq, context);
+
+	if (!result) {
+		const struct domain_record *known = registry_find(&domains, domain);
+
+		watch_cq(*cq, attr ? attr->format : FI_CQ_FORMAT_UNSPEC, known ? known->layer : 1);
+	}
+	return result;
+}
+
+static int domain_opened(int result, const void *outer, const struct fi_info *info,
+			 struct fid_domain **opened)
+{
+	struct domain_record initial = { .layer = !!outer };
+	struct fid_domain *domain;
+
+	KEEP_ERRNO();
+
+	opening_in = outer;
+	if (result)
+		return result;
+
+	domain = *opened;
+	if (info->fabric_attr && info->fabric_attr->prov_name)
+		snprintf(initial.provider, sizeof(initial.provider), "%s",
+			 info->fabric_attr->prov_name);
+	if (info->domain_attr && info->domain_attr->name)
+		snprintf(initial.name, sizeof(initial.name), "%s", info->domain_attr->name);
+	registry_add(&domains, domain, &initial);
+
+	hook_close(&domain->fid);
+	hook_op(endpoint, domain->ops, endpoint);
+	hook_op(endpoint, domain->ops, scalable_ep);
+	hook_op(endpoint2, domain->ops, endpoint2);
+	hook_op(srx_ctx, domain->ops, srx_ctx);
+	hook_op(cq_open, domain->ops, cq_open);
+	return 0;
+}
+
+DEFINE_HOOK(int, open_domain, ALWAYS,
+	    (struct fid_fabric *fabric, struct fi_info *info, struct fid_domain **domain,
+	     void *context),
+	    (fabric, info, domain, context))
+{
+	const void *outer = begin_opening(fabric);
+
+	return domain_opened(real(fabric, info, domain, context), outer, info, domain);
+}
+
+DEFINE_HOOK(int, open_domain2, ALWAYS,
+	    (struct fid_fabric *fabric, struct fi_info *info, struct fid_domain **domain,
+	     uint64_t flags, void *context),
+	    (fabric, info, domain, flags, context))
+{
+	const void *outer = begin_opening(fabric);
+
+	return domain_opened(real(fabric, info, domain, flags, context), outer, info, domain);
+}
+
+DEFINE_HOOK(int, eq_open, ALWAYS,
+	    (struct fid_fabric *fabric, struct fi_eq_attr *attr, struct fid_eq **eq, void *context),
+	    (fabric, attr, eq, context))
+{
+	int result = real(fabric, attr, eq, context);
+
+	if (!result)
+		watch_eq(*eq);
+	return result;
+}
+
+static int hook_fabric(struct fi_fabric_attr *attr, struct fid_fabric **fabric, void *context)
+{
+	probes_start();
+	*fabric = attr->fabric;
+	hook_op(open_domain, attr->fabric->ops, domain);
+	hook_op(open_domain2, attr->fabric->ops, domain2);
+	hook_op(eq_open, attr->fabric->ops, eq_open);
+	return 0;
+}
+
+exported struct fi_provider *fi_prov_ini(void);
+
+struct fi_provider *fi_prov_ini(void)
+{
+	/* Having no getinfo is what makes it a hook. */
+	static struct fi_provider provider = {
+		.version = FI_VERSION(1, 0),
+		.fi_version = FI_VERSION(FI_MAJOR_VERSION, FI_MINOR_VERSION),
+		.name = "ofi_hook_rdmatrace",
+		.fabric = hook_fabric,
+	};
+
+	return &provider;
+}

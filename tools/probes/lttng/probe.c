@@ -1,0 +1,10 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+#define LTTNG_UST_TRACEPOINT_PROVIDER rdmatrace_probe
+#define PROVIDER_EVENTS PROBE_EVENTS
+#define PROVIDER_ENUMS(X)
+
+#define LTTNG_UST_TRACEPOINT_CREATE_PROBES
+#define LTTNG_UST_TRACEPOINT_DEFINE
+#include "lttng/provider.h"
+
+PROBE_EVENTS(DEFINE_EMITTER)
