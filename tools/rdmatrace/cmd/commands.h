@@ -14,6 +14,8 @@ int cmd_show(int argc, char **argv);
 int cmd_diagnose(int argc, char **argv);
 int cmd_diff(int argc, char **argv);
 int cmd_export(int argc, char **argv);
+int cmd_record(int argc, char **argv);
+int cmd_top(int argc, char **argv);
 
 void print_version(void);
 

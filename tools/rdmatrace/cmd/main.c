@@ -21,6 +21,8 @@ static const struct command {
 	{ "diagnose", cmd_diagnose, "the findings alone, with an exit status for scripts" },
 	{ "diff", cmd_diff, "what changed between two runs, per operation and stage" },
 	{ "export", cmd_export, "an HTML page, a Perfetto trace, OpenMetrics or CSV" },
+	{ "record", cmd_record, "record the kernel or a program, or wait for a fault" },
+	{ "top", cmd_top, "connections, operations and findings, live" },
 };
 
 void print_version(void)

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A tracefs instance that lasts no longer than its owner, give or take one run. */
+#ifndef RDMATRACE_RECORD_INSTANCE_H
+#define RDMATRACE_RECORD_INSTANCE_H
+
+#include <tracefs.h>
+
+#include "lib/base.h"
+
+struct instance {
+	const char *tracefs;		/* where that is mounted */
+	struct tracefs_instance *handle;
+	char *path;
+	int owner_fd;
+	int free_fd;
+};
+
+/* Dies, saying what to do, unless this process may use tracefs. */
+const char *require_tracefs(void);
+
+/* Keeps recorders from setting up or cleaning up at once. close() unlocks. */
+int lock_setup(const char *tracefs);
+
+/* Removes the instances of recorders that were killed. Needs the set-up lock. */
+void instances_clear_stale(const char *tracefs);
+
+/* An instance with tracing off. Both need the set-up lock. */
+void instance_create(struct instance *instance, const char *tracefs);
+void instance_remove(struct instance *instance);
+
+/* Sets the clock and options that the readers count on, and each CPU's buffer. */
+void instance_configure(struct instance *instance, s64 buffer_bytes);
+
+#endif
