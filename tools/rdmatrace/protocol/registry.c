@@ -2,10 +2,12 @@
 /* The protocols, and the one table of events that they add up to. */
 #include <assert.h>
 
+#include "protocol/recording.h"
 #include "protocol/state.h"
 
 /* A row for each protocol, and for whatever else reads events. */
 static const struct protocol *const readers[] = {
+	&recording_protocol,
 	NULL,
 };
 
