@@ -3,10 +3,12 @@
 #include <assert.h>
 
 #include "protocol/recording.h"
+#include "protocol/rnbd/rnbd.h"
 #include "protocol/state.h"
 
 /* A row for each protocol, and for whatever else reads events. */
 static const struct protocol *const readers[] = {
+	&rnbd_protocol,
 	&recording_protocol,
 	NULL,
 };
