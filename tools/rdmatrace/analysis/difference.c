@@ -42,13 +42,17 @@ static double variance_of_mean(const struct histogram *histogram)
 
 static double welch_p(const struct histogram *a, const struct histogram *b)
 {
+	double count_a = (double)a->count, count_b = (double)b->count;
 	double var_a = variance_of_mean(a), var_b = variance_of_mean(b), var = var_a + var_b;
-	double delta = exact_mean(b) - exact_mean(a), freedom;
+	double delta = exact_mean(b) - exact_mean(a), freedom, pooled;
 
 	if (var <= 0)
 		return delta == 0;
-	freedom = var * var / (var_a * var_a / (double)(a->count - 1) +
-			       var_b * var_b / (double)(b->count - 1));
+	freedom = var * var / (var_a * var_a / (count_a - 1) + var_b * var_b / (count_b - 1));
+	/* A small sample often misses the long tail, and then looks surer than it is. */
+	pooled = (var_a * count_a * (count_a - 1) + var_b * count_b * (count_b - 1)) /
+		 (count_a + count_b - 2);
+	var = fmax(var, pooled / count_a + pooled / count_b);
 	/* Wallace's transform of Student's t to a normal deviate. */
 	return two_sided_p((8 * freedom + 1) / (8 * freedom + 3) *
 			   sqrt(freedom * log1p(delta * delta / var / freedom)));

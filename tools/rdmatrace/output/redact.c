@@ -204,6 +204,8 @@ static struct secret *match_address(const char *at, size_t *length)
 	struct in6_addr address;
 	size_t dotted = strspn(at, "0123456789.");
 
+	if (*at == '.' || (*at == ':' && at[1] != ':'))
+		return NULL;
 	*length = strspn(at, HEX_DIGITS ":.");
 	while (*length > 2 && strchr(":.", at[*length - 1]) && at[*length - 2] != ':')
 		--*length;
