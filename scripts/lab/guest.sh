@@ -83,6 +83,13 @@ wire_up() {
 	ip rule add pref 11 iif lo to $PEER lookup 102
 	ip route add $ADDR dev rdma1 src $PEER table 101
 	ip route add $PEER dev rdma0 src $ADDR table 102
+	# ARP between two addresses of one host takes half a minute.
+	ip neigh replace $ADDR lladdr "$(</sys/class/net/rdma0/address)" dev rdma1
+	ip neigh replace $PEER lladdr "$(</sys/class/net/rdma1/address)" dev rdma0
+	# veth receives on the sender's processor, so two senders would reorder packets.
+	for dev in rdma0 rdma1; do
+		echo 1 >/sys/class/net/$dev/queues/rx-0/rps_cpus
+	done
 }
 
 # nfsd exporting the tmpfs /run/export over RDMA, with the stock rpcrdma unless one is loaded.
