@@ -99,6 +99,11 @@ enum chunk_kind {
 	CHUNK_KINDS
 };
 
+struct chunk {
+	u32 segments;
+	u32 bytes;
+};
+
 struct span {
 	enum stage stage;
 	s64 ns;
@@ -145,13 +150,11 @@ struct request {
 	s64 bytes, offset;
 	const char *device;		/* a block device, or the file's file system */
 	s64 file_id;
+	s64 file_hash;			/* of the file handle: all that a server shows */
 	const char *process;
 	s32 pid;			/* 0 when unknown */
 	unsigned int mrs;
-	struct {
-		u32 segments;
-		u32 bytes;
-	} chunks[CHUNK_KINDS];
+	struct chunk chunks[CHUNK_KINDS];
 
 	/*
 	 * For lining up two clocks: a key that both hosts derive alike, or 0,
@@ -218,6 +221,9 @@ const char *protocol_name(enum protocol_id protocol);
 const char *stage_name(enum stage stage);
 const char *outcome_name(enum outcome outcome);
 const char *connection_state_name(enum connection_state state);
+
+/* "no chunks", "Read chunk", "Write and Reply chunks", ... */
+const char *chunks_phrase(const struct chunk *chunks);
 
 static inline struct connection *connection_resolve(struct connection *connection)
 {

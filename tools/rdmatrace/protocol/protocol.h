@@ -81,6 +81,9 @@ void session_set_fact(struct session *session, unsigned int host, const char *na
 /* Measures a clock of ticks: the kernel says that @ticks of it took @ns. */
 void session_time_sample(struct session *session, s64 ticks, s64 ns);
 
+/* True while one of several files is read alone, to line up their clocks. */
+bool session_is_preview(const struct session *session);
+
 /* How far out of order two files' events can be; 0 with one file. */
 s64 session_clock_slack(const struct session *session);
 

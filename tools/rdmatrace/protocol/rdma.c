@@ -6,7 +6,8 @@
 #include "protocol/rdma.h"
 
 const struct symbol wc_statuses[] = {
-	{ "SUCCESS", WC_SUCCESS }, { "LOC_LEN_ERR", 1 }, { "LOC_QP_OP_ERR", 2 },
+	{ "SUCCESS", WC_SUCCESS }, { "LOC_LEN_ERR", WC_LOCAL_LENGTH },
+	{ "LOC_QP_OP_ERR", 2 },
 	{ "LOC_EEC_OP_ERR", 3 }, { "LOC_PROT_ERR", 4 }, { "WR_FLUSH_ERR", WC_FLUSHED },
 	{ "MW_BIND_ERR", 6 }, { "BAD_RESP_ERR", 7 }, { "LOC_ACCESS_ERR", 8 },
 	{ "REM_INV_REQ_ERR", 9 }, { "REM_ACCESS_ERR", 10 }, { "REM_OP_ERR", 11 },
@@ -25,6 +26,15 @@ const struct symbol cm_events[] = {
 	{ "DISCONNECTED", CM_DISCONNECTED }, { "DEVICE_REMOVAL", CM_DEVICE_REMOVAL },
 	{ "MULTICAST_JOIN", CM_MULTICAST_JOIN }, { "MULTICAST_ERROR", CM_MULTICAST_ERROR },
 	{ "ADDR_CHANGE", CM_ADDR_CHANGE }, { "TIMEWAIT_EXIT", CM_TIMEWAIT_EXIT }, {}
+};
+
+const struct symbol qp_events[] = {
+	{ "CQ_ERR", 0 }, { "QP_FATAL", 1 }, { "QP_REQ_ERR", 2 }, { "QP_ACCESS_ERR", 3 },
+	{ "COMM_EST", 4 }, { "SQ_DRAINED", 5 }, { "PATH_MIG", 6 }, { "PATH_MIG_ERR", 7 },
+	{ "DEVICE_FATAL", 8 }, { "PORT_ACTIVE", 9 }, { "PORT_ERR", 10 }, { "LID_CHANGE", 11 },
+	{ "PKEY_CHANGE", 12 }, { "SM_CHANGE", 13 }, { "SRQ_ERR", 14 },
+	{ "SRQ_LIMIT_REACHED", 15 }, { "QP_LAST_WQE_REACHED", 16 }, { "CLIENT_REREGISTER", 17 },
+	{ "GID_CHANGE", 18 }, { "WQ_FATAL", 19 }, {}
 };
 
 /* The InfiniBand CM's reasons that are met in practice. */
@@ -60,6 +70,18 @@ const char *wc_status_name(s64 status)
 const char *cm_event_name(s64 event)
 {
 	return name_or_number(symbol_name(cm_events, event), "CM event", event);
+}
+
+const char *qp_event_name(s64 event)
+{
+	return name_or_number(symbol_name(qp_events, event), "event", event);
+}
+
+bool is_fatal_qp_event(s64 event)
+{
+	const char *name = qp_event_name(event);
+
+	return strstr(name, "_FATAL") || (strstr(name, "_ERR") && !strstr(name, "PORT"));
 }
 
 const char *reject_reason_text(s64 reason)

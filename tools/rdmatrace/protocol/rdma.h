@@ -6,6 +6,7 @@
 #include "input/event.h"
 
 #define WC_SUCCESS	0
+#define WC_LOCAL_LENGTH	1
 #define WC_FLUSHED	5
 
 enum cm_event {
@@ -29,11 +30,16 @@ enum cm_event {
 
 extern const struct symbol wc_statuses[];
 extern const struct symbol cm_events[];
+extern const struct symbol qp_events[];
 
 /* These never return NULL, and what they return lasts. */
 const char *wc_status_name(s64 status);
 const char *cm_event_name(s64 event);
+const char *qp_event_name(s64 event);
 const char *reject_reason_text(s64 reason);
 const char *errno_name(s64 error);	/* of either sign */
+
+/* Whether an asynchronous event leaves its queue pair unusable. */
+bool is_fatal_qp_event(s64 event);
 
 #endif

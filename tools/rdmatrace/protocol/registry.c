@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The protocols, and the one table of events that they add up to. */
 #include <assert.h>
+#include <string.h>
 
+#include "protocol/nfs/nfs.h"
 #include "protocol/recording.h"
 #include "protocol/rnbd/rnbd.h"
 #include "protocol/state.h"
@@ -10,8 +12,42 @@
 static const struct protocol *const readers[] = {
 	&rnbd_protocol,
 	&recording_protocol,
+	&nfs_protocol,
 	NULL,
 };
+
+/* Input delivers an event once, so a second reader of it follows the first. */
+static bool follow(struct registry *registry, const struct event_spec *spec, struct route route)
+{
+	for (unsigned int i = 0; i < registry->table.count; i++) {
+		const struct event_spec *first = registry->table.specs[i];
+
+		if (strcmp(first->name, spec->name) != 0 || strcmp(first->system, spec->system) != 0)
+			continue;
+		route.next = registry->routes[i].next;
+		registry->routes[i].next = xzalloc(sizeof(route));
+		*registry->routes[i].next = route;
+		return true;
+	}
+	return false;
+}
+
+void event_translate(const struct event *event, const struct event_spec *spec, struct event *out)
+{
+	*out = *event;
+	out->spec = spec;
+	out->present = 0;
+	for (const struct field_spec *to = spec->fields; to->name; to++) {
+		const struct field_spec *from = event->spec->fields;
+
+		while (from->name && strcmp(from->name, to->name) != 0)
+			from++;
+		/* The first reader of an event asks for every field that a later one needs. */
+		assert(from->name);
+		out->values[to->slot] = event->values[from->slot];
+		out->present |= (u64)event_has(event, from->slot) << to->slot;
+	}
+}
 
 static void add_family(struct registry *registry, const struct event_family *family)
 {
@@ -20,16 +56,21 @@ static void add_family(struct registry *registry, const struct event_family *fam
 
 	assert(registry->family_count < FAMILIES_MAX);
 	for (const struct event_spec *spec = family->specs; spec->name; spec++) {
+		struct route route = {
+			.spec = spec,
+			.reader = registry->reader_count,
+			.family = registry->family_count,
+		};
+
+		if (follow(registry, spec, route))
+			continue;
 		specs = xreallocarray(specs, table->count + 1, sizeof(void *));
 		registry->routes = xreallocarray(registry->routes, table->count + 1,
 						 sizeof(*registry->routes));
 		specs[table->count] = spec;
-		registry->routes[table->count++] = (struct route){
-			.reader = registry->reader_count,
-			.family = registry->family_count,
-		};
+		registry->routes[table->count++] = route;
+		table->specs = specs;
 	}
-	table->specs = specs;
 	registry->families[registry->family_count++] = family;
 }
 

@@ -51,6 +51,19 @@ const char *outcome_name(enum outcome outcome)
 	return names[outcome];
 }
 
+const char *chunks_phrase(const struct chunk *chunks)
+{
+	static const char *const phrases[1 << CHUNK_KINDS] = {
+		"no chunks", "Read chunk", "Write chunk", "Read and Write chunks", "Reply chunk",
+		"Read and Reply chunks", "Write and Reply chunks", "Read, Write and Reply chunks",
+	};
+	unsigned int kinds = 0;
+
+	for (unsigned int kind = 0; kind < CHUNK_KINDS; kind++)
+		kinds |= !!chunks[kind].segments << kind;
+	return phrases[kinds];
+}
+
 struct request_id request_id(const struct request *request)
 {
 	struct request_id id;
@@ -71,6 +84,7 @@ void request_init(struct request *request, enum protocol_id protocol)
 		.bytes = UNKNOWN,
 		.offset = UNKNOWN,
 		.file_id = UNKNOWN,
+		.file_hash = UNKNOWN,
 		.sent_ns = UNKNOWN,
 		.arrived_ns = UNKNOWN,
 		.replied_ns = UNKNOWN,

@@ -125,6 +125,7 @@ void session_preview(struct session *session, unsigned int index, struct observe
 		.files = &session->files[index],
 		.file_count = 1,
 		.has_time = true,
+		.is_preview = true,
 		.tick_samples = session->tick_samples,
 	};
 
@@ -133,6 +134,11 @@ void session_preview(struct session *session, unsigned int index, struct observe
 		session_observe(&alone, observer);
 	session_run(&alone);
 	end_run(&alone);
+}
+
+bool session_is_preview(const struct session *session)
+{
+	return session->is_preview;
 }
 
 void session_observe(struct session *session, struct observer *observer)
@@ -213,13 +219,30 @@ static struct event *next_event(struct session *session)
 	return event;
 }
 
+static void dispatch(struct session *session, const struct route *route, const struct event *event)
+{
+	struct event translated;
+
+	for (; route; route = route->next) {
+		const struct event *given = event;
+
+		session->run.families_seen |= BIT(route->family);
+		if (!route->spec->handle)
+			continue;
+		if (route->spec != event->spec) {
+			event_translate(event, route->spec, &translated);
+			given = &translated;
+		}
+		route->spec->handle(session->run.states[route->reader], given);
+	}
+}
+
 bool session_read(struct session *session, u64 limit)
 {
 	const struct route *routes = registry_get()->routes;
 
 	while (limit--) {
 		struct event *event = next_event(session);
-		struct route route;
 
 		if (!event)
 			return false;
@@ -227,11 +250,7 @@ bool session_read(struct session *session, u64 limit)
 			handle_loss(session, event);
 			continue;
 		}
-		route = routes[event->spec_index];
-		session->run.families_seen |= BIT(route.family);
-		if (event->spec->handle)
-			event->spec->handle(session->run.states[route.reader], event);
-
+		dispatch(session, &routes[event->spec_index], event);
 		if (++session->run.handled % ADVANCE_EVERY == 0)
 			session_advance(session, event->time);
 		if (session->run.handled % PROGRESS_EVERY == 0)

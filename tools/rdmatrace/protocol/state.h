@@ -29,6 +29,7 @@ struct session {
 	unsigned int file_count;
 	s64 clock_slack_ns;
 	bool has_time;
+	bool is_preview;
 	struct tick_samples *tick_samples;	/* only while a clock is measured */
 
 	/* The rest is cleared by a rewind. */
@@ -49,6 +50,8 @@ struct session {
 
 /* Where an entry of session_event_table() came from. */
 struct route {
+	const struct event_spec *spec;
+	struct route *next;		/* another protocol that reads the same event */
 	u8 reader;
 	u8 family;
 };
@@ -63,6 +66,8 @@ struct registry {
 };
 
 const struct registry *registry_get(void);
+/* Copies @event with its values in the slots that @spec asks for. */
+void event_translate(const struct event *event, const struct event_spec *spec, struct event *out);
 
 /* Reads file @index alone to its end, for @observer if there is one. */
 void session_preview(struct session *session, unsigned int index, struct observer *observer);

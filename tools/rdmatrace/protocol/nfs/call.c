@@ -1,0 +1,333 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Keeps the server's calls from their arrival until they are accounted for. */
+#include <stdlib.h>
+
+#include "protocol/nfs/client.h"
+#include "protocol/nfs/server.h"
+
+#define RECEIVES_MAX		16384
+#define ACTIVE_MAX		8192
+/* The client's half may begin, in the trace, only with the reply. */
+#define DONE_MAX		2048
+#define DONE_WAIT_NS		NSEC_PER_SEC
+/* A reply that was lost brings the call back after a reconnect. */
+#define UNACKNOWLEDGED_MAX	2048
+#define UNACKNOWLEDGED_WAIT_NS	(180 * NSEC_PER_SEC)
+
+/* A message that waits for a thread. */
+struct receive {
+	struct entry entry;
+	s64 time_ns;
+};
+
+static u64 event_cid(const struct event *event)
+{
+	return key_pair(event_number(event, F_CQ), event_number(event, F_CID));
+}
+
+static s64 receive_free(struct nfs *nfs, struct entry *entry)
+{
+	struct receive *receive = container_of(entry, struct receive, entry);
+	s64 time_ns = receive->time_ns;
+
+	table_remove(&nfs->receives, entry);
+	free(receive);
+	return time_ns;
+}
+
+s64 receive_take(struct nfs *nfs, const struct event *event)
+{
+	struct entry *entry = table_find(&nfs->receives, event->host, event_cid(event));
+
+	return entry ? receive_free(nfs, entry) : UNKNOWN;
+}
+
+void receive_note(struct nfs *nfs, const struct event *event)
+{
+	struct receive *receive = xzalloc(sizeof(*receive));
+
+	receive_take(nfs, event);
+	if (table_count(&nfs->receives) >= RECEIVES_MAX)
+		receive_free(nfs, nfs->receives.oldest);
+	receive->time_ns = event->time;
+	table_add(&nfs->receives, &receive->entry, event->host, event_cid(event));
+}
+
+void receives_forget(struct nfs *nfs, unsigned int host)
+{
+	struct entry *entry, *next;
+
+	for (entry = nfs->receives.oldest; entry; entry = next) {
+		next = table_newer(entry);
+		if (entry->key[0] == host)
+			receive_free(nfs, entry);
+	}
+}
+
+static void move_to(struct call *call, struct call_list *list)
+{
+	if (call->list) {
+		DL_DELETE(call->list->head, call);
+		call->list->count--;
+	}
+	call->list = list;
+	if (list) {
+		DL_APPEND(list->head, call);
+		list->count++;
+	}
+}
+
+static void call_free(struct nfs *nfs, struct call *call)
+{
+	if (call->thread)
+		call->thread->call = NULL;
+	if (call->rpc)
+		call->rpc->call = NULL;
+	table_remove(&nfs->calls_by_xid, &call->by_xid);
+	table_remove(&nfs->calls_by_receive, &call->by_receive);
+	table_remove(&nfs->calls_by_post, &call->by_post);
+	move_to(call, NULL);
+	request_events_free(&call->events);
+	free(call);
+}
+
+void call_bind(struct nfs *nfs, struct thread *thread, struct call *call)
+{
+	struct call *before = thread->call;
+
+	thread->posted_ns = UNKNOWN;
+	if (before == call)
+		return;
+	if (before) {
+		before->thread = NULL;
+		/* Over TCP, or a callback's reply: the thread did nothing with it. */
+		if (!before->rdma || (!before->processed && !before->rpc &&
+				      !known(before->read_posted_ns) && !known(before->ended_ns)))
+			call_free(nfs, before);
+	}
+	if (call && call->thread)
+		call->thread->call = NULL;
+	if (call)
+		call->thread = thread;
+	thread->call = call;
+}
+
+void call_touch(struct nfs *nfs, struct call *call, const struct event *event)
+{
+	call->losses.last = nfs->hosts[call->host].losses;
+	session_keep_event_in(nfs->session, &call->events, event);
+}
+
+struct call *call_new(struct nfs *nfs, struct thread *thread, const struct event *event)
+{
+	struct call *call = xzalloc(sizeof(*call));
+
+	if (nfs->active.count >= ACTIVE_MAX)
+		call_free(nfs, nfs->active.head);
+	*call = (struct call){
+		.host = event->host,
+		.xid = event_number(event, F_XID),
+		.receive_cq = NO_CQ,
+		.send_cq = NO_CQ,
+		.losses.first = nfs->hosts[event->host].losses,
+		.salt = event->own_time + event->pid,
+		.io = FILE_IO_UNKNOWN,
+		.first_arrived_ns = UNKNOWN,
+		.arrived_ns = UNKNOWN,
+		.decoded_ns = UNKNOWN,
+		.read_posted_ns = UNKNOWN,
+		.read_done_ns = UNKNOWN,
+		.resumed_ns = UNKNOWN,
+		.ended_ns = UNKNOWN,
+		.execute_ns = UNKNOWN,
+	};
+	move_to(call, &nfs->active);
+	call_bind(nfs, thread, call);
+	call_touch(nfs, call, event);
+	return call;
+}
+
+void call_prove_rdma(struct nfs *nfs, struct call *call)
+{
+	if (call->rdma)
+		return;
+	call->rdma = true;
+	table_add(&nfs->calls_by_xid, &call->by_xid, 0, call->xid);
+	join_call(nfs, call);
+}
+
+struct call *call_of_thread(struct nfs *nfs, const struct event *event)
+{
+	struct call *call = nfs_thread(nfs, event)->call;
+
+	if (!call)
+		return NULL;
+	/* After a gap, the thread may be at another call; only an xid can tell. */
+	if (event_has(event, F_XID) ? call->xid != (u32)event_number(event, F_XID) :
+	    known(call->ended_ns) || call->losses.last != nfs->hosts[call->host].losses)
+		return NULL;
+	call_touch(nfs, call, event);
+	return call;
+}
+
+struct call *call_find_running(struct nfs *nfs, unsigned int host, u32 xid)
+{
+	struct entry *entry = table_find(&nfs->calls_by_xid, 0, xid);
+
+	for (; entry; entry = table_find_next(entry)) {
+		struct call *call = container_of(entry, struct call, by_xid);
+
+		if (call->host == host && !known(call->ended_ns))
+			return call;
+	}
+	return NULL;
+}
+
+void call_await(struct nfs *nfs, struct call *call, const struct event *event)
+{
+	call_take_awaited(nfs, event);
+	call->send_cq = event_number(event, F_CQ);
+	table_add(&nfs->calls_by_post, &call->by_post, event->host, event_cid(event));
+}
+
+struct call *call_take_awaited(struct nfs *nfs, const struct event *event)
+{
+	struct entry *entry = table_find(&nfs->calls_by_post, event->host, event_cid(event));
+
+	if (entry)
+		table_remove(&nfs->calls_by_post, entry);
+	return owner_of(entry, struct call, by_post);
+}
+
+unsigned int call_executions(const struct call *call)
+{
+	bool ran = call->processed || (known(call->ended_ns) && !call->dropped);
+
+	return call->earlier_executions + (ran && !call->replayed);
+}
+
+/* With no client in the trace, a resent call shows as the same xid after a reconnect. */
+static void absorb_earlier_attempt(struct nfs *nfs, struct call *call)
+{
+	struct entry *entry = table_find(&nfs->calls_by_xid, 0, call->xid);
+
+	for (; entry; entry = table_find_next(entry)) {
+		struct call *earlier = container_of(entry, struct call, by_xid);
+
+		if (earlier->link != call->link || earlier->generation >= call->generation ||
+		    earlier->rpc || earlier->counted)
+			continue;
+		call->earlier_attempts = earlier->earlier_attempts + 1;
+		call->earlier_executions = call_executions(earlier);
+		call->first_arrived_ns = min_known(earlier->first_arrived_ns, earlier->arrived_ns);
+		call->salt = earlier->salt;
+		request_events_move(&call->events, &earlier->events);
+		call_discount(nfs, earlier);
+		return;
+	}
+}
+
+void call_end(struct nfs *nfs, struct call *call, s64 time_ns)
+{
+	struct link *link = call_link(nfs, call);
+
+	call->ended_ns = time_ns;
+	link_set_cqs(nfs, link, call->receive_cq, call->send_cq);
+	table_remove(&nfs->calls_by_receive, &call->by_receive);
+	if (call->rpc) {
+		link_join(link, call->rpc->transport);
+		move_to(call, NULL);
+		return;
+	}
+	if (!call->counted)
+		absorb_earlier_attempt(nfs, call);
+	move_to(call, &nfs->done);
+}
+
+void call_acknowledged(struct nfs *nfs, struct call *call)
+{
+	call->acknowledged = true;
+	if (call->list == &nfs->unacknowledged)
+		move_to(call, &nfs->done);
+}
+
+void call_discount(struct nfs *nfs, struct call *call)
+{
+	if (call->rpc)
+		call->rpc->call = NULL;
+	call->rpc = NULL;
+	call->counted = true;
+	if (known(call->ended_ns))
+		call_free(nfs, call);
+}
+
+void call_claim(struct call *call, struct rpc *rpc)
+{
+	call->rpc = rpc;
+	if (known(call->ended_ns))
+		move_to(call, NULL);
+}
+
+static bool is_pending(const struct nfs *nfs, const struct call *call)
+{
+	return call->rdma && call->losses.last == nfs->hosts[call->host].losses &&
+	       (call->processed || call->rpc || known(call->read_posted_ns));
+}
+
+unsigned int calls_running_on(const struct nfs *nfs, const struct link *link)
+{
+	unsigned int count = 0;
+
+	for (const struct call *call = nfs->active.head; call; call = call->next)
+		if (call->host == link->host && is_pending(nfs, call) &&
+		    (call->link ? call->link == link && call->generation == link->generation :
+				  call->receive_cq == link->receive_cq))
+			count++;
+	return count;
+}
+
+static void retire(struct nfs *nfs, struct call *call)
+{
+	if (!call->counted)
+		nfs_emit(nfs, NULL, call, true);
+	call_free(nfs, call);
+}
+
+static bool is_due(const struct call_list *list, s64 until_ns, unsigned int count_max)
+{
+	return list->head && (list->head->ended_ns <= until_ns || list->count > count_max);
+}
+
+void calls_settle(struct nfs *nfs, s64 settled_ns)
+{
+	while (is_due(&nfs->done, settled_ns - DONE_WAIT_NS, DONE_MAX)) {
+		struct call *call = nfs->done.head;
+		bool may_return = call->dropped ||
+				  (!call->acknowledged && nfs->hosts[call->host].has_acks);
+
+		if (may_return && !call->counted)
+			move_to(call, &nfs->unacknowledged);
+		else
+			retire(nfs, call);
+	}
+	while (is_due(&nfs->unacknowledged, settled_ns - UNACKNOWLEDGED_WAIT_NS, UNACKNOWLEDGED_MAX))
+		retire(nfs, nfs->unacknowledged.head);
+}
+
+void calls_each_pending(struct nfs *nfs)
+{
+	for (struct call *call = nfs->active.head; call; call = call->next)
+		if (!call->rpc && !call->counted && is_pending(nfs, call))
+			nfs_emit(nfs, NULL, call, false);
+}
+
+void calls_free(struct nfs *nfs)
+{
+	struct call_list *lists[] = { &nfs->active, &nfs->done, &nfs->unacknowledged };
+
+	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
+		while (lists[i]->head)
+			call_free(nfs, lists[i]->head);
+	while (nfs->receives.oldest)
+		receive_free(nfs, nfs->receives.oldest);
+}

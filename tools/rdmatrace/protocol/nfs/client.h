@@ -1,0 +1,163 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The NFS client's side: RPC tasks, their transports and their MRs. */
+#ifndef RDMATRACE_PROTOCOL_NFS_CLIENT_H
+#define RDMATRACE_PROTOCOL_NFS_CLIENT_H
+
+#include "protocol/nfs/nfs.h"
+
+#define TRANSPORT_CLIENTS	8
+
+/* A disconnect from a transport's peer, which may be its own or a sibling's. */
+struct maybe_closed {
+	bool set;
+	enum close_intent intent;
+	int status;
+};
+
+/* One rpc_xprt. No stock event names it, so it is known by what it uses. */
+struct transport {
+	struct transport *prev, *next;
+	struct connection *connection;
+	unsigned int host;
+
+	u32 send_cq, receive_cq;	/* new with each connect; unique only per device */
+	u32 server_cq;			/* where its calls arrive */
+	u32 session_id;			/* from our own events, or 0 */
+	u32 last_xid;
+	bool has_xid;
+	u32 clients[TRANSPORT_CLIENTS];	/* the latest RPC clients that used it */
+	unsigned int client_count;
+
+	unsigned int in_flight;
+	u32 load_epoch;			/* goes up when that count starts over */
+	s64 first_send_ns;		/* since it last connected */
+	s64 full_ns;			/* when it last had no credit left */
+	s64 inline_receive;
+
+	bool connected, connecting, destroyed;
+	bool closing;			/* this end has begun to disconnect */
+	bool flushed;
+	bool server_failed_first;
+	s64 reject_reason;
+	u64 starter;			/* the task that asked for this connect */
+	struct maybe_closed maybe_closed;
+};
+
+/* The client's half of a request. Its times are UNKNOWN until they are seen. */
+struct rpc {
+	struct entry by_task, by_xid;
+	struct rpc *prev, *next;
+	struct rpc_list *list;
+	struct transport *transport;
+	struct call *call;		/* of its latest attempt */
+	struct link *callback_link;
+	struct mr *mrs;
+	struct request_event *events;
+
+	unsigned int host;
+	u32 client, xid;
+	u32 send_cid, load_epoch, session_id;
+	struct loss_marks losses;
+	u64 salt;
+	bool has_xid, has_status;
+	bool rdma;			/* proven */
+	bool callback;
+	enum side callback_sides;
+	bool in_flight;
+	bool chunks_stale;		/* from an attempt before this one */
+
+	const char *op, *label, *process;
+	s32 pid;
+	int status;
+	unsigned int attempts, calls, executions, mr_count;
+	struct chunk chunks[CHUNK_KINDS];
+	u32 handle;			/* of its first segment */
+	u64 segment_offset;
+	s64 payload_bytes;
+	struct file_io io;
+
+	s64 begun_ns, no_mr_ns, first_sent_ns, sent_ns, answered_ns, ended_ns;
+	s64 credit_wait_ns, mr_wait_ns;
+	s64 backlog_ns, rtt_ns, execute_ns;	/* as the kernel reports them */
+};
+
+struct detail {
+	char text[DETAIL_MAX];
+};
+
+extern const struct event_family nfs_client_rdma_events, nfs_client_rpc_events;
+extern const struct event_family nfs_transport_rdma_events, nfs_transport_rpc_events;
+extern const struct event_family nfs_mr_events, nfs_cm_events, nfs_client_file_events;
+extern const struct event_family nfs_own_client_events;
+
+/* rpc.c: the life of an rpc */
+u64 event_task(const struct event *event);
+struct rpc *rpc_new(struct nfs *nfs, const struct event *event);
+struct rpc *rpc_find(struct nfs *nfs, unsigned int host, u64 task);
+struct rpc *rpc_find_callback(struct nfs *nfs, u32 xid);
+/* The rpc that @event is about, new if need be. NULL if it names none. */
+struct rpc *rpc_of(struct nfs *nfs, const struct event *event);
+/* Always a new one: the task id, if in use, was used again. */
+struct rpc *rpc_begin(struct nfs *nfs, const struct event *event);
+void rpc_touch(struct nfs *nfs, struct rpc *rpc, const struct event *event);
+void rpc_set_xid(struct nfs *nfs, struct rpc *rpc, u32 xid);
+void rpc_answered(struct nfs *nfs, struct rpc *rpc, s64 time_ns);
+void rpc_end(struct nfs *nfs, struct rpc *rpc, s64 time_ns);
+void rpcs_settle(struct nfs *nfs, s64 settled_ns);
+void rpcs_finish(struct nfs *nfs);
+void rpcs_each_pending(struct nfs *nfs);
+void rpcs_free(struct nfs *nfs);
+
+/* client.c */
+void rpc_mention(void *state, const struct event *event);
+
+/* transport.c: which transport an event means */
+struct transport *transport_new(struct nfs *nfs, unsigned int host, const struct address *peer);
+/* By its xid or RPC client alone; NULL if no transport of ours fits. */
+struct transport *transport_guess(struct nfs *nfs, const struct rpc *rpc);
+void transport_adopt(struct transport *transport, struct rpc *rpc);
+void transport_send(struct nfs *nfs, struct rpc *rpc, const struct event *event);
+void transport_of_reply(struct nfs *nfs, struct rpc *rpc, u32 receive_cq);
+struct connection *rpc_connection(struct nfs *nfs, const struct rpc *rpc);
+void transport_unload(struct rpc *rpc, s64 time_ns);
+struct transport *transport_of_cq(struct nfs *nfs, unsigned int host, u32 cq);
+bool transport_may_reach(const struct transport *transport, unsigned int host,
+			 const struct address *peer);
+void transport_set_endpoints(struct transport *transport, const struct endpoints *endpoints);
+void transports_forget_load(struct nfs *nfs, unsigned int host);
+void transports_free(struct nfs *nfs);
+
+/* transport_life.c: connects and disconnects */
+void transport_connected(struct nfs *nfs, struct transport *transport, const struct event *event);
+void transport_lost(struct nfs *nfs, struct transport *transport, const struct event *event);
+void transport_closed(struct nfs *nfs, struct transport *transport, const struct event *event,
+		      bool for_good);
+/* The transport that is connecting to @peer, or else the one that would. */
+struct transport *transport_to_connect(struct nfs *nfs, unsigned int host,
+				       const struct address *peer, bool started);
+struct transport *transport_connecting_to(struct nfs *nfs, unsigned int host,
+					  const struct address *peer, bool without_cq);
+void transport_connect_failed(struct nfs *nfs, struct transport *transport,
+			      const struct event *event, int error, const char *step);
+bool transport_name_who_asked(struct nfs *nfs, struct transport *transport,
+			      const struct event *event);
+void transport_peer_closed(struct nfs *nfs, struct transport *transport, const struct event *event);
+void transport_device_removed(struct nfs *nfs, struct transport *transport,
+			      const struct event *event);
+void transport_completion(void *state, const struct event *event);
+
+/* describe.c: requests in words, as evidence */
+struct detail describe_failed_completion(struct nfs *nfs, const struct transport *transport,
+					 const struct event *event);
+struct detail describe_in_flight(struct nfs *nfs, const struct transport *transport, s64 now_ns);
+
+/* mr.c */
+void mrs_orphan(struct rpc *rpc, bool ended);
+void mrs_forget(struct nfs *nfs, unsigned int host);
+void mrs_report_leaks(struct nfs *nfs);
+void mrs_free(struct nfs *nfs);
+
+/* cm.c */
+void attachments_free(struct nfs *nfs);
+
+#endif

@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Says which RPC a failure hit, for a finding's evidence. */
+#include <stdarg.h>
+#include <stdio.h>
+
+#include "lib/units.h"
+#include "protocol/nfs/client.h"
+#include "protocol/nfs/server.h"
+
+static __printf(2, 3) void append(struct detail *detail, const char *format, ...)
+{
+	size_t used = strlen(detail->text);
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(detail->text + used, sizeof(detail->text) - used, format, args);
+	va_end(args);
+}
+
+static void append_rpc(struct detail *detail, const struct rpc *rpc)
+{
+	append(detail, "%s xid 0x%08x (task %08x@%08x, %s)", rpc->op ? rpc->op : "RPC", rpc->xid,
+	       (u32)rpc->by_task.key[1], rpc->client, chunks_phrase(rpc->chunks));
+}
+
+static bool awaits_reply(const struct rpc *rpc, const struct transport *transport)
+{
+	return rpc->transport == transport && rpc->in_flight && !known(rpc->answered_ns);
+}
+
+static s64 reply_bytes(const struct rpc *rpc)
+{
+	return rpc->call && known(rpc->call->ended_ns) ? rpc->call->send_bytes : UNKNOWN;
+}
+
+/* The one with the largest reply on its way, or else the longest in flight. */
+static const struct rpc *likeliest(struct nfs *nfs, const struct transport *transport)
+{
+	const struct rpc *best = NULL;
+
+	for (const struct rpc *rpc = nfs->running.head; rpc; rpc = rpc->next) {
+		if (!awaits_reply(rpc, transport))
+			continue;
+		if (!best || reply_bytes(rpc) > reply_bytes(best) ||
+		    (reply_bytes(rpc) == reply_bytes(best) && rpc->sent_ns < best->sent_ns))
+			best = rpc;
+	}
+	return best;
+}
+
+struct detail describe_failed_completion(struct nfs *nfs, const struct transport *transport,
+					 const struct event *event)
+{
+	const char *subject = completion_subject(event);
+	s64 status = event_number(event, F_STATUS);
+	struct detail detail = {};
+	const struct rpc *rpc;
+
+	append(&detail, "%s on a client %s", wc_status_name(status), subject);
+	if (event_number(event, F_VENDOR_ERR))
+		append(&detail, " (vendor error 0x%llx)", event_number(event, F_VENDOR_ERR));
+
+	for (rpc = nfs->running.head; rpc && strcmp(subject, "Send") == 0; rpc = rpc->next) {
+		if (awaits_reply(rpc, transport) && rpc->send_cid == (u32)event_number(event, F_CID)) {
+			append(&detail, ", of ");
+			append_rpc(&detail, rpc);
+			break;
+		}
+	}
+	if (status != WC_LOCAL_LENGTH || strcmp(subject, "Receive") != 0)
+		return detail;
+
+	rpc = likeliest(nfs, transport);
+	if (rpc && reply_bytes(rpc) > 0)
+		append(&detail, ": the server sent at least %lld bytes", reply_bytes(rpc));
+	else
+		append(&detail, ": the server's Send was too long");
+	if (known(transport->inline_receive))
+		append(&detail, " for a receive buffer of %lld", transport->inline_receive);
+	else
+		append(&detail, " for the receive buffer");
+	return detail;
+}
+
+struct detail describe_in_flight(struct nfs *nfs, const struct transport *transport, s64 now_ns)
+{
+	const struct rpc *rpc = likeliest(nfs, transport);
+	struct detail detail = {};
+
+	if (!rpc)
+		return detail;
+	append(&detail, "no reply to ");
+	append_rpc(&detail, rpc);
+	if (session_host(nfs->session, rpc->host)->has_time)
+		append(&detail, ", sent %s before", format_duration(now_ns - rpc->sent_ns).text);
+	/* Linux puts the xid there, so anything else means that the offset was mangled. */
+	if (rpc->handle && rpc->segment_offset >> 32 != rpc->xid)
+		append(&detail, "; its chunk offset 0x%016llx does not contain the xid",
+		       rpc->segment_offset);
+	return detail;
+}

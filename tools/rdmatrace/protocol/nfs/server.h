@@ -1,0 +1,126 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* The NFS server's side: calls and the links they arrive on, and the join. */
+#ifndef RDMATRACE_PROTOCOL_NFS_SERVER_H
+#define RDMATRACE_PROTOCOL_NFS_SERVER_H
+
+#include "protocol/nfs/nfs.h"
+
+/* A client's transport as the server sees it, through all its reconnects. */
+struct link {
+	struct entry by_receive_cq, by_send_cq;
+	struct link *prev, *next;
+	unsigned int host;
+	u32 receive_cq, send_cq;
+	u32 session_id;			/* from our own events, or 0 */
+	u32 last_xid;
+	bool has_xid;
+	unsigned int generation;	/* goes up with each reconnect */
+
+	struct endpoints endpoints;
+	s64 credits;
+	s64 accepted_ns, ended_ns;
+	unsigned int detached_generation;	/* the last that the server has let go of */
+	bool flushed, peer_closed;
+	bool spare;			/* it turned out to continue another */
+	bool lost;			/* it ended, and not in good order */
+
+	/* The client's, where that is recorded; it then says what the state is. */
+	struct transport *transport;
+	unsigned int reconnects_at_join;
+	struct connection *own_connection;
+};
+
+/* The server's half of one attempt at a request. */
+struct call {
+	struct entry by_xid, by_receive, by_post;
+	struct call *prev, *next;
+	struct call_list *list;
+	struct link *link;
+	struct thread *thread;
+	struct rpc *rpc;
+	struct request_event *events;
+
+	unsigned int host, generation;
+	u32 xid, receive_cq, receive_cid, send_cq, handle;
+	struct loss_marks losses;
+	u64 salt;
+	bool rdma;			/* proven */
+	bool processed;			/* proven to be a call, not a callback's reply */
+	bool replayed;			/* answered from the duplicate reply cache */
+	bool acknowledged;
+	bool dropped;			/* its connection ended before it was answered */
+	bool counted;			/* as part of another half or attempt */
+
+	const char *op, *label, *client;
+	int op_rank;			/* how well @op describes a COMPOUND */
+	int status;
+	unsigned int earlier_attempts, earlier_executions;
+	struct chunk chunks[CHUNK_KINDS];
+	s64 written_bytes, send_bytes;
+	struct file_io io;
+
+	s64 first_arrived_ns;		/* of an earlier attempt */
+	s64 arrived_ns, decoded_ns, read_posted_ns, read_done_ns, resumed_ns, ended_ns;
+	s64 execute_ns;			/* as the kernel reports it */
+};
+
+extern const struct event_family nfs_server_rdma_events, nfs_server_rpc_events;
+extern const struct event_family nfs_link_rdma_events, nfs_link_rpc_events;
+extern const struct event_family nfs_server_file_events, nfs_callback_events;
+extern const struct event_family nfs_own_server_events;
+
+/* call.c: the life of a call */
+void receive_note(struct nfs *nfs, const struct event *event);
+/* When the Receive that @event names completed, or UNKNOWN. */
+s64 receive_take(struct nfs *nfs, const struct event *event);
+void receives_forget(struct nfs *nfs, unsigned int host);
+struct call *call_new(struct nfs *nfs, struct thread *thread, const struct event *event);
+void call_bind(struct nfs *nfs, struct thread *thread, struct call *call);
+void call_prove_rdma(struct nfs *nfs, struct call *call);
+void call_touch(struct nfs *nfs, struct call *call, const struct event *event);
+/* The call that @event's thread is running, if @event is about it. */
+struct call *call_of_thread(struct nfs *nfs, const struct event *event);
+struct call *call_find_running(struct nfs *nfs, unsigned int host, u32 xid);
+/* Notes that the work request in @event will complete for @call. */
+void call_await(struct nfs *nfs, struct call *call, const struct event *event);
+struct call *call_take_awaited(struct nfs *nfs, const struct event *event);
+void call_end(struct nfs *nfs, struct call *call, s64 time_ns);
+void call_acknowledged(struct nfs *nfs, struct call *call);
+/* Its request is accounted for elsewhere. Frees it once it has ended. */
+void call_discount(struct nfs *nfs, struct call *call);
+void call_claim(struct call *call, struct rpc *rpc);
+unsigned int call_executions(const struct call *call);
+unsigned int calls_running_on(const struct nfs *nfs, const struct link *link);
+void calls_settle(struct nfs *nfs, s64 settled_ns);
+void calls_each_pending(struct nfs *nfs);
+void calls_free(struct nfs *nfs);
+
+/* link.c: which link an event means */
+struct link *link_accept(struct nfs *nfs, const struct event *event,
+			 const struct endpoints *endpoints);
+void link_set_cqs(struct nfs *nfs, struct link *link, u32 receive_cq, u32 send_cq);
+struct link *link_of_cq(struct nfs *nfs, unsigned int host, u32 cq);
+/* The one open link to @client, or NULL. A port of 0 is any port. */
+struct link *link_of_client(struct nfs *nfs, unsigned int host, const struct address *client);
+struct link *call_link(struct nfs *nfs, struct call *call);
+void link_join(struct link *link, struct transport *transport);
+struct connection *link_connection(struct nfs *nfs, struct link *link);
+void links_show_idle(struct nfs *nfs);
+void links_free(struct nfs *nfs);
+
+/* link_life.c: how links end */
+__printf(5, 6) void link_symptom(struct nfs *nfs, struct link *link, const struct event *event,
+				 struct signal signal, const char *detail, ...);
+void link_end(struct nfs *nfs, struct link *link, s64 time_ns, bool lost);
+void link_peer_closed(struct nfs *nfs, struct link *link, const struct event *event);
+void link_server_closed(struct nfs *nfs, struct link *link, const struct event *event);
+void link_device_removed(struct nfs *nfs, struct link *link, const struct event *event);
+
+/* join.c */
+void join_call(struct nfs *nfs, struct call *call);
+void join_rpc(struct nfs *nfs, struct rpc *rpc);
+
+/* stages.c: either half may be NULL */
+void nfs_emit(struct nfs *nfs, struct rpc *rpc, struct call *call, bool completed);
+
+#endif

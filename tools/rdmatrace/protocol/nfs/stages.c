@@ -1,0 +1,329 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Makes one request, with stages that add up, from whichever halves were seen. */
+#include <errno.h>
+
+#include "protocol/nfs/client.h"
+#include "protocol/nfs/server.h"
+
+/*
+ * Walks a request's milestones. Time that runs past one that the trace lacks
+ * covers more than one stage, and is booked as unknown.
+ */
+struct walk {
+	struct request *request;
+	bool skipped;
+};
+
+static void reach(struct walk *walk, enum stage stage, s64 time_ns)
+{
+	walk->skipped = !request_add_span(walk->request, walk->skipped ? STAGE_UNKNOWN : stage,
+					  time_ns);
+}
+
+/* The same, but a pending request is still in the stage whose end is missing. */
+static bool reach_or_wait(struct walk *walk, enum stage stage, s64 time_ns, s64 now_ns)
+{
+	bool waiting = !known(time_ns) && walk->request->outcome == OUTCOME_PENDING;
+
+	reach(walk, stage, waiting ? now_ns : time_ns);
+	return !waiting;
+}
+
+static s64 shifted(s64 time_ns, s64 by_ns)
+{
+	return known(time_ns) ? time_ns + by_ns : UNKNOWN;
+}
+
+/* From arrival to reply, with the server's times moved by @shift_ns. */
+static bool walk_server(struct walk *walk, const struct call *call, s64 shift_ns, s64 now_ns)
+{
+	reach(walk, STAGE_SERVER_QUEUE, shifted(call->decoded_ns, shift_ns));
+	if (known(call->read_posted_ns)) {
+		if (!reach_or_wait(walk, STAGE_RDMA_READ,
+				   shifted(call->read_done_ns, shift_ns), now_ns))
+			return false;
+		/* Before 6.8 the thread waits for its Read, and only sunrpc shows it go on. */
+		if (known(call->resumed_ns) || (!call->thread && !known(call->ended_ns)))
+			if (!reach_or_wait(walk, STAGE_SERVER_QUEUE,
+					   shifted(call->resumed_ns, shift_ns), now_ns))
+				return false;
+	} else if (call->chunks[CHUNK_READ].segments) {
+		walk->skipped = true;
+	}
+	return reach_or_wait(walk, STAGE_SERVER_EXECUTE, shifted(call->ended_ns, shift_ns), now_ns);
+}
+
+static s64 arrival(const struct call *call)
+{
+	return known(call->arrived_ns) ? call->arrived_ns : call->decoded_ns;
+}
+
+/* Whether @call is of the attempt that was sent last, and fits inside it. */
+static bool splits_round_trip(struct nfs *nfs, const struct rpc *rpc, const struct call *call)
+{
+	s64 slack_ns = session_clock_slack(nfs->session);
+
+	if (!call || !known(call->arrived_ns) || !known(rpc->sent_ns) || call->dropped ||
+	    call->arrived_ns < rpc->sent_ns - slack_ns)
+		return false;
+	if (!known(rpc->answered_ns))
+		return true;
+	return known(call->ended_ns) &&
+	       call->ended_ns - call->arrived_ns <= rpc->answered_ns - rpc->sent_ns;
+}
+
+static bool walk_round_trip(struct nfs *nfs, struct walk *walk, const struct rpc *rpc,
+			    const struct call *call, s64 now_ns)
+{
+	bool one_clock = call && call->host == rpc->host;
+	s64 shift_ns = 0;
+
+	if (!splits_round_trip(nfs, rpc, call))
+		return reach_or_wait(walk, STAGE_REMOTE, rpc->answered_ns, now_ns);
+
+	/* Two clocks are not exact enough to say that a call came before it was sent. */
+	if (known(rpc->answered_ns))
+		shift_ns = min64(0, rpc->answered_ns - call->ended_ns);
+	shift_ns = max64(shift_ns, rpc->sent_ns - call->arrived_ns);
+	reach(walk, one_clock ? STAGE_TO_SERVER : STAGE_NETWORK, call->arrived_ns + shift_ns);
+	return walk_server(walk, call, shift_ns, now_ns) &&
+	       reach_or_wait(walk, one_clock ? STAGE_TO_CLIENT : STAGE_NETWORK, rpc->answered_ns,
+			     now_ns);
+}
+
+/* For what the events do not show, the kernel's own figures give three stages. */
+static void walk_reported(struct walk *walk, const struct rpc *rpc)
+{
+	struct request *request = walk->request;
+	s64 sent_ns = request->start_ns + rpc->backlog_ns;
+
+	if (!known(rpc->backlog_ns) || rpc->rtt_ns <= 0)
+		return;
+	/* Its backlog takes in every attempt but the last. */
+	reach(walk, rpc->attempts > 1 ? STAGE_UNKNOWN : STAGE_CLIENT_QUEUE, sent_ns);
+	reach(walk, STAGE_REMOTE, sent_ns + rpc->rtt_ns);
+	reach(walk, STAGE_CLIENT_FINISH, request->end_ns);
+}
+
+static void time_rpc(struct nfs *nfs, struct request *request, const struct rpc *rpc,
+		     const struct call *call)
+{
+	s64 now_ns = session_host_end_ns(nfs->session, rpc->host);
+	bool completed = request->outcome != OUTCOME_PENDING;
+	struct walk walk = { request };
+
+	request->end_ns = completed ? rpc->ended_ns : UNKNOWN;
+	if (completed && known(rpc->execute_ns))
+		request->start_ns = rpc->ended_ns - rpc->execute_ns;
+	else
+		request->start_ns = min_known(rpc->begun_ns, rpc->first_sent_ns);
+	if (!known(rpc->begun_ns) && !known(rpc->first_sent_ns))
+		request->flags |= REQUEST_BEGAN_EARLIER;
+	if (!known(request->start_ns))
+		return;
+
+	if (!session_host(nfs->session, rpc->host)->has_time) {
+		request->latency_ns = completed ? rpc->execute_ns : UNKNOWN;
+		if (known(request->latency_ns))
+			walk_reported(&walk, rpc);
+		return;
+	}
+	if (completed && (!known(rpc->sent_ns) || (!known(rpc->answered_ns) && rpc->rtt_ns > 0))) {
+		walk_reported(&walk, rpc);
+		return;
+	}
+	if (rpc->callback)
+		return;
+
+	/* Without sunrpc's events the request is first seen when it is sent. */
+	if ((known(rpc->begun_ns) || known(rpc->execute_ns)) &&
+	    !reach_or_wait(&walk, STAGE_CLIENT_QUEUE, rpc->first_sent_ns, now_ns))
+		return;
+	if (rpc->attempts > 1)
+		reach(&walk, STAGE_RETRY, rpc->sent_ns);
+	if (walk_round_trip(nfs, &walk, rpc, call, now_ns) && rpc->ended_ns != rpc->answered_ns)
+		reach_or_wait(&walk, STAGE_CLIENT_FINISH, request->end_ns, now_ns);
+}
+
+static void time_call(struct nfs *nfs, struct request *request, const struct call *call)
+{
+	struct walk walk = { request };
+
+	request->start_ns = min_known(call->first_arrived_ns, arrival(call));
+	request->end_ns = call->ended_ns;
+	if (!known(request->start_ns))
+		request->flags |= REQUEST_BEGAN_EARLIER;
+	if (!session_host(nfs->session, call->host)->has_time)
+		return;
+	if (known(call->first_arrived_ns))
+		reach(&walk, STAGE_RETRY, arrival(call));
+	walk_server(&walk, call, 0, session_host_end_ns(nfs->session, call->host));
+}
+
+/* Any other error is the server's answer to what was asked. */
+static bool is_failure(int status)
+{
+	switch (-status) {
+	case EIO:
+	case EREMOTEIO:
+	case ETIMEDOUT:
+	case EPIPE:
+	case ENOTCONN:
+	case ECONNREFUSED:
+	case ECONNRESET:
+	case ECONNABORTED:
+	case ENETDOWN:
+	case ENETUNREACH:
+	case EHOSTDOWN:
+	case EHOSTUNREACH:
+		return true;
+	default:
+		return false;
+	}
+}
+
+static const char *status_name(int status)
+{
+	static const struct symbol names[] = {
+		{ "ERESTARTSYS", 512 }, { "ENOTSUPP", 524 }, { "EJUKEBOX", 528 },
+		{ "NFS4ERR_DELAY", 10008 }, { "NFS4ERR_DENIED", 10010 },
+		{ "NFS4ERR_EXPIRED", 10011 }, { "NFS4ERR_GRACE", 10013 },
+		{ "NFS4ERR_STALE_CLIENTID", 10022 }, { "NFS4ERR_STALE_STATEID", 10023 },
+		{ "NFS4ERR_OLD_STATEID", 10024 }, { "NFS4ERR_BAD_STATEID", 10025 },
+		{ "NFS4ERR_BADSESSION", 10052 }, { "NFS4ERR_SEQ_MISORDERED", 10063 }, {}
+	};
+	const char *name = symbol_name(names, -(s64)status);
+
+	return name ? name : errno_name(status);
+}
+
+static void set_outcome(struct request *request, const struct rpc *rpc, const struct call *call)
+{
+	int status = rpc && (rpc->has_status || rpc->status) ? rpc->status : call ? call->status : 0;
+
+	request->outcome = status < 0 && is_failure(status) ? OUTCOME_FAILED : OUTCOME_OK;
+	if (status < 0)
+		request->status = status_name(status);
+	if (!rpc && call && call->dropped) {
+		request->outcome = OUTCOME_FAILED;
+		request->status = errno_name(ENOTCONN);
+		request->flags |= REQUEST_FLUSHED;
+	}
+}
+
+static void set_file(struct request *request, const struct file_io *io)
+{
+	if (io->device)
+		request->device = io->device;
+	request->file_id = max64(request->file_id, io->file_id);
+	request->file_hash = max64(request->file_hash, io->file_hash);
+	if (!known(request->offset))
+		request->offset = io->offset;
+}
+
+static s64 first_positive(s64 a, s64 b)
+{
+	return a > 0 ? a : b > 0 ? b : UNKNOWN;
+}
+
+/* What was read or written, or else what was asked for. */
+static s64 data_bytes(const struct request *request, const struct rpc *rpc, const struct call *call)
+{
+	bool reads = strcmp(request->op, "READ") == 0 || strcmp(request->op, "READ_PLUS") == 0;
+	bool writes = strcmp(request->op, "WRITE") == 0;
+	s64 bytes = UNKNOWN;
+
+	if (!reads && !writes)
+		return UNKNOWN;
+	if (request->status)
+		return 0;
+	/* A task's status is the count, but for READ_PLUS, which decodes to 0. */
+	if (rpc && rpc->has_status && (rpc->status > 0 || strcmp(request->op, "READ") == 0))
+		return rpc->status;
+	if (call)
+		bytes = first_positive(reads ? call->written_bytes : 0, call->io.bytes);
+	if (rpc)
+		bytes = first_positive(bytes, first_positive(rpc->io.bytes, rpc->payload_bytes));
+	return first_positive(bytes, request->chunks[reads ? CHUNK_WRITE : CHUNK_READ].bytes);
+}
+
+static void add_call(struct nfs *nfs, struct request *request, struct call *call)
+{
+	request->sides |= SIDE_SERVER;
+	request->tag = call->xid;
+	request->salt = call->salt;
+	if (call->op)
+		request->op = call->op;
+	request->attempts = call->earlier_attempts + 1;
+	request->executions = call_executions(call);
+	request->arrived_ns = arrival(call);
+	request->replied_ns = call->dropped ? UNKNOWN : call->ended_ns;
+	memcpy(request->chunks, call->chunks, sizeof(request->chunks));
+	set_file(request, &call->io);
+	if (call->losses.first != call->losses.last)
+		request->flags |= REQUEST_NEAR_LOSS;
+
+	call_link(nfs, call);
+	if (call->rpc && call->generation == call->link->generation)
+		link_join(call->link, call->rpc->transport);
+	if (!call->rpc || call->link->transport || !call->rpc->transport)
+		request->connection = link_connection(nfs, call->link);
+}
+
+static void add_rpc(struct nfs *nfs, struct request *request, const struct rpc *rpc)
+{
+	request->sides |= rpc->callback ? rpc->callback_sides : SIDE_CLIENT;
+	request->tag = rpc->xid;
+	request->salt = rpc->salt;
+	if (rpc->op)
+		request->op = rpc->op;
+	request->attempts = max64(rpc->attempts, request->outcome != OUTCOME_PENDING);
+	request->executions += rpc->executions;
+	request->process = rpc->process;
+	request->pid = rpc->pid;
+	request->mrs = rpc->mr_count;
+	request->credit_wait_ns = rpc->credit_wait_ns;
+	request->mr_wait_ns = rpc->mr_wait_ns;
+	request->sent_ns = rpc->sent_ns;
+	request->answered_ns = rpc->answered_ns;
+	if (rpc->handle)
+		memcpy(request->chunks, rpc->chunks, sizeof(request->chunks));
+	set_file(request, &rpc->io);
+	if (rpc->losses.first != rpc->losses.last)
+		request->flags |= REQUEST_NEAR_LOSS;
+	if (rpc->callback)
+		request->flags |= REQUEST_CALLBACK;
+
+	if (rpc->transport)
+		request->connection = rpc->transport->connection;
+	else if (rpc->callback_link)
+		request->connection = link_connection(nfs, rpc->callback_link);
+}
+
+void nfs_emit(struct nfs *nfs, struct rpc *rpc, struct call *call, bool completed)
+{
+	struct request_event **events = rpc ? &rpc->events : &call->events;
+	const char *label = rpc && rpc->label ? rpc->label : call ? call->label : NULL;
+	struct request request;
+
+	request_init(&request, PROTOCOL_NFS);
+	if (completed)
+		set_outcome(&request, rpc, call);
+	if (call)
+		add_call(nfs, &request, call);
+	if (rpc) {
+		add_rpc(nfs, &request, rpc);
+		time_rpc(nfs, &request, rpc, call);
+	} else {
+		time_call(nfs, &request, call);
+	}
+	request.bytes = data_bytes(&request, rpc, call);
+	request.wire_key = key_pair(1, request.tag);
+	if (label && request.connection && (!request.connection->label || (rpc && rpc->label)))
+		request.connection->label = label;
+
+	if (rpc && call)
+		request_events_move(events, &call->events);
+	request.events = *events;
+	session_emit(nfs->session, &request);
+}

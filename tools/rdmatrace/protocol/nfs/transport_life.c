@@ -1,0 +1,455 @@
+// SPDX-License-Identifier: GPL-2.0
+/* How the client's transports connect, fail and close. */
+#include <errno.h>
+
+#include "protocol/nfs/client.h"
+
+#define XPRT_CONNECTED		BIT(1)
+#define XPRT_CLOSE_WAIT		BIT(3)
+#define STATUS_CONNECTED	1
+/* The trace does not give HZ, so allow for the longest jiffy. */
+#define JIFFY_MAX_NS		(10 * NSEC_PER_MSEC)
+
+static void client_signal(struct nfs *nfs, struct transport *transport, const struct event *event,
+			  enum signal_kind kind, const char *detail)
+{
+	nfs_signal(nfs, event, transport->connection, SIDE_CLIENT, (struct signal){ .kind = kind },
+		   "%s", detail);
+}
+
+void transport_connected(struct nfs *nfs, struct transport *transport, const struct event *event)
+{
+	transport->connected = true;
+	transport->connecting = false;
+	transport->closing = false;
+	transport->flushed = false;
+	transport->session_id = 0;
+	transport->server_failed_first = false;
+	transport->maybe_closed.set = false;
+	transport->send_cq = NO_CQ;
+	client_signal(nfs, transport, event, SIGNAL_CONNECTED, "");
+}
+
+void transport_lost(struct nfs *nfs, struct transport *transport, const struct event *event)
+{
+	client_signal(nfs, transport, event, SIGNAL_LOST,
+		      describe_in_flight(nfs, transport, event->time).text);
+}
+
+void transport_closed(struct nfs *nfs, struct transport *transport, const struct event *event,
+		      bool for_good)
+{
+	transport->destroyed = for_good;
+	client_signal(nfs, transport, event, SIGNAL_CLOSED, "");
+}
+
+void transport_peer_closed(struct nfs *nfs, struct transport *transport, const struct event *event)
+{
+	/* A server whose queue pair has failed hangs up too, but that is no cause. */
+	if (!transport->server_failed_first)
+		client_signal(nfs, transport, event, SIGNAL_PEER_CLOSED,
+			      "the client was disconnected by the server");
+	transport_lost(nfs, transport, event);
+}
+
+void transport_device_removed(struct nfs *nfs, struct transport *transport,
+			      const struct event *event)
+{
+	const char *device = transport->connection->client_device;
+
+	nfs_signal(nfs, event, transport->connection, SIDE_CLIENT,
+		   (struct signal){ .kind = SIGNAL_DEVICE_REMOVED },
+		   "the client's device%s%s was removed", device ? " " : "", device ? device : "");
+	transport_lost(nfs, transport, event);
+}
+
+bool transport_name_who_asked(struct nfs *nfs, struct transport *transport,
+			      const struct event *event)
+{
+	struct nfs_host *host = &nfs->hosts[event->host];
+	struct event request = { .time = host->forced.time_ns };
+
+	if (!same_address(&host->forced.peer, &transport->connection->server) ||
+	    !host->forced.peer.host)
+		return false;
+	host->forced.peer = (struct address){};
+	nfs_signal(nfs, &request, transport->connection, SIDE_CLIENT,
+		   (struct signal){ .kind = SIGNAL_OTHER_CAUSE, .cause = "local_request" },
+		   "%s (pid %d) on the client asked to disconnect",
+		   host->forced.process ? host->forced.process : "a process", host->forced.pid);
+	return true;
+}
+
+static void disconnect(struct nfs *nfs, struct transport *transport, const struct event *event,
+		       enum close_intent intent, int status)
+{
+	bool lost = transport->connection->state == CONNECTION_LOST;
+
+	transport->connected = false;
+	transport->maybe_closed.set = false;
+	if (intent == INTENT_DESTROY || (intent == INTENT_IDLE && !lost)) {
+		transport_closed(nfs, transport, event, intent == INTENT_DESTROY);
+	} else if (status == -ECONNABORTED && !transport->closing) {
+		transport_peer_closed(nfs, transport, event);
+	} else if (status == -ENODEV && !lost) {
+		transport_device_removed(nfs, transport, event);
+	} else if (intent == INTENT_FORCED || lost || transport->in_flight) {
+		transport_name_who_asked(nfs, transport, event);
+		transport_lost(nfs, transport, event);
+	} else {
+		/* Without the sunrpc events, idleness is the only sign of good order. */
+		transport_closed(nfs, transport, event, false);
+	}
+}
+
+static bool shows_trouble(const struct transport *transport)
+{
+	return transport->flushed || transport->closing ||
+	       transport->connection->state == CONNECTION_LOST;
+}
+
+static void disconnects(void *state, const struct event *event)
+{
+	struct nfs *nfs = state;
+	struct thread *thread = nfs_thread(nfs, event);
+	struct transport *transport, *only = NULL;
+	struct address peer = event_peer(event);
+	int status = (s32)event_number(event, F_STATUS);
+	enum close_intent intent = same_address(&thread->intent_peer, &peer) ? thread->intent :
+									       INTENT_UNKNOWN;
+	unsigned int candidates = 0;
+	bool skip = thread->skip_disconnect;
+
+	thread->intent = INTENT_UNKNOWN;
+	thread->skip_disconnect = false;
+	if (skip || (status != STATUS_CONNECTED && status != -ECONNABORTED &&
+			       status != -ENODEV))
+		return;
+
+	DL_FOREACH(nfs->transports, transport) {
+		if (!transport->connected || !transport_may_reach(transport, event->host, &peer))
+			continue;
+		only = transport;
+		candidates++;
+		if (shows_trouble(transport)) {
+			candidates = 1;
+			break;
+		}
+	}
+	if (candidates <= 1) {
+		only = only ? only : transport_new(nfs, event->host, &peer);
+		only->connection->server = peer;
+		disconnect(nfs, only, event, intent, status);
+		return;
+	}
+	/* The flushes that follow will tell which it was. */
+	DL_FOREACH(nfs->transports, transport)
+		if (transport->connected && transport_may_reach(transport, event->host, &peer))
+			transport->maybe_closed = (struct maybe_closed){ true, intent, status };
+}
+
+static void settle_ambiguous_close(struct nfs *nfs, struct transport *closed,
+				   const struct event *event)
+{
+	struct maybe_closed close = closed->maybe_closed;
+	struct transport *transport;
+
+	DL_FOREACH(nfs->transports, transport)
+		if (transport_may_reach(transport, closed->host, &closed->connection->server))
+			transport->maybe_closed.set = false;
+	disconnect(nfs, closed, event, close.intent, close.status);
+}
+
+void transport_completion(void *state, const struct event *event)
+{
+	s64 status = event_number(event, F_STATUS);
+	struct transport *transport;
+	struct nfs *nfs = state;
+
+	if (status == WC_SUCCESS)
+		return;
+	nfs_thread(nfs, event)->saw_failure = true;
+	transport = transport_of_cq(nfs, event->host, event_number(event, F_CQ));
+	if (!transport && status != WC_FLUSHED) {
+		transport = transport_new(nfs, event->host, NULL);
+		transport->send_cq = event_number(event, F_CQ);
+	}
+	/* A connect that fails flushes its Receives. */
+	if (!transport || transport->connecting)
+		return;
+
+	transport->flushed = transport->connected;
+	if (status == WC_FLUSHED) {
+		client_signal(nfs, transport, event, SIGNAL_FLUSH, "");
+	} else {
+		client_signal(nfs, transport, event, SIGNAL_COMPLETION_ERROR,
+			      describe_failed_completion(nfs, transport, event).text);
+		transport_lost(nfs, transport, event);
+	}
+	if (transport->maybe_closed.set)
+		settle_ambiguous_close(nfs, transport, event);
+}
+
+struct transport *transport_to_connect(struct nfs *nfs, unsigned int host,
+				       const struct address *peer, bool started)
+{
+	struct transport *transport, *best = NULL;
+	int best_fit = 0;
+
+	DL_FOREACH(nfs->transports, transport) {
+		int fit = 1 + (transport->connection->state == CONNECTION_LOST) +
+			  2 * (transport->connecting == started);
+
+		if (transport->connected || !transport_may_reach(transport, host, peer))
+			continue;
+		if (fit > best_fit) {
+			best = transport;
+			best_fit = fit;
+		}
+	}
+	if (!best) {
+		best = transport_new(nfs, host, peer);
+		best->connected = false;
+	}
+	best->connection->server = *peer;
+	return best;
+}
+
+static void starts_connect(void *state, const struct event *event)
+{
+	struct address peer = event_peer(event);
+	struct transport *transport = transport_to_connect(state, event->host, &peer, false);
+	s64 delay_ns = (u16)event_number(event, F_DELAY) * JIFFY_MAX_NS;
+
+	transport->connecting = true;
+	transport->reject_reason = UNKNOWN;
+	transport->receive_cq = NO_CQ;
+	nfs_thread(state, event)->connecting = transport;
+	nfs_signal(state, event, transport->connection, SIDE_CLIENT,
+		   (struct signal){ .kind = SIGNAL_CONNECTING, .since_ns = event->time + delay_ns },
+		   "%s", "");
+}
+
+void transport_connect_failed(struct nfs *nfs, struct transport *transport,
+			      const struct event *event, int error, const char *step)
+{
+	s64 reason = transport->reject_reason;
+
+	transport->connecting = false;
+	transport->reject_reason = UNKNOWN;
+	if (known(reason) || error == -ECONNREFUSED)
+		nfs_signal(nfs, event, transport->connection, SIDE_CLIENT,
+			   (struct signal){ .kind = SIGNAL_CONNECT_REJECTED }, "%s",
+			   known(reason) ? reject_reason_text(reason) : "the reason was not recorded");
+	else
+		nfs_signal(nfs, event, transport->connection, SIDE_CLIENT,
+			   (struct signal){ .kind = SIGNAL_CONNECT_FAILED }, "%s%s%s",
+			   errno_name(error), step ? " at " : "", step ? step : "");
+}
+
+static void ends_connect(void *state, const struct event *event)
+{
+	struct thread *thread = nfs_thread(state, event);
+	int error = (s32)event_number(event, F_STATUS);
+	struct address peer = event_peer(event);
+	struct transport *transport = thread->worker_of;
+	struct nfs *nfs = state;
+
+	thread->worker_of = NULL;
+	thread->skip_disconnect = error != 0;
+	/* Our own event follows, and says more. */
+	if (error && nfs->hosts[event->host].has_own_transports)
+		return;
+	if (!transport || !transport->connecting)
+		transport = transport_to_connect(state, event->host, &peer, true);
+	if (error) {
+		transport_connect_failed(state, transport, event, error, NULL);
+		return;
+	}
+	if (same_address(&thread->endpoints.remote, &peer))
+		transport_set_endpoints(transport, &thread->endpoints);
+	transport_connected(state, transport, event);
+	thread->has_connected = transport;
+}
+
+struct transport *transport_connecting_to(struct nfs *nfs, unsigned int host,
+					  const struct address *peer, bool without_cq)
+{
+	struct transport *transport;
+
+	DL_FOREACH(nfs->transports, transport)
+		if (transport->connecting && transport_may_reach(transport, host, peer) &&
+		    (!without_cq || transport->receive_cq == NO_CQ))
+			return transport;
+	return NULL;
+}
+
+/* The one stock event that ties a CQ to a peer. */
+static void posts_receives(void *state, const struct event *event)
+{
+	struct thread *thread = nfs_thread(state, event);
+	struct transport *transport = thread->replied_on;
+	struct address peer;
+
+	thread->replied_on = NULL;
+	if (transport && transport->connection->server.host)
+		return;
+	peer = event_peer(event);
+	if (!transport && thread->receive_cq == NO_CQ) {
+		transport = transport_connecting_to(state, event->host, &peer, true);
+		thread->worker_of = transport;
+	}
+	thread->receive_cq = NO_CQ;
+	if (!transport)
+		return;
+	transport->connection->server = peer;
+	transport->receive_cq = event_number(event, F_CQ);
+}
+
+static void negotiates(void *state, const struct event *event)
+{
+	struct endpoints endpoints = ENDPOINTS_UNKNOWN;
+	struct transport *transport;
+
+	event_address(event, F_LOCAL, &endpoints.local);
+	event_address(event, F_PEER, &endpoints.remote);
+	transport = transport_connecting_to(state, event->host, &endpoints.remote, false);
+	if (!transport)
+		return;
+	transport_set_endpoints(transport, &endpoints);
+	transport->inline_receive = (u32)event_number(event, F_LENGTH);
+}
+
+static void loses_device(void *state, const struct event *event)
+{
+	struct transport *transport;
+	struct nfs *nfs = state;
+	struct address peer;
+
+	event_address(event, F_PEER, &peer);
+	DL_FOREACH(nfs->transports, transport) {
+		if (!transport->connected || !transport_may_reach(transport, event->host, &peer))
+			continue;
+		transport->connection->client_device = event_string(event, F_DEVICE);
+		transport_device_removed(nfs, transport, event);
+	}
+	nfs_thread(nfs, event)->saw_failure = true;
+}
+
+static void post_fails(void *state, const struct event *event)
+{
+	struct transport *transport = NULL;
+	s32 error = (s32)event_number(event, F_STATUS);
+
+	if (event_has(event, F_CQ))
+		transport = transport_of_cq(state, event->host, event_number(event, F_CQ));
+	nfs_signal(state, event, transport ? transport->connection : NULL, SIDE_CLIENT,
+		   (struct signal){ .kind = SIGNAL_POST_FAILED,
+				    .cause = error == -ENOMEM ? "queue_full" : "refused" },
+		   "%s: %s", event->spec->name, errno_name(error));
+}
+
+static void intends(struct nfs *nfs, const struct event *event, enum close_intent intent)
+{
+	struct thread *thread = nfs_thread(nfs, event);
+
+	thread->intent = intent;
+	thread->intent_peer = event_peer(event);
+	thread->skip_disconnect = false;
+}
+
+static void destroys(void *state, const struct event *event)
+{
+	intends(state, event, INTENT_DESTROY);
+}
+
+static void closes(void *state, const struct event *event)
+{
+	intends(state, event,
+		event_number(event, F_STATE) & XPRT_CLOSE_WAIT ? INTENT_FORCED : INTENT_IDLE);
+}
+
+static void forces(void *state, const struct event *event)
+{
+	struct nfs *nfs = state;
+	struct nfs_host *host = &nfs->hosts[event->host];
+	struct thread *thread = nfs_thread(nfs, event);
+
+	/* A request on a transport that is closing or connecting starts nothing. */
+	if (!thread->saw_failure && host->has_receives &&
+	    (event_number(event, F_STATE) & (XPRT_CONNECTED | XPRT_CLOSE_WAIT)) == XPRT_CONNECTED) {
+		host->forced.peer = event_peer(event);
+		host->forced.process = event_process(event);
+		host->forced.pid = event->pid;
+		host->forced.time_ns = event->time;
+	}
+	thread->saw_failure = false;
+}
+
+#define MR_COMPLETION_TEXT	"cq.id={cq_id} mr.id={completion_id} " STATUS_TEXT
+
+static const struct event_spec rdma_specs[] = {
+	{ "rpcrdma", "xprtrdma_op_connect", starts_connect, PROFILE_DEFAULT,
+	  { PEER_FIELDS, NUMBER("delay", F_DELAY) }, { PEER_TEXT " delay={delay}" } },
+	{ "rpcrdma", "xprtrdma_connect", ends_connect, PROFILE_DEFAULT,
+	  { PEER_FIELDS, NUMBER("rc", F_STATUS) }, { PEER_TEXT " rc={rc}" } },
+	{ "rpcrdma", "xprtrdma_disconnect", disconnects, PROFILE_DEFAULT,
+	  { PEER_FIELDS, NUMBER("connect_status", F_STATUS) },
+	  { PEER_TEXT " *status={connect_status}" } },
+	{ "rpcrdma", "xprtrdma_inline_thresh", negotiates, PROFILE_DEFAULT,
+	  { ADDRESS("srcaddr", F_LOCAL), ADDRESS("dstaddr", F_PEER),
+	    NUMBER("inline_recv", F_LENGTH) },
+	  { "{srcaddr} -> {dstaddr} neg send/recv=*/{inline_recv}," } },
+	{ "rpcrdma", "xprtrdma_post_recvs", posts_receives, PROFILE_DEFAULT_STOCK,
+	  { PEER_FIELDS, NUMBER("cq_id", F_CQ) }, { PEER_TEXT " cq.id={cq_id}" } },
+	{ "rpcrdma", "xprtrdma_device_removal", loses_device, PROFILE_DEFAULT,
+	  { STRING("name", F_DEVICE), ADDRESS("addr", F_PEER) },
+	  { "device {name} to be removed, disconnecting {addr}" } },
+	{ "rpcrdma", "xprtrdma_wc_send", transport_completion, PROFILE_DEFAULT,
+	  { CID_FIELDS, STATUS_FIELDS }, { CID_TEXT " " STATUS_TEXT } },
+	{ "rpcrdma", "xprtrdma_wc_fastreg", transport_completion, PROFILE_DEFAULT,
+	  { CID_FIELDS, STATUS_FIELDS }, { MR_COMPLETION_TEXT } },
+	{ "rpcrdma", "xprtrdma_wc_li", transport_completion, PROFILE_DEFAULT,
+	  { CID_FIELDS, STATUS_FIELDS }, { MR_COMPLETION_TEXT } },
+	{ "rpcrdma", "xprtrdma_wc_li_wake", transport_completion, PROFILE_DEFAULT,
+	  { CID_FIELDS, STATUS_FIELDS }, { MR_COMPLETION_TEXT } },
+	{ "rpcrdma", "xprtrdma_wc_li_done", transport_completion, PROFILE_DEFAULT,
+	  { CID_FIELDS, STATUS_FIELDS }, { MR_COMPLETION_TEXT } },
+	{ "rpcrdma", "xprtrdma_post_send_err", post_fails, PROFILE_DEFAULT,
+	  { NUMBER("cq_id", F_CQ), NUMBER("rc", F_STATUS) }, { "*cq.id={cq_id} rc={rc}" } },
+	{ "rpcrdma", "xprtrdma_post_recvs_err", post_fails, PROFILE_DEFAULT,
+	  { NUMBER("cq_id", F_CQ), NUMBER("status", F_STATUS) }, { "*cq.id={cq_id} rc={status}" } },
+	{ "rpcrdma", "xprtrdma_post_linv_err", post_fails, PROFILE_DEFAULT,
+	  { NUMBER("status", F_STATUS) } },
+	{}
+};
+
+const struct event_family nfs_transport_rdma_events = {
+	.coverage.protocol = PROTOCOL_NFS,
+	.proves_rdma = true,
+	.specs = rdma_specs,
+};
+
+static const struct symbol transport_states[] = {
+	{ "LOCKED", BIT(0) }, { "CONNECTED", XPRT_CONNECTED }, { "CONNECTING", BIT(2) },
+	{ "CLOSE_WAIT", XPRT_CLOSE_WAIT }, { "BOUND", BIT(4) }, { "BINDING", BIT(5) },
+	{ "CLOSING", BIT(6) }, { "OFFLINE", BIT(7) }, { "REMOVE", BIT(8) },
+	{ "CONGESTED", BIT(9) }, { "CWND_WAIT", BIT(10) }, { "WRITE_SPACE", BIT(11) },
+	{ "SND_IS_COOKIE", BIT(12) }, {}
+};
+
+static const struct event_spec rpc_specs[] = {
+	{ "sunrpc", "xprt_destroy", destroys, PROFILE_DEFAULT, { PEER_FIELDS }, { PEER_TEXT } },
+	{ "sunrpc", "xprt_disconnect_auto", closes, PROFILE_DEFAULT,
+	  { PEER_FIELDS, SYMBOL("state", F_STATE, transport_states) },
+	  { PEER_TEXT " state={state}" } },
+	{ "sunrpc", "xprt_disconnect_force", forces, PROFILE_DEFAULT,
+	  { PEER_FIELDS, SYMBOL("state", F_STATE, transport_states) },
+	  { PEER_TEXT " state={state}" } },
+	{}
+};
+
+const struct event_family nfs_transport_rpc_events = {
+	.coverage.protocol = PROTOCOL_NFS,
+	.specs = rpc_specs,
+};
