@@ -10,9 +10,9 @@
 
 /* A row for each protocol, and for whatever else reads events. */
 static const struct protocol *const readers[] = {
+	&nfs_protocol,
 	&rnbd_protocol,
 	&recording_protocol,
-	&nfs_protocol,
 	NULL,
 };
 
