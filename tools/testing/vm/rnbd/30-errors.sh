@@ -29,9 +29,16 @@ guest() {
 	wait_for 120 traced rnbd_clt_io_wait
 	dm_resume
 	wait $!
-	mark unload
-	rmmod rnbd_server
 	save_trace
+
+	# Removing a module empties every buffer that has had its events.
+	mkdir "$TRACING/instances/unload"
+	TRACING+=/instances/unload
+	echo rtrs_clt_path_stop rtrs_srv_path_stop >"$TRACING/set_event"
+	rmmod rnbd_server
+	wait_for 60 traced rtrs_clt_path_stop
+	save_trace unload.txt
+	rmdir "$TRACING"
 	rnbd_rmmod
 }
 
@@ -68,7 +75,7 @@ verify() {
 	assert_eq "$(sed '/rnbd_clt_io_wait/q' "$TRACE" | count rnbd_clt_io_done -)" 0 'early completions'
 	assert_event 'rnbd_clt_io_submit buf=31'
 
-	phase unload
+	TRACE=unload.txt
 	assert_event 'rtrs_srv_path_stop state=CONNECTED reason=SESSION_CLOSE' 1
 	assert_event 'rtrs_clt_path_stop state=CONNECTED reason=CM_EVENT cm_event=DISCONNECTED'
 }

@@ -55,8 +55,13 @@ verify() {
 	assert_ge "${stats[5]}" 1 "the driver's count of failovers"
 	assert_event "rtrs_clt_failover path=$cut new_path=$kept" "${stats[5]}"
 	assert_eq "$(awk '$6 == 2' requests | wc -l)" "${stats[5]}" 'requests that were sent twice'
-	assert_event "rtrs_clt_con_error path=$cut status=(WR_FLUSH|RETRY_EXC)_ERR"
-	assert_event "rtrs_clt_path_stop path=$cut state=CONNECTED reason=(COMPLETION|HEARTBEAT_LOST)"
+	# Soft-RoCE either fails the queue pair or retries until the heartbeat gives up.
+	if [ "$(field reason "rtrs_clt_path_stop path=$cut state=CONNECTED")" = HEARTBEAT_LOST ]; then
+		assert_grep 'HB missed max' dmesg.log
+	else
+		assert_event "rtrs_clt_con_error path=$cut status=(WR_FLUSH|RETRY_EXC)_ERR"
+		assert_event "rtrs_clt_path_stop path=$cut state=CONNECTED reason=COMPLETION status=(WR_FLUSH|RETRY_EXC)_ERR"
+	fi
 	assert_event "rtrs_clt_path_state path=$cut state=RECONNECTING old_state=CONNECTED" 1
 	refute_grep "(_stop|_con_error|_state): .* path=$kept|link_down" "$TRACE"
 

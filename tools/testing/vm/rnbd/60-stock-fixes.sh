@@ -10,7 +10,7 @@ map_unreachable() {
 # session NAME SESSIONS_CLOSED: a discard and a clean unmap, as text and as the raw records.
 session() {
 	start_trace
-	rnbd_attach fixes /dev/sda
+	rnbd_attach fixes /dev/sda "path=ip:$PEER,ip:$ADDR"
 	blkdiscard -f --length 1M /dev/rnbd0
 	echo 1 >"$(rnbd_path client fixes)/reconnect"
 	wait_for 60 grep -q open /sys/block/rnbd0/rnbd/state
@@ -45,7 +45,7 @@ traces_clean_close() {
 # Nothing but zeroes follows a path's name in its 255 bytes.
 copies_name_alone() {
 	/usr/bin/python3 -c 'import re, sys
-tails = re.findall(rb"(?s)ip:192.0.2.1@ip:192.0.2.1\0(.{229})", open(sys.argv[1], "rb").read())
+tails = re.findall(rb"(?s)ip:192.0.2.2@ip:192.0.2.1\0(.{229})", open(sys.argv[1], "rb").read())
 sys.exit(sum(not any(tail) for tail in tails) < int(sys.argv[2]))' \
 		"$1.raw" "$(count "sess='ip:" "$1.txt")"
 }
@@ -83,8 +83,8 @@ verify() {
 	assert_event 'rtrs_clt_connect_failed step=CONNECT error=-113' 1
 
 	# The mended events keep their fields.
-	assert_grep "rtrs_clt_reconnect_work: RTRS-CLT: sess='ip:192.0.2.1@ip:192.0.2.1' state=RECONNECTING attempts='0' max-attempts='-1' fail='0' success='1'$" ours.txt
-	assert_grep "send_io_resp_imm: sess='ip:192.0.2.1@ip:192.0.2.1' state='CONNECTED' dir=WRITE err='0' inval='0' glob-inval='1' msgid='0' wrcnt='[0-9]+' sig-interval='32'$" ours.txt
+	assert_grep "rtrs_clt_reconnect_work: RTRS-CLT: sess='ip:192.0.2.2@ip:192.0.2.1' state=RECONNECTING attempts='0' max-attempts='-1' fail='0' success='0'$" ours.txt
+	assert_grep "send_io_resp_imm: sess='ip:192.0.2.2@ip:192.0.2.1' state='CONNECTED' dir=WRITE err='0' inval='0' glob-inval='1' msgid='0' wrcnt='[0-9]+' sig-interval='32'$" ours.txt
 
 	if stock_has block/rnbd/rnbd-srv-trace.h __print_flags; then
 		refute prints_discard stock

@@ -10,8 +10,6 @@ guest() {
 	mkdir "$pipe"
 	for system in "${RNBD_SYSTEMS[@]}"; do
 		echo 1 >"$pipe/events/$system/enable"
-		mkdir -p "formats/$system"
-		(cd "$TRACING/events/$system" && cp --parents ./*/format "$OLDPWD/formats/$system")
 	done
 	cat "$pipe/trace_pipe" >/run/pipe.txt &
 	reader=$!
@@ -42,6 +40,7 @@ payloads() {
 }
 
 verify() {
+	"$TOP/tools/testing/events/check-events" trace.dat "${RNBD_SYSTEMS[@]}"
 	trace-cmd report trace.dat >report.txt 2>report.err
 	refute_grep 'FAILED TO PARSE|\[(rnbd|rtrs)_' report.txt
 	refute_grep 'rnbd|rtrs' report.err

@@ -142,8 +142,10 @@ static void post_send(struct rdma_cm_id *id, struct ibv_send_wr wr, uint32_t len
 
 	wr.sg_list = &sge;
 	wr.num_sge = 1;
+	wr.send_flags = IBV_SEND_SIGNALED;
 	if (ibv_post_send(id->qp, &wr, &bad))
 		errx(1, "cannot post a send");
+	complete(id->send_cq);
 }
 
 static void handshake(const char *name)
