@@ -95,9 +95,11 @@ struct event {
 	unsigned int spec_index;	/* its place in the table given to the source */
 	s64 time;			/* nanoseconds, or ticks: see source_info.clock */
 	s32 pid;
+	s32 tid;			/* in CTF, where @pid is the process; else 0 */
 	int cpu;			/* -1 when the input does not say */
 	u64 present;			/* a bit for each slot that has a value */
 	struct value values[EVENT_SLOTS];
+	/* CTF announces a gap at its start, so there @time is ahead of the next events. */
 	struct {
 		s64 count;		/* or UNKNOWN */
 		s64 since;		/* the gap lasts from here (or UNKNOWN) to @time */

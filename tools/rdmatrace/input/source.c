@@ -2,6 +2,7 @@
 /* Tells the kind of an input from its first bytes. */
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 
 #include "input/reader.h"
 #include "input/stream.h"
@@ -70,8 +71,13 @@ struct source *source_open(const char *path, const struct event_table *wanted,
 			   bool rewindable, char **error)
 {
 	char *cause = NULL;
-	struct source *source = open_stream(path, wanted, rewindable, &cause);
+	struct source *source;
+	struct stat status;
 
+	if (strcmp(path, "-") && !stat(path, &status) && S_ISDIR(status.st_mode))
+		source = ctf_open(path, wanted, &cause);
+	else
+		source = open_stream(path, wanted, rewindable, &cause);
 	if (!source) {
 		*error = xasprintf("%s: %s", strcmp(path, "-") ? path : "standard input", cause);
 		free(cause);

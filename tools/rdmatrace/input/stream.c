@@ -44,7 +44,7 @@ static void fail(struct stream *stream, char *message)
 		stream->error = message;
 }
 
-static const char *temporary_folder(void)
+const char *temporary_folder(void)
 {
 	const char *folder = getenv("TMPDIR");
 

@@ -36,6 +36,9 @@ bool stream_is_pipe(const struct stream *stream);
  */
 int stream_to_file(struct stream *stream, u64 *size);
 
+/* $TMPDIR, or /tmp. */
+const char *temporary_folder(void);
+
 /* Progress, in the bytes of the file as stored. The total of a pipe is 0. */
 u64 stream_position(const struct stream *stream);
 u64 stream_total(const struct stream *stream);

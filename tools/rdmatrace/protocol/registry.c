@@ -7,11 +7,13 @@
 #include "protocol/recording.h"
 #include "protocol/rnbd/rnbd.h"
 #include "protocol/state.h"
+#include "protocol/user/user.h"
 
 /* A row for each protocol, and for whatever else reads events. */
 static const struct protocol *const readers[] = {
 	&nfs_protocol,
 	&rnbd_protocol,
+	&user_protocol,
 	&recording_protocol,
 	NULL,
 };

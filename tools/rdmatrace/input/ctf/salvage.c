@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Keeps the whole packets of an LTTng trace that a crash or a full disk has cut. */
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "input/ctf/wire.h"
+#include "input/stream.h"
+
+#define PACKET_MAGIC	0xc1fc1fc1
+
+/* How every packet of LTTng 2.8 and later starts. */
+struct packet_header {
+	u32 magic;
+	u8 uuid[16];
+	u32 stream_class;
+	u64 stream;
+	u64 begin_time;
+	u64 end_time;
+	u64 content_bits;
+	u64 packet_bits;
+};
+
+static bool written_by_lttng(int folder)
+{
+	int fd = openat(folder, "metadata", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	char text[4096];
+	ssize_t size;
+
+	if (fd < 0)
+		return false;
+	size = read(fd, text, sizeof(text));
+	close(fd);
+	return size > 0 && memmem(text, size, "stream_instance_id", 18) &&
+	       memmem(text, size, "\"lttng-", 7);
+}
+
+static u64 whole_packets(int fd, u64 size)
+{
+	struct packet_header header;
+	u64 at = 0;
+
+	while (pread(fd, &header, sizeof(header), at) == sizeof(header)) {
+		/* A trace of the other byte order is left as it is. */
+		if (header.magic == __builtin_bswap32(PACKET_MAGIC))
+			return size;
+		if (header.magic != PACKET_MAGIC || header.packet_bits / 8 < sizeof(header) ||
+		    header.packet_bits / 8 > size - at)
+			break;
+		at += header.packet_bits / 8;
+	}
+	return at;
+}
+
+static void copy_start(int from, u64 size, const char *path)
+{
+	int to = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	ssize_t done = 1;
+
+	if (to < 0)
+		return;
+	for (; size && done > 0; size -= done)
+		done = sendfile(to, from, NULL, size);
+	close(to);
+}
+
+/* Sets *@damage if the file is cut, and puts what is whole of it in @copy, if given. */
+static void check_file(int folder, const char *path, const char *name, const char *copy,
+		       char **damage)
+{
+	int fd = openat(folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	char *from = xasprintf("%s/%s", path, name), *to = xasprintf("%s/%s", copy ? copy : "", name);
+	struct stat status;
+
+	if (fd >= 0 && !fstat(fd, &status) && S_ISREG(status.st_mode)) {
+		u64 size = status.st_size;
+		u64 whole = strcmp(name, "metadata") ? whole_packets(fd, size) : size;
+
+		if (whole < size && !*damage)
+			*damage = xasprintf("the stream %s is cut short or corrupt at byte %llu",
+					    name, whole);
+		if (copy && whole && (whole < size || symlink(from, to)))
+			copy_start(fd, whole, to);
+	}
+	if (fd >= 0)
+		close(fd);
+	free(from);
+	free(to);
+}
+
+static void check_files(DIR *folder, const char *path, const char *copy, char **damage)
+{
+	const struct dirent *entry;
+
+	rewinddir(folder);
+	while ((entry = readdir(folder)))
+		if (entry->d_name[0] != '.')
+			check_file(dirfd(folder), path, entry->d_name, copy, damage);
+}
+
+char *ctf_salvage(const char *path, char **damage)
+{
+	char *absolute = realpath(path, NULL), *copy = NULL;
+	DIR *folder = absolute ? opendir(absolute) : NULL;
+
+	*damage = NULL;
+	if (folder && written_by_lttng(dirfd(folder)))
+		check_files(folder, absolute, NULL, damage);
+	if (folder && *damage) {
+		copy = xasprintf("%s/rdmatrace.XXXXXX", temporary_folder());
+		if (mkdtemp(copy)) {
+			check_files(folder, absolute, copy, damage);
+		} else {
+			free(copy);
+			copy = NULL;
+		}
+	}
+	if (folder)
+		closedir(folder);
+	free(absolute);
+	return copy;
+}
+
+void ctf_salvage_remove(const char *path)
+{
+	DIR *folder = opendir(path);
+	const struct dirent *entry;
+
+	if (!folder)
+		return;
+	while ((entry = readdir(folder)))
+		unlinkat(dirfd(folder), entry->d_name, 0);
+	closedir(folder);
+	rmdir(path);
+}

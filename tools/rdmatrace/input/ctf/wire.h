@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * libbabeltrace2 aborts on some damaged traces, so it runs in a process of its
+ * own, which also puts it on another core. This is what that process sends.
+ */
+#ifndef RDMATRACE_INPUT_CTF_WIRE_H
+#define RDMATRACE_INPUT_CTF_WIRE_H
+
+#include <stdio.h>
+
+#include "input/source.h"
+
+#define WIRE_FIELDS_MAX		32
+#define WIRE_STRING_MAX		255
+#define WIRE_MESSAGE_MAX	(16 << 10)
+#define WIRE_CLASSES_MAX	65536
+#define CTF_TRACES_MAX		1024
+
+enum wire_kind {
+	WIRE_CLOCK,	/* @time is the Unix time at which the clock read 0 */
+	WIRE_CLASS,	/* number @class: a spec's index, then each field's kind and name */
+	WIRE_EVENT,	/* of @class: the process's name, then each field's value */
+	WIRE_LOSS,	/* up to @time: how many, and since when */
+	WIRE_DAMAGE,	/* a string */
+	WIRE_COUNTS,	/* only those that every message has */
+	WIRE_END,
+};
+
+enum wire_field {
+	WIRE_UNSIGNED,
+	WIRE_SIGNED,
+	WIRE_HEX,
+	WIRE_STRING,
+};
+
+/* Numbers follow as one word each; strings as their length and then whole words. */
+struct wire_message {
+	u16 kind;
+	u16 words;
+	u32 class;
+	s64 time;
+	s32 pid;
+	s32 tid;
+	s32 cpu;
+	/* What was read since the last message, wanted or not. */
+	u32 events;
+	s64 first_time;
+	s64 last_time;
+	u64 data[];
+};
+
+struct ctf_traces {
+	char *paths[CTF_TRACES_MAX];	/* each a folder with a "metadata" file */
+	unsigned int count;
+};
+
+/* decode.c: sends the events of @traces to @out, in order of time. */
+void ctf_decode(const struct ctf_traces *traces, const struct event_table *wanted, FILE *out);
+
+/*
+ * salvage.c: libbabeltrace2 refuses all of a trace that has one stream cut
+ * short. This returns a temporary folder with the whole packets of @path, and
+ * says in *@damage what was cut; or NULL if nothing was. The caller frees both.
+ */
+char *ctf_salvage(const char *path, char **damage);
+void ctf_salvage_remove(const char *folder);
+
+#endif

@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A process's endpoints, and the operations in flight on them. */
+#ifndef RDMATRACE_PROTOCOL_FABRIC_OPERATION_H
+#define RDMATRACE_PROTOCOL_FABRIC_OPERATION_H
+
+#include "protocol/fabric/fabric.h"
+
+enum operation_kind { OP_SEND, OP_RECV, OP_TSEND, OP_TRECV, OP_READ, OP_WRITE, OP_UNKNOWN };
+
+/* The calls to one peer, in one direction, that keep getting FI_EAGAIN. */
+struct refusals {
+	struct refusals *next;
+	s64 peer;
+	enum operation_kind kind;
+	u64 count;
+	s64 since_ns, until_ns;
+};
+
+struct endpoint {
+	UT_hash_handle hh;
+	u32 id;
+	struct connection *connection;
+	const char *domain;
+	s64 tx_size;
+	u32 tx_cq, rx_cq;
+	struct operation *operations;	/* oldest first */
+	unsigned int transmits;
+	struct refusals *refusals;
+	s64 opened_ns;
+	s64 completed_ns;
+	s64 peer_closed_ns;
+	bool connected;
+	bool closing;
+	bool lost;
+};
+
+struct operation {
+	struct operation *prev, *next;			/* on its endpoint */
+	struct operation *prev_alike, *next_alike;	/* with its key */
+	struct key_bucket *bucket;			/* NULL if no completion is to come */
+	struct endpoint *endpoint;
+	struct caller *caller;				/* while it is that thread's latest */
+	u64 id;
+	u64 context;
+	u64 serial;
+	s64 called_ns, posted_ns;
+	s64 bytes;
+	struct request_event *events;
+	enum operation_kind kind;
+	bool multi_recv;
+	bool may_end_unseen;
+};
+
+/* A thread. Events that follow a call on the same thread are about that call. */
+struct caller {
+	UT_hash_handle hh;
+	s32 tid;
+	struct operation *latest;
+	/* A call of efa's that has begun, and is an operation only if it posts. */
+	u64 begun_context;
+	s64 begun_ns;
+};
+
+struct fabric_process {
+	struct endpoint *endpoints;
+	struct key_bucket *buckets;
+	struct caller *callers;
+	bool probed;			/* so the provider's own events only repeat ours */
+	s64 broken_ns;			/* when a connection under an endpoint last ended */
+};
+
+extern const struct symbol operation_kinds[];
+
+static inline bool is_receive(enum operation_kind kind)
+{
+	return kind == OP_RECV || kind == OP_TRECV;
+}
+
+static inline const char *operation_name(enum operation_kind kind)
+{
+	const char *name = symbol_name(operation_kinds, kind);
+
+	return name ? name : "UNKNOWN";
+}
+
+struct fabric_process *fabric_of(struct process *process);
+
+/* These make what is new, and return NULL past the limit on objects. */
+struct endpoint *endpoint_get(struct user_state *user, struct process *process, u32 id);
+struct caller *caller_get(struct user_state *user, struct process *process, s32 tid);
+struct connection *endpoint_connection(struct user_state *user, const struct process *process,
+				       struct endpoint *endpoint);
+void endpoint_close(struct user_state *user, struct process *process, struct endpoint *endpoint,
+		    s64 now_ns);
+void endpoint_lose(struct user_state *user, const struct process *process,
+		   struct endpoint *endpoint, s64 now_ns);
+
+/* With no call of operation_expect() after this, it counts as done once accepted. */
+struct operation *operation_begin(struct user_state *user, struct process *process,
+				  struct endpoint *endpoint, enum operation_kind kind,
+				  const struct event *event);
+void operation_expect(struct process *process, struct operation *operation, u64 key);
+/* The oldest that expects @key; the others follow by next_alike. */
+struct operation *operations_expecting(const struct process *process, u64 key);
+/* Hands it out as ended by @event, and keeps it. @status is NULL for success. */
+void operation_emit(struct user_state *user, const struct process *process,
+		    struct operation *operation, const char *status, unsigned int flags,
+		    const struct event *event);
+void operation_free(struct user_state *user, struct process *process, struct operation *operation);
+
+/* refusals.c */
+void refusals_note(struct user_state *user, struct endpoint *endpoint, const struct refusals *run);
+/* Ends the run that is like @run, or all of them for NULL, and reports those that were stuck. */
+void refusals_end(struct user_state *user, const struct process *process, struct endpoint *endpoint,
+		  const struct refusals *run, bool report);
+
+#endif

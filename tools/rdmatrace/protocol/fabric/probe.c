@@ -1,0 +1,374 @@
+// SPDX-License-Identifier: GPL-2.0
+/* The events of this project's libfabric hook. Only the program's own layer has requests. */
+#include <errno.h>
+
+#include "protocol/fabric/operation.h"
+#include "protocol/rdma.h"
+
+enum {
+	EP, LAYER, DOMAIN, TX_SIZE, TX_CQ, RX_CQ, CQ, TYPE, ERROR, PROVIDER_ERROR, ID, KIND, CONTEXT,
+	LENGTH, PEER, FLAGS, COMPLETES, COUNT, DURATION, STATE,
+};
+
+enum { EP_CONNECTED, EP_SHUTDOWN, EP_LOCAL_SHUTDOWN, EP_ERROR };
+enum { RUN_ONGOING, RUN_ACCEPTED };
+
+/* From <rdma/fabric.h>. */
+#define FI_TAGGED	BIT(3)
+#define FI_READ		BIT(8)
+#define FI_WRITE	BIT(9)
+#define FI_RECV		BIT(10)
+#define FI_SEND		BIT(11)
+#define FI_REMOTE_READ	BIT(12)
+#define FI_REMOTE_WRITE	BIT(13)
+#define FI_MULTI_RECV	BIT(16)
+
+/* How many operations with one context are passed over in search of the right one. */
+#define PASSED_MAX	8192
+
+static const struct symbol fabric_errors[] = {
+	{ "EOTHER", 256 }, { "ETOOSMALL", 257 }, { "EOPBADSTATE", 258 }, { "EAVAIL", 259 },
+	{ "EBADFLAGS", 260 }, { "ENOEQ", 261 }, { "EDOMAIN", 262 }, { "ENOCQ", 263 },
+	{ "ECRC", 264 }, { "ETRUNC", 265 }, { "ENOKEY", 266 }, { "ENOAV", 267 },
+	{ "EOVERRUN", 268 }, { "ENORX", 269 }, {}
+};
+
+static const char *error_name(s64 error)
+{
+	const char *name = symbol_name(fabric_errors, error);
+
+	return name ? name : errno_name(error);
+}
+
+static bool means_no_peer(s64 error)
+{
+	return error == ENOTCONN || error == ECONNRESET || error == ECONNABORTED || error == EPIPE ||
+	       error == ESHUTDOWN || error == ETIMEDOUT || error == EHOSTUNREACH ||
+	       error == ENETUNREACH || error == EHOSTDOWN;
+}
+
+static struct process *probed_process(struct user_state *user, const struct event *event)
+{
+	struct process *process = user_process(user, event);
+
+	fabric_of(process)->probed = true;
+	return process;
+}
+
+/* NULL for an endpoint of a lower layer. */
+static struct endpoint *event_endpoint(struct user_state *user, const struct event *event,
+				       struct process **process)
+{
+	*process = probed_process(user, event);
+	if (event_number(event, LAYER))
+		return NULL;
+	return endpoint_get(user, *process, event_number(event, EP));
+}
+
+static void ep_open(void *user, const struct event *event)
+{
+	struct process *process;
+	struct endpoint *endpoint = event_endpoint(user, event, &process);
+
+	if (!endpoint)
+		return;
+	endpoint->domain = event_string(event, DOMAIN);
+	endpoint->tx_size = event_number(event, TX_SIZE) > 0 ? event_number(event, TX_SIZE) : UNKNOWN;
+	if (!strcmp(event->spec->name, "ep_open"))
+		endpoint->opened_ns = event->time;
+}
+
+static void ep_bind(void *user, const struct event *event)
+{
+	struct process *process;
+	struct endpoint *endpoint = event_endpoint(user, event, &process);
+
+	if (!endpoint)
+		return;
+	endpoint->tx_cq = event_number(event, TX_CQ);
+	endpoint->rx_cq = event_number(event, RX_CQ);
+}
+
+static void ep_close(void *user, const struct event *event)
+{
+	struct process *process;
+	struct endpoint *endpoint = event_endpoint(user, event, &process);
+
+	if (endpoint)
+		endpoint_close(user, process, endpoint, event->time);
+}
+
+static void connection_error(struct user_state *user, struct process *process,
+			     struct endpoint *endpoint, const struct event *event)
+{
+	s64 error = event_number(event, ERROR);
+	bool was_up = endpoint->connected || known(endpoint->completed_ns);
+	enum signal_kind kind = was_up ? SIGNAL_OTHER_CAUSE :
+				error == ECONNREFUSED ? SIGNAL_CONNECT_REJECTED : SIGNAL_CONNECT_FAILED;
+
+	user_signal(user, endpoint_connection(user, process, endpoint), kind, event->time,
+		    was_up ? "endpoint_error" : NULL, "%s on endpoint %u (provider error %lld)",
+		    error_name(error), endpoint->id, event_number(event, PROVIDER_ERROR));
+	if (was_up)
+		endpoint_lose(user, process, endpoint, event->time);
+}
+
+static void cm_event(void *user, const struct event *event)
+{
+	struct process *process;
+	struct endpoint *endpoint = event_endpoint(user, event, &process);
+	s64 type = event_number(event, TYPE);
+
+	if (type == EP_SHUTDOWN)
+		process->fabric->broken_ns = event->time;
+	if (!endpoint)
+		return;
+	if (type == EP_CONNECTED) {
+		endpoint->connected = true;
+		user_signal(user, endpoint_connection(user, process, endpoint), SIGNAL_CONNECTED,
+			    event->time, NULL, "endpoint %u connected", endpoint->id);
+	} else if (type == EP_SHUTDOWN) {
+		endpoint->peer_closed_ns = event->time;
+	} else if (type == EP_LOCAL_SHUTDOWN) {
+		endpoint->closing |= !known(endpoint->peer_closed_ns);
+	} else {
+		connection_error(user, process, endpoint, event);
+	}
+}
+
+static void op(void *user, const struct event *event)
+{
+	struct process *process;
+	struct endpoint *endpoint = event_endpoint(user, event, &process);
+	struct operation *operation;
+
+	if (!endpoint)
+		return;
+	operation = operation_begin(user, process, endpoint, event_number(event, KIND), event);
+	if (!operation)
+		return;
+	operation->id = event_number(event, ID);
+	operation->context = event_number(event, CONTEXT);
+	if (is_receive(operation->kind))
+		operation->multi_recv = event_number(event, FLAGS) & FI_MULTI_RECV;
+	else
+		operation->bytes = max64(event_number(event, LENGTH), 0);
+	if (event_number(event, COMPLETES))
+		operation_expect(process, operation, operation->context);
+}
+
+static struct operation *find_by_id(struct user_state *user, struct process *process,
+				    const struct event *event)
+{
+	const struct caller *caller = caller_get(user, process, event->tid);
+	struct operation *operation = caller ? caller->latest : NULL;
+	u64 id = event_number(event, ID);
+
+	if (operation && operation->id == id)
+		return operation;
+	/* A trace without thread ids mixes the threads' calls. The newest is last. */
+	operation = operations_expecting(process, event_number(event, CONTEXT));
+	for (int passed = 0; operation && passed < 64; passed++) {
+		operation = operation->prev_alike;
+		if (operation->id == id)
+			return operation;
+	}
+	return NULL;
+}
+
+static void op_wr(void *state, const struct event *event)
+{
+	struct user_state *user = state;
+	struct operation *operation = find_by_id(user, probed_process(user, event), event);
+
+	if (!operation)
+		return;
+	operation->posted_ns = min_known(operation->posted_ns, event->time);
+	session_keep_event_in(user->session, &operation->events, event);
+}
+
+static void op_failed(void *user, const struct event *event)
+{
+	struct process *process;
+	struct endpoint *endpoint = event_endpoint(user, event, &process);
+	struct operation *operation;
+	s64 error = event_number(event, ERROR);
+
+	if (!endpoint)
+		return;
+	operation = find_by_id(user, process, event);
+	if (operation)
+		operation_free(user, process, operation);
+	if (error == EAGAIN || endpoint->closing)
+		return;
+	if (known(endpoint->peer_closed_ns) && !is_receive(event_number(event, KIND)))
+		endpoint_lose(user, process, endpoint, event->time);
+	user_signal(user, endpoint_connection(user, process, endpoint), SIGNAL_POST_FAILED,
+		    event->time, "refused", "endpoint %u refused %s with %s", endpoint->id,
+		    operation_name(event_number(event, KIND)), error_name(error));
+}
+
+static void eagain(void *user, const struct event *event)
+{
+	struct process *process;
+	struct endpoint *endpoint = event_endpoint(user, event, &process);
+	s64 state = event_number(event, STATE);
+	struct refusals run = {
+		.peer = event_number(event, PEER),
+		.kind = event_number(event, KIND),
+		.count = event_number(event, COUNT) & INT64_MAX,
+		.since_ns = event->time - (event_number(event, DURATION) & (BIT(60) - 1)),
+		.until_ns = event->time,
+	};
+
+	if (!endpoint)
+		return;
+	refusals_note(user, endpoint, &run);
+	if (state != RUN_ONGOING)
+		refusals_end(user, process, endpoint, &run, state != RUN_ACCEPTED);
+}
+
+/* A context may be shared, or 0. The CQ and the flags narrow it down. */
+static struct operation *find_completed(const struct process *process, const struct event *event)
+{
+	struct operation *operation = operations_expecting(process, event_number(event, CONTEXT));
+	u64 flags = event_number(event, FLAGS), cq = event_number(event, CQ);
+
+	for (int passed = 0; operation && passed < PASSED_MAX; passed++) {
+		bool receives = is_receive(operation->kind);
+		u32 own_cq = receives ? operation->endpoint->rx_cq : operation->endpoint->tx_cq;
+
+		if ((!own_cq || own_cq == cq) &&
+		    !(flags & (receives ? FI_SEND | FI_READ | FI_WRITE : FI_RECV)))
+			return operation;
+		operation = operation->next_alike;
+	}
+	return NULL;
+}
+
+static void emit_unseen(struct user_state *user, struct process *process, const char *status,
+			const struct event *event)
+{
+	u64 flags = event_number(event, FLAGS);
+	bool tagged = flags & FI_TAGGED;
+	struct operation operation = {
+		.context = event_number(event, CONTEXT),
+		.serial = ++user->serial,
+		.called_ns = UNKNOWN,
+		.posted_ns = UNKNOWN,
+		.bytes = flags & FI_RECV ? max64(event_number(event, LENGTH), 0) : UNKNOWN,
+		.kind = flags & FI_RECV ? (tagged ? OP_TRECV : OP_RECV) :
+			flags & FI_SEND ? (tagged ? OP_TSEND : OP_SEND) :
+			flags & FI_READ ? OP_READ : flags & FI_WRITE ? OP_WRITE : OP_UNKNOWN,
+	};
+
+	operation_emit(user, process, &operation, status, 0, event);
+	request_events_free(&operation.events);
+}
+
+static void completion(void *user, const struct event *event)
+{
+	struct process *process = probed_process(user, event);
+	u64 flags = event_number(event, FLAGS);
+	struct operation *operation;
+
+	if (event_number(event, LAYER) || flags & (FI_REMOTE_READ | FI_REMOTE_WRITE))
+		return;
+	operation = find_completed(process, event);
+	if (!operation) {
+		if (!process->seen_whole)
+			emit_unseen(user, process, NULL, event);
+		return;
+	}
+	operation->endpoint->completed_ns = event->time;
+	/* The CQ's format may have no flags, and then it has no length. */
+	if (flags & FI_RECV)
+		operation->bytes = max64(event_number(event, LENGTH), 0);
+	if (!operation->multi_recv || flags != FI_MULTI_RECV)
+		operation_emit(user, process, operation, NULL, 0, event);
+	if (!operation->multi_recv || flags & FI_MULTI_RECV) {
+		operation_free(user, process, operation);
+		return;
+	}
+	/* The buffer takes further messages, and each is a request. */
+	operation->serial = ++((struct user_state *)user)->serial;
+	operation->called_ns = event->time;
+	operation->posted_ns = UNKNOWN;
+	request_events_free(&operation->events);
+}
+
+static void completion_error(void *user, const struct event *event)
+{
+	struct process *process = probed_process(user, event);
+	s64 error = event_number(event, ERROR);
+	struct operation *operation;
+	struct endpoint *endpoint;
+
+	if (event_number(event, LAYER)) {
+		if (error == ECANCELED || means_no_peer(error))
+			process->fabric->broken_ns = event->time;
+		return;
+	}
+	operation = find_completed(process, event);
+	if (!operation) {
+		if (error != ECANCELED)
+			emit_unseen(user, process, error_name(error), event);
+		return;
+	}
+	endpoint = operation->endpoint;
+	/* Receives are cancelled whenever an endpoint ends, and by fi_cancel(). */
+	if (!is_receive(operation->kind) || (error != ECANCELED && !endpoint->closing)) {
+		bool broken = error == ECANCELED || means_no_peer(error);
+
+		if (broken && !endpoint->closing) {
+			user_signal(user, endpoint->connection,
+				    error == ECANCELED ? SIGNAL_FLUSH : SIGNAL_COMPLETION_ERROR,
+				    event->time, NULL, "%s on %s with context 0x%llx (provider error %lld)",
+				    error_name(error), operation_name(operation->kind),
+				    operation->context, event_number(event, PROVIDER_ERROR));
+			endpoint_lose(user, process, endpoint, event->time);
+		}
+		operation_emit(user, process, operation, error_name(error),
+			       broken ? REQUEST_FLUSHED : 0, event);
+	}
+	operation_free(user, process, operation);
+}
+
+#define EVENT(event, handler, ...) \
+	{ "rdmatrace_fabric", event, handler, .fields = { NUMBER("layer", LAYER), __VA_ARGS__ } }
+#define ENDPOINT	NUMBER("ep", EP)
+#define OPERATION	SYMBOL("op", KIND, operation_kinds)
+#define ERRORS		NUMBER("error", ERROR), NUMBER("provider_error", PROVIDER_ERROR)
+#define ENTRY		NUMBER("cq", CQ), NUMBER("context", CONTEXT), NUMBER("flags", FLAGS), \
+			NUMBER("length", LENGTH)
+
+static const struct event_spec specs[] = {
+	EVENT("ep_open", ep_open, ENDPOINT, STRING("domain", DOMAIN), NUMBER("tx_size", TX_SIZE)),
+	EVENT("ep_live", ep_open, ENDPOINT, STRING("domain", DOMAIN), NUMBER("tx_size", TX_SIZE)),
+	EVENT("ep_bind", ep_bind, ENDPOINT, NUMBER("tx_cq", TX_CQ), NUMBER("rx_cq", RX_CQ)),
+	EVENT("ep_close", ep_close, ENDPOINT),
+	EVENT("cm_event", cm_event, ENDPOINT, NUMBER("type", TYPE), ERRORS),
+	EVENT("op", op, ENDPOINT, NUMBER("op_id", ID), OPERATION, NUMBER("context", CONTEXT),
+	      NUMBER("length", LENGTH), NUMBER("flags", FLAGS), NUMBER("completes", COMPLETES)),
+	EVENT("op_wr", op_wr, NUMBER("top_op_id", ID)),
+	EVENT("op_failed", op_failed, ENDPOINT, NUMBER("op_id", ID), OPERATION,
+	      NUMBER("context", CONTEXT), NUMBER("error", ERROR)),
+	EVENT("eagain", eagain, ENDPOINT, OPERATION, NUMBER("peer", PEER), NUMBER("count", COUNT),
+	      NUMBER("duration_ns", DURATION), NUMBER("state", STATE)),
+	EVENT("completion", completion, ENTRY),
+	EVENT("completion_error", completion_error, ENTRY, ERRORS),
+	{}
+};
+
+const struct event_family fabric_probe_family = {
+	.coverage = {
+		.protocol = PROTOCOL_FABRIC,
+		.name = "fabric_probes",
+		.side = SIDE_CLIENT,
+		.ours = true,
+		.events = "rdmatrace record --fabric -- PROGRAM",
+		.adds = "endpoints, errors and runs of EAGAIN",
+	},
+	.proves_rdma = true,
+	.specs = specs,
+};

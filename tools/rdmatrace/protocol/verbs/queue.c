@@ -1,0 +1,415 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
+#include "protocol/rdma.h"
+#include "protocol/verbs/queue.h"
+
+/* Completions come in order or nearly so; this bounds the search for one that has no post. */
+#define PASSED_MAX	4096
+
+const struct symbol wr_opcodes[] = {
+	{ "RDMA_WRITE", 0 }, { "RDMA_WRITE_WITH_IMM", 1 }, { "SEND", 2 }, { "SEND_WITH_IMM", 3 },
+	{ "RDMA_READ", 4 }, { "ATOMIC_CMP_AND_SWP", 5 }, { "ATOMIC_FETCH_AND_ADD", 6 },
+	{ "LOCAL_INV", 7 }, { "BIND_MW", 8 }, { "SEND_WITH_INV", 9 }, { "TSO", 10 },
+	{ "DRIVER1", 11 }, { "FLUSH", 14 }, { "ATOMIC_WRITE", 15 }, { "RECV", WC_RECV }, {}
+};
+
+/* Spelt as the requests are, so that an operation has one name. */
+const struct symbol wc_opcodes[] = {
+	{ "SEND", 0 }, { "RDMA_WRITE", 1 }, { "RDMA_READ", 2 }, { "ATOMIC_CMP_AND_SWP", 3 },
+	{ "ATOMIC_FETCH_AND_ADD", 4 }, { "BIND_MW", 5 }, { "LOCAL_INV", 6 }, { "TSO", 7 },
+	{ "FLUSH", 8 }, { "ATOMIC_WRITE", 9 }, { "RECV", WC_RECV }, { "RECV_RDMA_WITH_IMM", 129 },
+	{ "UNKNOWN", WC_UNKNOWN }, {}
+};
+
+struct verbs_process *verbs_of(struct process *process)
+{
+	if (!process->verbs)
+		process->verbs = xzalloc(sizeof(*process->verbs));
+	return process->verbs;
+}
+
+static struct qp *first_qp(const struct process *process)
+{
+	return process->verbs ? process->verbs->qps : NULL;
+}
+
+struct qp *qp_find(const struct process *process, const char *device, u32 number, bool is_srq)
+{
+	struct qp *qps = first_qp(process), *qp;
+	struct queue_key key;
+
+	memset(&key, 0, sizeof(key));
+	key.device = device;
+	key.number = number;
+	key.is_srq = is_srq;
+	HASH_FIND(hh, qps, &key, sizeof(key), qp);
+	return qp;
+}
+
+struct qp *qp_get(struct user_state *user, struct process *process, const char *device, u32 number,
+		  bool is_srq)
+{
+	struct qp *qp = qp_find(process, device, number, is_srq);
+	struct verbs_process *verbs = verbs_of(process);
+
+	if (qp || !user_take_object(user))
+		return qp;
+	qp = xzalloc(sizeof(*qp));
+	qp->key.device = device;
+	qp->key.number = number;
+	qp->key.is_srq = is_srq;
+	qp->process = process;
+	qp->state = UNKNOWN;
+	qp->created_ns = UNKNOWN;
+	qp->send.completed_ns = UNKNOWN;
+	qp->recv.completed_ns = UNKNOWN;
+	qp->recv.receives = true;
+	HASH_ADD(hh, verbs->qps, key, sizeof(qp->key), qp);
+	return qp;
+}
+
+/* Programs make QPs by the thousand that they never use, so this waits for a use. */
+struct connection *qp_connection(struct user_state *user, struct qp *qp)
+{
+	struct connection *connection = qp->connection;
+
+	if (connection || qp->key.is_srq)
+		return connection;
+	connection = user_new_connection(user, qp->process, PROTOCOL_VERBS, qp->key.device);
+	if (!connection)
+		return NULL;
+	connection->qp_number = qp->key.number;
+	connection->client = qp->local;
+	connection->server = qp->remote;
+	connection->credits = qp->send.capacity ? qp->send.capacity : UNKNOWN;
+	connection->opened_ns = qp->created_ns;
+	qp->connection = connection;
+	return connection;
+}
+
+/* A post is announced before it is accepted, so the count is only true at other times. */
+static void note_peak(struct qp *qp)
+{
+	qp->send.peak = max64(qp->send.peak, qp->send.count);
+	if (qp->connection)
+		qp->connection->in_flight_peak = qp->send.peak;
+}
+
+static void remove_work(struct user_state *user, struct work_queue *queue, struct work *work)
+{
+	DL_DELETE(queue->works, work);
+	queue->count--;
+	user->requests--;
+	request_events_free(&work->events);
+	free(work);
+}
+
+static void clear_queue(struct user_state *user, struct work_queue *queue)
+{
+	while (queue->works)
+		remove_work(user, queue, queue->works);
+}
+
+void queue_post(struct user_state *user, struct qp *qp, struct work_queue *queue,
+		const struct work *posted, const struct event *event)
+{
+	struct work *work;
+
+	if (user->requests == USER_REQUESTS_MAX) {
+		queue->whole = false;
+		if (!queue->works)
+			return;
+		remove_work(user, queue, queue->works);
+	}
+	qp_connection(user, qp);
+	work = xreallocarray(NULL, 1, sizeof(*work));
+	*work = *posted;
+	work->serial = ++user->serial;
+	work->posted_ns = event->time;
+	work->tid = event->tid;
+	work->signalled |= queue->receives || qp->signals_all;
+	qp->has_signalled |= work->signalled && !queue->receives;
+	session_keep_event_in(user->session, &work->events, event);
+	DL_APPEND(queue->works, work);
+	queue->count++;
+	user->requests++;
+}
+
+void queue_take_back(struct user_state *user, struct work_queue *queue, u64 count,
+		     const struct event *event)
+{
+	struct work *work = queue->works ? queue->works->prev : NULL;
+
+	for (int passed = 0; work && count && passed < PASSED_MAX;) {
+		struct work *before = work == queue->works ? NULL : work->prev;
+
+		if (work->tid == event->tid) {
+			remove_work(user, queue, work);
+			count--;
+		} else {
+			passed++;
+		}
+		work = before;
+	}
+}
+
+static const char *op_of(const struct qp *qp, const struct work *work)
+{
+	if (work->op)
+		return work->op;
+	if (qp->op_by_raw && qp->op_by_raw[work->raw_opcode % RAW_OPCODES])
+		return qp->op_by_raw[work->raw_opcode % RAW_OPCODES];
+	return "UNKNOWN";
+}
+
+static void describe_work(struct user_state *user, struct qp *qp, const struct work_queue *queue,
+			  const struct work *work, struct request *request)
+{
+	user_request_init(user, qp->process, request, PROTOCOL_VERBS);
+	request->op = op_of(qp, work);
+	request->tag = user_tag(work->id);
+	request->salt = work->serial;
+	request->connection = qp->connection;
+	request->start_ns = work->posted_ns;
+	request->bytes = work->bytes;
+	/* A receive waits for as long as the peer has nothing to say. */
+	if (queue->receives)
+		request->flags |= REQUEST_OPEN_ENDED;
+}
+
+static void emit_pending(struct user_state *user, struct qp *qp, const struct work_queue *queue,
+			 s64 now_ns, bool abandoned)
+{
+	const struct work *work;
+
+	DL_FOREACH(queue->works, work) {
+		struct request request;
+
+		describe_work(user, qp, queue, work, &request);
+		if (abandoned || !work->signalled)
+			request.flags |= REQUEST_OPEN_ENDED;
+		request.events = work->events;
+		request_add_span(&request, STAGE_REMOTE, now_ns);
+		session_emit(user->session, &request);
+	}
+}
+
+void qp_abandon(struct user_state *user, struct qp *qp, s64 now_ns)
+{
+	note_peak(qp);
+	emit_pending(user, qp, &qp->send, now_ns, true);
+	clear_queue(user, &qp->send);
+	clear_queue(user, &qp->recv);
+}
+
+void qp_free(struct user_state *user, struct qp *qp)
+{
+	clear_queue(user, &qp->send);
+	clear_queue(user, &qp->recv);
+	HASH_DEL(qp->process->verbs->qps, qp);
+	user->objects--;
+	free(qp->op_by_raw);
+	free(qp);
+}
+
+void qp_lose(struct user_state *user, struct qp *qp, s64 now_ns)
+{
+	if (!qp->lost)
+		user_signal(user, qp_connection(user, qp), SIGNAL_LOST, now_ns, NULL,
+			    "QP %u went to the error state", qp->key.number);
+	qp->lost = true;
+}
+
+static struct work *find_work(const struct work_queue *queue, u64 id, bool signalled_only)
+{
+	unsigned int passed = 0;
+	struct work *work;
+
+	DL_FOREACH(queue->works, work) {
+		if (work->id == id && (work->signalled || !signalled_only))
+			return work;
+		passed += work->signalled || !queue->whole;
+		if (passed > PASSED_MAX + queue->capacity % USER_REQUESTS_MAX)
+			break;
+	}
+	return NULL;
+}
+
+/* The providers' own events do not say which shared queue a QP has. */
+static struct work_queue *receive_queue(struct qp *qp, u64 id)
+{
+	struct qp *srq = qp->srq ? qp_find(qp->process, qp->key.device, qp->srq, true) : NULL;
+	int tried = 0;
+
+	if (srq || qp->described || qp->recv.works)
+		return srq ? &srq->recv : &qp->recv;
+	for (srq = first_qp(qp->process); srq && tried++ < PASSED_MAX; srq = srq->hh.next)
+		if (srq->key.is_srq && srq->key.device == qp->key.device &&
+		    find_work(&srq->recv, id, false))
+			return &srq->recv;
+	return &qp->recv;
+}
+
+/* Only the requester learns of these: remote errors, and retries that ran out. */
+static bool is_send_status(s64 status)
+{
+	return status == 6 || status == 7 || status == 12 || status == 13;
+}
+
+static struct work_queue *choose_queue(struct qp *qp, const struct completion *completion)
+{
+	bool sends;
+
+	if (completion->opcode != WC_UNKNOWN)
+		sends = completion->opcode < WC_RECV;
+	else if (completion->cq && qp->send.cq != qp->recv.cq)
+		sends = completion->cq == qp->send.cq;
+	else
+		sends = is_send_status(completion->status) ||
+			find_work(&qp->send, completion->id, false);
+	return sends ? &qp->send : receive_queue(qp, completion->id);
+}
+
+static void emit_ended(struct user_state *user, struct work *work, struct request *request,
+		       const struct event *event)
+{
+	request->end_ns = event->time;
+	request_add_span(request, STAGE_REMOTE, event->time);
+	session_keep_event_in(user->session, &work->events, event);
+	request->events = work->events;
+	session_emit(user->session, request);
+}
+
+/* A send queue completes in order, so the unsignalled requests before @last are over. */
+static void retire_unsignalled(struct user_state *user, struct qp *qp, const struct work *last,
+			       const struct event *event)
+{
+	for (struct work *work = qp->send.works, *next; work != last; work = next) {
+		struct request request;
+
+		next = work->next;
+		if (work->signalled)
+			continue;
+		describe_work(user, qp, &qp->send, work, &request);
+		request.outcome = OUTCOME_OK;
+		request.flags |= REQUEST_UPPER_BOUND;
+		emit_ended(user, work, &request, event);
+		remove_work(user, &qp->send, work);
+	}
+}
+
+static struct work *match(struct qp *qp, struct work_queue *queue,
+			  const struct completion *completion)
+{
+	bool failed = completion->status != WC_SUCCESS;
+	struct work *work = find_work(queue, completion->id, !failed);
+
+	/* No event of a provider's shows sq_sig_all. */
+	if (!work && !qp->described && !qp->has_signalled)
+		work = find_work(queue, completion->id, false);
+	if (work && !work->op && !failed) {
+		if (!qp->op_by_raw)
+			qp->op_by_raw = xzalloc(RAW_OPCODES * sizeof(*qp->op_by_raw));
+		qp->op_by_raw[work->raw_opcode % RAW_OPCODES] = symbol_name(wc_opcodes,
+									    completion->opcode);
+	}
+	return work;
+}
+
+static void report_error(struct user_state *user, struct qp *qp, const char *op,
+			 const struct completion *completion, s64 now_ns)
+{
+	struct connection *connection = qp_connection(user, qp);
+
+	if (completion->status == WC_FLUSHED) {
+		user_signal(user, connection, SIGNAL_FLUSH, now_ns, NULL,
+			    "%s with wr_id 0x%llx flushed on QP %u", op, completion->id,
+			    qp->key.number);
+	} else {
+		user_signal(user, connection, SIGNAL_COMPLETION_ERROR, now_ns, NULL,
+			    "%s on %s with wr_id 0x%llx of QP %u (vendor error 0x%x)",
+			    wc_status_name(completion->status), op, completion->id, qp->key.number,
+			    completion->vendor_error);
+	}
+	/* A datagram QP goes on after an error. */
+	if (!qp->connectionless)
+		qp_lose(user, qp, now_ns);
+}
+
+void qp_complete(struct user_state *user, struct qp *qp, const struct completion *completion,
+		 const struct event *event)
+{
+	struct work_queue *queue = choose_queue(qp, completion);
+	struct work *work = match(qp, queue, completion);
+	const bool flushed = completion->status == WC_FLUSHED, asked_for = flushed && qp->closing;
+	struct work unseen = {
+		.id = completion->id,
+		.serial = ++user->serial,
+		.posted_ns = UNKNOWN,
+		.bytes = UNKNOWN,
+		.op = completion->opcode >= WC_RECV && completion->opcode != WC_UNKNOWN ? "RECV" :
+		      symbol_name(wc_opcodes, completion->opcode),
+	};
+	struct request request;
+
+	qp_connection(user, qp);
+	note_peak(qp);
+	queue->completed_ns = event->time;
+	if (work && !queue->receives && !flushed)
+		retire_unsignalled(user, qp, work, event);
+	describe_work(user, qp, queue, work ? work : &unseen, &request);
+	request.flags |= (work ? 0 : REQUEST_BEGAN_EARLIER) | (flushed ? REQUEST_FLUSHED : 0);
+	request.outcome = completion->status == WC_SUCCESS ? OUTCOME_OK : OUTCOME_FAILED;
+	if (request.outcome == OUTCOME_FAILED) {
+		request.status = wc_status_name(completion->status);
+		request.bytes = UNKNOWN;
+		if (!asked_for)
+			report_error(user, qp, request.op, completion, event->time);
+	} else if (queue->receives) {
+		request.bytes = completion->bytes;
+	}
+	/* Taking back the buffers of a QP that is being closed is no request's end. */
+	if ((work || !queue->whole) && !(asked_for && queue->receives))
+		emit_ended(user, work ? work : &unseen, &request, event);
+	request_events_free(&unseen.events);
+	if (work)
+		remove_work(user, queue, work);
+}
+
+void verbs_forget_requests(struct user_state *user, struct process *process)
+{
+	for (struct qp *qp = first_qp(process); qp; qp = qp->hh.next) {
+		clear_queue(user, &qp->send);
+		clear_queue(user, &qp->recv);
+		qp->send.whole = false;
+		qp->recv.whole = false;
+	}
+}
+
+void verbs_finish(struct user_state *user, struct process *process)
+{
+	for (struct qp *qp = first_qp(process); qp; qp = qp->hh.next)
+		note_peak(qp);
+	if (process->verbs)
+		regions_report_leaks(user, process);
+}
+
+void verbs_each_pending(struct user_state *user, struct process *process, s64 now_ns)
+{
+	for (struct qp *qp = first_qp(process); qp; qp = qp->hh.next) {
+		emit_pending(user, qp, &qp->send, now_ns, process->exited);
+		if (!process->exited && !qp->closing)
+			emit_pending(user, qp, &qp->recv, now_ns, false);
+	}
+}
+
+void verbs_free(struct user_state *user, struct process *process)
+{
+	if (!process->verbs)
+		return;
+	while (process->verbs->qps)
+		qp_free(user, process->verbs->qps);
+	regions_free(user, process);
+	free(process->verbs);
+}

@@ -1,0 +1,110 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A process's queues, as the probes' events and the providers' own both drive them. */
+#ifndef RDMATRACE_PROTOCOL_VERBS_QUEUE_H
+#define RDMATRACE_PROTOCOL_VERBS_QUEUE_H
+
+#include "protocol/verbs/verbs.h"
+
+#define SEND_SIGNALLED	0x2
+#define WC_RECV		128
+#define WC_UNKNOWN	255
+#define RAW_OPCODES	16
+
+struct work {
+	struct work *prev, *next;
+	u64 id;
+	u64 serial;
+	s64 posted_ns;
+	s64 bytes;
+	const char *op;		/* NULL where only @raw_opcode is known */
+	struct request_event *events;
+	s32 tid;
+	u8 raw_opcode;
+	bool signalled;
+};
+
+struct work_queue {
+	struct work *works;	/* oldest first */
+	unsigned int count;
+	unsigned int peak;
+	u32 capacity;		/* 0 when unknown */
+	u32 max_sge;
+	u32 cq;
+	bool receives;
+	bool whole;		/* every request in it was seen being posted */
+	s64 completed_ns;	/* when the program last polled one */
+};
+
+struct queue_key {
+	const char *device;
+	u32 number;
+	u32 is_srq;
+};
+
+/* A queue pair, or a shared receive queue, which has only @recv. */
+struct qp {
+	UT_hash_handle hh;
+	struct queue_key key;
+	struct process *process;
+	struct connection *connection;
+	struct address local, remote;
+	struct work_queue send, recv;
+	u32 srq;		/* 0 if none, or unknown */
+	s64 state;
+	s64 created_ns;
+	bool described;		/* by the probes: its capacities, CQs and sq_sig_all */
+	bool signals_all;
+	bool has_signalled;
+	bool connectionless;
+	bool closing;		/* the program asked for the error state */
+	bool lost;
+	const char **op_by_raw;	/* RAW_OPCODES of them, learnt from completions */
+};
+
+struct verbs_process {
+	struct qp *qps;
+	struct region *regions;
+	bool probed;		/* so the provider's own events only repeat ours */
+};
+
+struct completion {
+	u64 id;
+	s64 status;
+	s64 opcode;		/* WC_UNKNOWN if the status leaves it undefined */
+	s64 bytes;
+	u32 cq;			/* 0 when unknown */
+	u32 vendor_error;
+};
+
+extern const struct symbol wr_opcodes[];
+extern const struct symbol wc_opcodes[];
+
+struct verbs_process *verbs_of(struct process *process);
+
+/* Makes it if it is new. NULL past the limit on objects. */
+struct qp *qp_get(struct user_state *user, struct process *process, const char *device, u32 number,
+		  bool is_srq);
+struct qp *qp_find(const struct process *process, const char *device, u32 number, bool is_srq);
+struct connection *qp_connection(struct user_state *user, struct qp *qp);
+/* Empties its queues: what was posted will never complete. */
+void qp_abandon(struct user_state *user, struct qp *qp, s64 now_ns);
+void qp_free(struct user_state *user, struct qp *qp);
+void qp_lose(struct user_state *user, struct qp *qp, s64 now_ns);
+
+/* Takes the id, op, bytes and signalled of @work. */
+void queue_post(struct user_state *user, struct qp *qp, struct work_queue *queue,
+		const struct work *work, const struct event *event);
+/* Removes the last @count requests that the thread of @event posted. */
+void queue_take_back(struct user_state *user, struct work_queue *queue, u64 count,
+		     const struct event *event);
+void qp_complete(struct user_state *user, struct qp *qp, const struct completion *completion,
+		 const struct event *event);
+
+/* regions.c */
+void region_register(struct user_state *user, struct process *process, u64 id, u64 bytes,
+		     bool may_leak, s64 now_ns);
+void region_deregister(struct user_state *user, struct process *process, u64 id, s64 now_ns);
+void regions_report_leaks(struct user_state *user, const struct process *process);
+void regions_free(struct user_state *user, struct process *process);
+
+#endif
