@@ -66,6 +66,7 @@ static unsigned long stated_major(struct rnbd *rnbd, unsigned int host)
 static void prove_major(struct rnbd *rnbd, unsigned int host, u32 major)
 {
 	rnbd->hosts[host]->rnbd_majors[major] = true;
+	rnbd->saw_client = true;
 	for (struct disk *disk = rnbd->disks; disk; disk = disk->hh.next)
 		if (disk->key >> 32 == host && dev_major(disk->dev) == major)
 			rnbd->hosts[host]->client_disks++;

@@ -223,7 +223,9 @@ void rnbd_emit_run(struct rnbd *rnbd, struct run *run)
 	s64 end_ns = max64(run->done_ns, run->replied_ns);
 	struct request request;
 
-	if (is_uneventful_message(&run->half))
+	/* A stock client counts what it completes, and nothing could tie this run to that. */
+	if (is_uneventful_message(&run->half) ||
+	    (run->half.content.op == OP_UNKNOWN && rnbd->saw_client))
 		return;
 	describe(&request, &run->half, SIDE_SERVER);
 	if (is_message(run->half.content.op) && run->half.ended)

@@ -173,16 +173,52 @@ static void hold_unproven(struct rnbd *rnbd, struct io *io)
 		rnbd_io_forget(rnbd, rnbd->unproven_ios.head);
 }
 
-void rnbd_release_unproven(struct rnbd *rnbd)
+/* No proof has come for its disk, but the server's half counts in any case. */
+static void release_suspect(struct rnbd *rnbd, struct io *io)
+{
+	struct run *run = io->run;
+
+	if (run) {
+		rnbd_unjoin(io);
+		run->counted = false;
+		if (!run->list) {
+			rnbd_emit_run(rnbd, run);
+			rnbd_run_forget(rnbd, run);
+		}
+	}
+	rnbd_io_forget(rnbd, io);
+}
+
+static void hold_suspect(struct rnbd *rnbd, struct io *io)
+{
+	index_remove(&rnbd->tables->ios_by_content, &io->half.by_content);
+	io_list_remove(io);
+	io_list_add(&rnbd->suspect_ios, io);
+	if (rnbd->suspect_ios.count > HELD_MAX)
+		release_suspect(rnbd, rnbd->suspect_ios.head);
+}
+
+static void release_proven(struct rnbd *rnbd, struct io_list *list)
 {
 	struct io *io, *next;
 
-	DL_FOREACH_SAFE(rnbd->unproven_ios.head, io, next) {
+	DL_FOREACH_SAFE(list->head, io, next) {
 		if (!rnbd_is_client(rnbd, io->half.host, io->half.disk->dev))
 			continue;
 		rnbd_emit_io(rnbd, io);
 		rnbd_io_forget(rnbd, io);
 	}
+}
+
+void rnbd_release_unproven(struct rnbd *rnbd)
+{
+	struct io *io;
+
+	DL_FOREACH(rnbd->ios.head, io)
+		if (io->ambiguous && !io->run)
+			rnbd_join_io(rnbd, io);
+	release_proven(rnbd, &rnbd->unproven_ios);
+	release_proven(rnbd, &rnbd->suspect_ios);
 }
 
 static void release_io(struct rnbd *rnbd, struct io *io)
@@ -192,6 +228,7 @@ static void release_io(struct rnbd *rnbd, struct io *io)
 	bool proven = !disk || session_is_preview(rnbd->session) ||
 		      rnbd_is_client(rnbd, io->half.host, disk->dev);
 
+	rnbd_untangle(rnbd, io);
 	if (!proven) {
 		rnbd_weigh_disk(rnbd, io);
 		proven = rnbd_is_client(rnbd, io->half.host, disk->dev);
@@ -201,15 +238,8 @@ static void release_io(struct rnbd *rnbd, struct io *io)
 			rnbd_stock_io_succeeded(rnbd, io);
 		rnbd_emit_io(rnbd, io);
 	} else if (io->run) {
-		/* The server's half counts in any case. */
-		struct run *run = io->run;
-
-		rnbd_unjoin(io);
-		run->counted = false;
-		if (!run->list) {
-			rnbd_emit_run(rnbd, run);
-			rnbd_run_forget(rnbd, run);
-		}
+		hold_suspect(rnbd, io);
+		return;
 	} else if (!io->ambiguous) {
 		hold_unproven(rnbd, io);
 		return;
@@ -382,6 +412,8 @@ void rnbd_release_held(struct rnbd *rnbd, s64 until_ns)
 	while (rnbd->held_ios.head && rnbd->held_ios.head->half.held_ns < until_ns - slack_ns)
 		release_io(rnbd, rnbd->held_ios.head);
 	until_ns -= slack_ns + RUN_HOLD_NS;
+	while (rnbd->suspect_ios.head && rnbd->suspect_ios.head->half.held_ns < until_ns)
+		release_suspect(rnbd, rnbd->suspect_ios.head);
 	while (rnbd->held_runs.head && rnbd->held_runs.head->half.held_ns < until_ns)
 		release_run(rnbd, rnbd->held_runs.head);
 	end_blind_runs(rnbd, until_ns, all ? HALVES_MAX : SEARCH_MAX);

@@ -85,7 +85,8 @@ static enum fit content_fit(struct rnbd *rnbd, const struct io *io, const struct
 	}
 	if (rnbd_is_client(rnbd, io->half.host, disk->dev))
 		return FIT_GOOD;
-	return disk->backing ? FIT_NONE : FIT_UNPROVEN;
+	return disk->backing || rnbd->hosts[io->half.host]->client_disks ? FIT_NONE :
+									   FIT_UNPROVEN;
 }
 
 static void join_by_content(struct rnbd *rnbd, struct io *io, struct run *run)
@@ -176,7 +177,7 @@ void rnbd_join_io(struct rnbd *rnbd, struct io *io)
 			return;
 		}
 	}
-	if (io->ambiguous)
+	if (io->ambiguous && !rnbd_is_client(rnbd, io->half.host, io->half.disk->dev))
 		return;
 
 	search = index_search(&rnbd->tables->runs_by_content, io->half.by_content.key);
@@ -190,4 +191,38 @@ void rnbd_join_io(struct rnbd *rnbd, struct io *io)
 	}
 	if (best)
 		join_by_content(rnbd, io, best);
+}
+
+/*
+ * Equal requests in flight together are paired in order, but the server may
+ * finish them in another. One that has ended trades for a run that has too.
+ */
+void rnbd_untangle(struct rnbd *rnbd, struct io *io)
+{
+	struct search search = index_search(&rnbd->tables->ios_by_content, io->half.by_content.key);
+	struct run *own = io->run;
+	struct io *other;
+
+	if (io->half.error || (own && (own->half.ended || rnbd_run_is_blind(rnbd, own))))
+		return;
+	while ((other = search_next(&search, struct io, half.by_content))) {
+		struct run *run = other->run;
+
+		if (other == io || !run || !run->half.ended || other->half.ended ||
+		    other->half.disk != io->half.disk || other->executions > 1 ||
+		    (other->half.has_buffer && run->half.has_buffer) ||
+		    !same_content(&other->half.content, &io->half.content) ||
+		    !in_time(rnbd, io, run) || (own && !in_time(rnbd, other, own)))
+			continue;
+		io->run = run;
+		run->io = io;
+		other->run = own;
+		if (own) {
+			own->io = other;
+		} else {
+			other->executions = 0;
+			io->executions = 1;
+		}
+		return;
+	}
 }

@@ -143,6 +143,7 @@ static void rnbd_destroy(void *state)
 	forget_runs(rnbd, &rnbd->held_runs);
 	forget_ios(rnbd, &rnbd->ios);
 	forget_ios(rnbd, &rnbd->held_ios);
+	forget_ios(rnbd, &rnbd->suspect_ios);
 	forget_ios(rnbd, &rnbd->unproven_ios);
 
 	HASH_CLEAR(hh, rnbd->groups);

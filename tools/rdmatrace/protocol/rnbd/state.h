@@ -262,6 +262,7 @@ struct rnbd {
 	struct host_state **hosts;
 	s64 now_ns;
 	s64 server_since_ns;		/* the first request that a server logged */
+	bool saw_client;		/* some host has an RNBD disk */
 	bool warned;
 
 	struct group *groups;
@@ -269,7 +270,8 @@ struct rnbd {
 	unsigned int path_count;
 	struct disk *disks;
 
-	struct io_list ios, held_ios, unproven_ios;
+	struct io_list ios, held_ios;
+	struct io_list suspect_ios, unproven_ios;	/* of unproven disks: with a run, and without */
 	struct run_list runs, held_runs;
 	struct tables {
 		struct index ios_by_content, ios_by_buffer, runs_by_content, runs_by_buffer;
@@ -385,6 +387,7 @@ void rnbd_mr_destroy(void *state, const struct event *event);
 /* join.c */
 void rnbd_join_run(struct rnbd *rnbd, struct run *run);
 void rnbd_join_io(struct rnbd *rnbd, struct io *io);
+void rnbd_untangle(struct rnbd *rnbd, struct io *io);
 void rnbd_unjoin(struct io *io);
 
 /* emit.c */
