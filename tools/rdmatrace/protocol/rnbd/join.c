@@ -184,7 +184,8 @@ void rnbd_join_io(struct rnbd *rnbd, struct io *io)
 	while ((run = search_next(&search, struct run, half.by_content))) {
 		enum fit fit = run->counted ? FIT_NONE : content_fit(rnbd, io, run);
 
-		if (fit && fit >= best_fit) {
+		/* In order, unless the I/O's start is not known: then the last one is likeliest. */
+		if (fit > best_fit || (fit && fit == best_fit && !known(io->sent_ns))) {
 			best_fit = fit;
 			best = run;
 		}
@@ -195,7 +196,8 @@ void rnbd_join_io(struct rnbd *rnbd, struct io *io)
 
 /*
  * Equal requests in flight together are paired in order, but the server may
- * finish them in another. One that has ended trades for a run that has too.
+ * finish them in another. One that has ended trades for a run that has too, or
+ * takes any if it has none.
  */
 void rnbd_untangle(struct rnbd *rnbd, struct io *io)
 {
@@ -203,12 +205,13 @@ void rnbd_untangle(struct rnbd *rnbd, struct io *io)
 	struct run *own = io->run;
 	struct io *other;
 
-	if (io->half.error || (own && (own->half.ended || rnbd_run_is_blind(rnbd, own))))
+	if (io->half.error || !known(io->sent_ns) ||
+	    (own && (own->half.ended || rnbd_run_is_blind(rnbd, own))))
 		return;
 	while ((other = search_next(&search, struct io, half.by_content))) {
 		struct run *run = other->run;
 
-		if (other == io || !run || !run->half.ended || other->half.ended ||
+		if (other == io || !run || (own && !run->half.ended) || other->half.ended ||
 		    other->half.disk != io->half.disk || other->executions > 1 ||
 		    (other->half.has_buffer && run->half.has_buffer) ||
 		    !same_content(&other->half.content, &io->half.content) ||
