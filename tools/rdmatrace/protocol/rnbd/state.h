@@ -288,8 +288,6 @@ extern const struct event_family rnbd_client_family, rtrs_client_family;
 extern const struct event_family rnbd_server_family, rtrs_server_family;
 extern const struct event_family rtrs_client_path_family, rtrs_server_path_family;
 
-#define session_is_preview(session)	false
-
 /* rnbd.c */
 /* Every handler starts with this. */
 struct host_state *rnbd_enter(struct rnbd *rnbd, const struct event *event);
