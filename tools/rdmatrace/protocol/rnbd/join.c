@@ -99,20 +99,20 @@ static void join_by_content(struct rnbd *rnbd, struct io *io, struct run *run)
 }
 
 /* Mirrored disks get the same writes. If none is proven yet, such a write proves none. */
-static bool mark_rivals(struct rnbd *rnbd, struct io *best, const struct run *run)
+static bool mark_rivals(struct rnbd *rnbd, const struct io *best, const struct run *run)
 {
-	struct search search = index_search(&rnbd->tables->ios_by_content, run->half.by_content.key);
+	struct search all = index_search(&rnbd->tables->ios_by_content, run->half.by_content.key);
+	struct search search = all;
+	bool rivals = best->ambiguous;
 	struct io *io;
 
-	while ((io = search_next(&search, struct io, half.by_content))) {
-		if (content_fit(rnbd, io, run) != FIT_UNPROVEN ||
-		    (io->half.host == best->half.host &&
-		     dev_major(io->half.disk->dev) == dev_major(best->half.disk->dev)))
-			continue;
-		io->ambiguous = true;
-		best->ambiguous = true;
-	}
-	return best->ambiguous;
+	while ((io = search_next(&search, struct io, half.by_content)))
+		rivals |= content_fit(rnbd, io, run) == FIT_UNPROVEN &&
+			  (io->half.host != best->half.host ||
+			   dev_major(io->half.disk->dev) != dev_major(best->half.disk->dev));
+	while (rivals && (io = search_next(&all, struct io, half.by_content)))
+		io->ambiguous |= content_fit(rnbd, io, run) == FIT_UNPROVEN;
+	return rivals;
 }
 
 static bool join_run_by_buffer(struct rnbd *rnbd, struct run *run)
