@@ -26,6 +26,7 @@ static const char help[] =
 "      --trigger WHEN      save on disconnect, error or latency=TIME; a list\n"
 "      --before TIME       the lead-up to save, as far as the ring holds it (1m)\n"
 "      --after TIME        how long to go on before saving (5s)\n"
+"      --holdoff TIME      fire again only after this long without such a fault\n"
 "      --ring-size SIZE    memory for the latest events (64M)\n"
 "      --keep N            the most files to keep (10)\n"
 "      --disk-budget SIZE  the most that they may take (1G)\n"
@@ -51,6 +52,7 @@ enum {
 	/* These need --trigger. */
 	OPT_BEFORE,
 	OPT_AFTER,
+	OPT_HOLDOFF,
 	OPT_RING_SIZE,
 	OPT_KEEP,
 	OPT_DISK_BUDGET,
@@ -69,6 +71,7 @@ static const struct option long_options[] = {
 	{ "trigger", required_argument, NULL, OPT_TRIGGER },
 	{ "before", required_argument, NULL, OPT_BEFORE },
 	{ "after", required_argument, NULL, OPT_AFTER },
+	{ "holdoff", required_argument, NULL, OPT_HOLDOFF },
 	{ "ring-size", required_argument, NULL, OPT_RING_SIZE },
 	{ "keep", required_argument, NULL, OPT_KEEP },
 	{ "disk-budget", required_argument, NULL, OPT_DISK_BUDGET },
@@ -115,6 +118,9 @@ static void take_option(struct record_options *options, const struct live_parser
 		break;
 	case OPT_AFTER:
 		options->flight.after_ns = live_duration(parser, 0);
+		break;
+	case OPT_HOLDOFF:
+		options->conditions.holdoff_ns = live_duration(parser, 0);
 		break;
 	case OPT_RING_SIZE:
 		options->flight.ring_bytes = live_size(parser, RING_LEAST);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,11 +40,11 @@ static int find_rnbd_major(void)
 	return major;
 }
 
-void kernel_filter_init(struct kernel_filter *filter, const char *peer)
+void kernel_filter_init(struct kernel_filter *filter, const char *peer, bool full)
 {
 	glob_t found;
 
-	*filter = (struct kernel_filter){ .peer = peer, .rnbd_major = find_rnbd_major() };
+	*filter = (struct kernel_filter){ .full = full, .peer = peer, .rnbd_major = find_rnbd_major() };
 	if (!peer)
 		return;
 	found = find_paths(RPC_CLIENT "*");
@@ -87,6 +88,11 @@ static char *without_other_clients(const struct kernel_filter *filter)
 	return text;
 }
 
+static bool matters_only_on_failure(const char *name)
+{
+	return !fnmatch("xprtrdma_wc_@(send|fastreg|li*)", name, FNM_EXTMATCH);
+}
+
 char *kernel_filter_for(const struct kernel_filter *filter, const char *system,
 			const char *name, const char *format)
 {
@@ -95,6 +101,8 @@ char *kernel_filter_for(const struct kernel_filter *filter, const char *system,
 	if (!strcmp(system, "block") && strstr(format, "field:dev_t dev;"))
 		return xasprintf("dev >= %llu && dev < %llu", major << MINOR_BITS,
 				 (major + 1) << MINOR_BITS);
+	if (!filter->full && matters_only_on_failure(name))
+		return xstrdup("status != 0");
 	if (!filter->peer)
 		return NULL;
 	if (strstr(format, "field:unsigned int client_id;"))

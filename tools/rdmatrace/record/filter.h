@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Kernel-side filters, which keep out other disks' and other peers' events. */
+/* Kernel-side filters, which keep out other disks, other peers, and routine events. */
 #ifndef RDMATRACE_RECORD_FILTER_H
 #define RDMATRACE_RECORD_FILTER_H
 
@@ -8,6 +8,7 @@
 #define FILTER_CLIENTS_MAX	160	/* a filter must fit in a page */
 
 struct kernel_filter {
+	bool full;			/* the profile */
 	const char *peer;		/* a numeric address, or NULL */
 	/* The RPC clients that talked only to others when the recording began. */
 	unsigned int others[FILTER_CLIENTS_MAX];
@@ -15,7 +16,7 @@ struct kernel_filter {
 	int rnbd_major;			/* 0 while the client is not loaded */
 };
 
-void kernel_filter_init(struct kernel_filter *filter, const char *peer);
+void kernel_filter_init(struct kernel_filter *filter, const char *peer, bool full);
 /* Looks at the host again. True if the expressions have changed. */
 bool kernel_filter_update(struct kernel_filter *filter);
 /* The expression for an event, for the caller to free; NULL if it needs none. */

@@ -33,7 +33,7 @@ const char *require_tracefs(void)
 	if (tracefs_tracing_dir_is_mounted(false, &path) != 1) {
 		if (!kernel_has_tracefs())
 			die("this kernel has no tracefs; it needs CONFIG_FTRACE and CONFIG_EVENT_TRACING");
-		die("tracefs is not mounted; as root, run: mount -t tracefs tracefs /sys/kernel/tracing");
+		die("tracefs is not mounted; as root, run: mount -t tracefs none /sys/kernel/tracing");
 	}
 	instances = xasprintf("%s/instances", path);
 	if (eaccess(instances, W_OK)) {
@@ -120,7 +120,6 @@ void instance_configure(struct instance *instance, s64 buffer_bytes)
 	/* An instance inherits its options. Only overwriting marks where events were lost. */
 	set(instance, "options/overwrite", "1");
 	set(instance, "options/markers", "1");
-	set(instance, "options/record-cmd", "1");
 	write_text("0", "%s/options/stacktrace", instance->path);
 	write_text("0", "%s/options/userstacktrace", instance->path);
 	set(instance, "buffer_size_kb", kib);

@@ -17,12 +17,12 @@ void joiner_init(struct page_joiner *joiner, const struct page_layout *layout,
 
 void joiner_add(struct page_joiner *joiner, unsigned int cpu, void *page)
 {
-	if (!joiner->open[cpu])
-		joiner->open[cpu] = xzalloc(joiner->layout->size);
-	else if (page_join(joiner->layout, joiner->open[cpu], page))
+	if (joiner->open[cpu] && page_join(joiner->layout, joiner->open[cpu], page))
 		return;
-	else
+	if (joiner->open[cpu])
 		joiner->out.page(joiner->out.context, cpu, joiner->open[cpu]);
+	else
+		joiner->open[cpu] = xzalloc(joiner->layout->size);
 	memcpy(joiner->open[cpu], page, joiner->layout->size);
 }
 
@@ -59,6 +59,8 @@ void ring_init(struct ring *ring, const struct page_layout *layout, unsigned int
 {
 	*ring = (struct ring){ .capacity = max64(bytes / layout->size, 1) };
 	ring->pages = xreallocarray(NULL, ring->capacity, layout->size);
+	/* Take the memory now, and not in the middle of a fault. */
+	memset(ring->pages, 0xff, ring->capacity * layout->size);
 	ring->cpus = xreallocarray(NULL, ring->capacity, sizeof(*ring->cpus));
 	joiner_init(&ring->joiner, layout, cpu_count, (struct page_tap){ store_page, ring });
 }

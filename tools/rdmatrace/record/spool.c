@@ -264,8 +264,8 @@ static bool append_pages(const struct spool *spool)
 {
 	bool packed = run_trace_cmd(spool, (char *[]){ "trace-cmd", "convert", "-i", HEADER, "-o",
 						       PACKED_HEADER, "--compression", "any", NULL });
-	char *start[] = { "trace-cmd", "restore", "-i", packed ? PACKED_HEADER : HEADER,
-			  "-o", RESULT };
+	char *header = packed ? PACKED_HEADER : HEADER;
+	char *const start[] = { "trace-cmd", "restore", "-i", header, "-o", RESULT };
 	unsigned int cpus = spool->tracer->pages->cpu_count;
 	char **argv = xzalloc(sizeof(start) + (cpus + 1) * sizeof(char *));
 	char **files = mempcpy(argv, start, sizeof(start));

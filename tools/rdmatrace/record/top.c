@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "output/atomic_file.h"
+#include "protocol/protocol.h"
 #include "record/facts.h"
 #include "record/monitor.h"
 #include "record/process.h"
@@ -61,6 +62,8 @@ static bool update(struct top *top)
 {
 	close_window(top);
 	note_drivers(top);
+	/* The wall clock can be set, as it is early in a boot. */
+	session_edit_host(top->monitor.session, 0)->wall_offset_ns = live_wall_offset();
 	if (top->screen)
 		top_screen_update(top->screen);
 	if (top->options->batch) {

@@ -130,7 +130,7 @@ static void check_debugfs(const struct tracer *tracer)
 	for (enum driver driver = 0; driver < DRIVER_COUNT; driver++) {
 		if (driver_build(tracer->events_path, driver) == BUILD_INSTRUMENTED &&
 		    !path_exists(DEBUGFS "/%s", driver == DRIVER_NFS ? "rpcrdma" : "rtrs")) {
-			warning("open connections will lack detail; for that, run: mount -t debugfs debugfs " DEBUGFS);
+			warning("open connections will lack detail; for that, run: mount -t debugfs none " DEBUGFS);
 			return;
 		}
 	}
@@ -161,7 +161,7 @@ struct tracer *tracer_start(const struct tracer_options *options)
 
 	instance_configure(&tracer->instance, options->buffer_bytes);
 	tracer->pages = live_pages_open(tracer->instance.handle);
-	kernel_filter_init(&tracer->filter, options->peer);
+	kernel_filter_init(&tracer->filter, options->peer, options->full);
 	remember_event(tracer, "ftrace", "print");
 	enable_events(tracer);
 	tracer->refreshed_ns = live_now();
@@ -182,10 +182,8 @@ bool tracer_refresh(struct tracer *tracer)
 		return true;
 
 	enable_events(tracer);
-	if (tracer->ids_clash) {
-		warning("a module was replaced and its events changed their numbers; this run ends here");
+	if (tracer->ids_clash)
 		return false;
-	}
 	if (tracer->options.signal_fastreg)
 		claim_signalling(tracer);
 	facts_write(tracer);
@@ -216,6 +214,8 @@ void tracer_close(struct tracer *tracer)
 	int lock;
 
 	active = NULL;
+	if (tracer->ids_clash)
+		warning("this run ended early: a module was replaced, and its events changed their numbers");
 	if (tracer->pages)
 		live_pages_close(tracer->pages);
 	lock = lock_setup(tracer->instance.tracefs);

@@ -44,8 +44,8 @@ void tracer_close(struct tracer *tracer);
 
 /*
  * Follows modules that come and go; cheap enough for every turn of a loop.
- * False, after a warning, if the run must end because one trace cannot hold
- * both the old events and the new.
+ * False if the run must end because one trace cannot hold both the old events
+ * and the new; tracer_close() says so.
  */
 bool tracer_refresh(struct tracer *tracer);
 

@@ -62,32 +62,42 @@ static bool watched(const struct trigger *trigger, struct connection *connection
 	return !strcmp(client, trigger->peer) || !strcmp(server, trigger->peer);
 }
 
-/* It fires for the moment when a request passes the limit, so once for each. */
-static bool newly_slow(const struct trigger *trigger, const struct request *request)
+/* Notes a fault, and says whether it is one to fire for. */
+static bool is_news(struct trigger *trigger, enum condition condition, s64 time_ns,
+		    struct connection *connection)
 {
-	s64 limit = trigger->conditions.latency_ns;
+	s64 *calm = &trigger->calm_ns[condition];
+	bool news = time_ns >= *calm;
 
+	if (time_ns <= trigger->armed_ns || !watched(trigger, connection))
+		return false;
+	if (trigger->conditions.holdoff_ns)
+		*calm = max64(*calm, time_ns + trigger->conditions.holdoff_ns);
+	return news && !trigger->fired;
+}
+
+static bool is_slow(const struct request *request, s64 limit)
+{
 	/* After a loss, the request may have ended unseen. */
 	if (request->outcome == OUTCOME_PENDING && (request->flags & REQUEST_NEAR_LOSS))
 		return false;
 	return limit && !(request->flags & REQUEST_OPEN_ENDED) && known(request->start_ns) &&
-	       request_duration(request) > limit && request->start_ns > trigger->armed_ns - limit;
+	       request_duration(request) > limit;
 }
 
 static void see_request(struct observer *observer, const struct request *request)
 {
 	struct trigger *trigger = container_of(observer, struct trigger, observer);
-	bool failed = trigger->conditions.error && request->outcome == OUTCOME_FAILED &&
-		      request->end_ns > trigger->armed_ns;
+	s64 limit = trigger->conditions.latency_ns;
 
-	if (trigger->fired || !(failed || newly_slow(trigger, request)) ||
-	    !watched(trigger, request->connection))
-		return;
-	if (failed)
+	if (trigger->conditions.error && request->outcome == OUTCOME_FAILED &&
+	    is_news(trigger, CONDITION_ERROR, request->end_ns, request->connection))
 		trigger_fire(trigger, "error", min_known(request->start_ns, request->end_ns),
 			     "%s %s failed with %s", request->op, request_id(request).text,
 			     request->status ?: "an unknown status");
-	else
+	/* The fault is the moment when it passed the limit, so each fires once. */
+	if (is_slow(request, limit) &&
+	    is_news(trigger, CONDITION_LATENCY, request->start_ns + limit, request->connection))
 		trigger_fire(trigger, "latency", request->start_ns, "%s %s %s %s", request->op,
 			     request_id(request).text,
 			     request->outcome == OUTCOME_PENDING ? "is unanswered after" : "took",
@@ -120,8 +130,13 @@ static void see_signal(struct observer *observer, const struct signal *signal)
 	bool lost = trigger->conditions.disconnect && signal->kind == SIGNAL_LOST;
 	const char *error = trigger->conditions.error ? error_name(signal->kind) : NULL;
 
-	if (trigger->fired || !(lost || error) || signal->time_ns <= trigger->armed_ns ||
-	    !watched(trigger, connection))
+	/* All through one outage, the loss and the failed connects repeat. */
+	if (connection && connection->state == CONNECTION_LOST &&
+	    known(connection->closed_ns) && connection->closed_ns <= trigger->armed_ns)
+		return;
+	if (!(lost || error) ||
+	    !is_news(trigger, lost ? CONDITION_DISCONNECT : CONDITION_ERROR, signal->time_ns,
+		     connection))
 		return;
 	trigger_fire(trigger, lost ? "disconnect" : "error", signal->time_ns, "%s%s%s",
 		     lost ? "a connection was lost" : error, connection ? ": " : "",

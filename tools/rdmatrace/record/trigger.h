@@ -9,10 +9,18 @@ struct trigger_conditions {
 	bool disconnect;
 	bool error;
 	s64 latency_ns;			/* 0 for none */
+	s64 holdoff_ns;			/* the calm that each needs before it fires again */
 };
 
 /* Adds a list such as "disconnect,latency=50ms". False if it is not one. */
 bool trigger_parse(struct trigger_conditions *conditions, const char *text);
+
+enum condition {
+	CONDITION_DISCONNECT,
+	CONDITION_ERROR,
+	CONDITION_LATENCY,
+	CONDITION_COUNT
+};
 
 struct trigger {
 	/* Give it the pending requests too: one that never returns is slow. */
@@ -20,6 +28,7 @@ struct trigger {
 	struct trigger_conditions conditions;
 	const char *peer;		/* or NULL for any */
 	s64 armed_ns;			/* faults up to here are in a file already */
+	s64 calm_ns[CONDITION_COUNT];	/* faults before this only prolong the last */
 
 	const char *fired;		/* the condition, or NULL while armed */
 	s64 since_ns;			/* when the trouble began */
