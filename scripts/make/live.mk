@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0
+# The services and alert rules of record and top, and their benchmarks.
+
+UNITDIR ?= $(PREFIX)/lib/systemd/system
+live_units := $(patsubst tools/monitoring/%.in,%,$(wildcard tools/monitoring/*.service.in))
+live_rules := rdmatrace.rules.yml
+node_exporter := $(BUILD)/node-exporter/usr/bin/prometheus-node-exporter
+
+.PHONY: install-live uninstall-live bench-record-cost bench-live-memory
+install: install-live
+uninstall: uninstall-live
+
+# The units are installed, and not enabled.
+install-live:
+	$(call say,INSTALL,$(DESTDIR)$(UNITDIR))
+	$(Q)mkdir -p '$(DESTDIR)$(UNITDIR)'
+	$(Q)for unit in $(live_units); do \
+		sed 's|@BINDIR@|$(BINDIR)|' tools/monitoring/$$unit.in >'$(DESTDIR)$(UNITDIR)'/$$unit && \
+		chmod 644 '$(DESTDIR)$(UNITDIR)'/$$unit || exit; \
+	done
+	$(Q)install -D -m644 -t '$(DESTDIR)$(DATADIR)/rdmatrace' tools/monitoring/$(live_rules)
+
+uninstall-live:
+	$(Q)rm -f $(addprefix '$(DESTDIR)$(UNITDIR)'/,$(live_units)) \
+		'$(DESTDIR)$(DATADIR)/rdmatrace/$(live_rules)'
+	$(Q)rmdir '$(DESTDIR)$(DATADIR)/rdmatrace' 2>/dev/null || true
+
+# Unpacked for a test, since to install the package would start a server.
+stock-modules: $(node_exporter)
+$(node_exporter):
+	$(call say,UNPACK,prometheus-node-exporter)
+	$(Q)rm -rf $(BUILD)/node-exporter && mkdir -p $(BUILD)/node-exporter
+	$(Q)cd $(BUILD)/node-exporter && \
+		apt-get -qq -o APT::Sandbox::User="$$(id -un)" download prometheus-node-exporter && \
+		dpkg-deb -x prometheus-node-exporter_*.deb .
+
+bench: bench-record-cost bench-live-memory
+bench-record-cost: tools instrumented-modules $(BUILD)/bench/timed-io
+	$(Q)tools/testing/bench/record-cost $(RELEASES)
+
+bench-live-memory: tools lab
+	$(Q)tools/testing/bench/live-memory
