@@ -222,8 +222,10 @@ const char *stage_name(enum stage stage);
 const char *outcome_name(enum outcome outcome);
 const char *connection_state_name(enum connection_state state);
 
+/* A bit for each kind of chunk that is there. */
+unsigned int chunk_kinds(const struct chunk *chunks);
 /* "no chunks", "Read chunk", "Write and Reply chunks", ... */
-const char *chunks_phrase(const struct chunk *chunks);
+const char *chunks_phrase(unsigned int kinds);
 
 static inline struct connection *connection_resolve(struct connection *connection)
 {

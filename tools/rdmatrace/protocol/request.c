@@ -51,17 +51,23 @@ const char *outcome_name(enum outcome outcome)
 	return names[outcome];
 }
 
-const char *chunks_phrase(const struct chunk *chunks)
+const char *chunks_phrase(unsigned int kinds)
 {
 	static const char *const phrases[1 << CHUNK_KINDS] = {
 		"no chunks", "Read chunk", "Write chunk", "Read and Write chunks", "Reply chunk",
 		"Read and Reply chunks", "Write and Reply chunks", "Read, Write and Reply chunks",
 	};
+
+	return phrases[kinds];
+}
+
+unsigned int chunk_kinds(const struct chunk *chunks)
+{
 	unsigned int kinds = 0;
 
 	for (unsigned int kind = 0; kind < CHUNK_KINDS; kind++)
 		kinds |= !!chunks[kind].segments << kind;
-	return phrases[kinds];
+	return kinds;
 }
 
 struct request_id request_id(const struct request *request)

@@ -20,7 +20,7 @@ static __printf(2, 3) void append(struct detail *detail, const char *format, ...
 static void append_rpc(struct detail *detail, const struct rpc *rpc)
 {
 	append(detail, "%s xid 0x%08x (task %08x@%08x, %s)", rpc->op ? rpc->op : "RPC", rpc->xid,
-	       (u32)rpc->by_task.key[1], rpc->client, chunks_phrase(rpc->chunks));
+	       (u32)rpc->by_task.key[1], rpc->client, chunks_phrase(chunk_kinds(rpc->chunks)));
 }
 
 static bool awaits_reply(const struct rpc *rpc, const struct transport *transport)

@@ -8,7 +8,7 @@
 
 const struct thresholds default_thresholds = {
 	.slow_factor = 10,
-	.slow_server_ns = 100 * NSEC_PER_MSEC,
+	.slow_server_ns = 50 * NSEC_PER_MSEC,
 	.slow_network_ns = 30 * NSEC_PER_MSEC,
 	.slow_queue_ns = 100 * NSEC_PER_MSEC,
 	.overdue_ns = 3 * NSEC_PER_SEC,

@@ -1,0 +1,63 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* A stretch in which a connection was down, or could not be made. */
+#ifndef RDMATRACE_ANALYSIS_FINDINGS_OUTAGE_H
+#define RDMATRACE_ANALYSIS_FINDINGS_OUTAGE_H
+
+#include "analysis/findings/diagnosis.h"
+
+enum mark_kind {
+	/* Causes, the one that explains most first. */
+	MARK_REMOVED,
+	MARK_ERROR,
+	MARK_OTHER,
+	MARK_PEER_CLOSED,
+
+	MARK_CLIENT_FLUSH,
+	MARK_SERVER_FLUSH,
+	MARK_LOST,
+	MARK_REJECTED,
+	MARK_FAILED,
+	MARK_KINDS
+};
+
+/* Repeats of one signal. */
+struct mark {
+	u64 count;
+	s64 first_ns, last_ns;
+	const char *cause;
+	char *detail;			/* of the first that had one */
+};
+
+struct outage {
+	struct outage *prev, *next;
+	struct outage *earlier;		/* on the same connection */
+	struct connection *connection;	/* NULL for a failed accept */
+	struct mark marks[MARK_KINDS];
+	u64 losses;			/* 0 if the connection was never up */
+	s64 start_ns, end_ns;
+	s64 last_loss_ns;
+	s64 last_answer_ns;		/* before it began */
+	s64 connecting_ns;		/* the start of an attempt that has not ended */
+	char *connecting_detail;
+	bool ended, recovered;
+	struct toll toll;
+	unsigned int index;		/* in the list, while a report is written */
+};
+
+struct outages {
+	struct table tracks;
+	struct outage *list;		/* by start */
+	unsigned int count;
+	s64 slowest_connect_ns;
+};
+
+/* The latest outage of its connection that @request ran into, or NULL. */
+struct outage *outage_of(struct outages *outages, const struct request *request);
+
+/* advice.c; the caller frees what these return */
+char *advice_for_loss(const struct finding *finding, const char *why);
+char *advice_for_storm(const struct finding *finding);
+char *advice_for_connect(const struct finding *finding, const char *why,
+			 const struct connection *connection);
+
+#endif

@@ -1,0 +1,386 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Groups outages into incidents, and writes their findings. */
+#include <stdlib.h>
+
+#include "analysis/findings/outage.h"
+
+/* A connect is stuck sooner than the threshold says if it has taken this many requests' time. */
+#define STUCK_LATENCIES	5000
+#define STUCK_CONNECTS	10
+#define TOGETHER_NS	(30 * NSEC_PER_SEC)
+#define STORM_MEMBERS_LISTED	4
+
+/* One or more outages. Its strings are theirs. */
+struct incident {
+	struct outage outage;
+	const struct outage *origin;
+	struct scope scope;
+	bool storm;
+	bool absorbed;			/* by another incident */
+};
+
+struct incidents {
+	struct observer observer;
+	struct diagnosis *diagnosis;
+	struct incident *all;
+	unsigned int count;
+};
+
+static void count_pending(struct observer *observer, const struct request *request)
+{
+	struct incidents *incidents = container_of(observer, struct incidents, observer);
+	const struct outage *outage = outage_of(incidents->diagnosis->outages, request);
+
+	if (outage)
+		toll_add(&incidents->all[outage->index].outage.toll, request,
+			 request_age(incidents->diagnosis, request));
+}
+
+/* The mark that explains the loss; MARK_KINDS if none does. */
+static enum mark_kind leading_mark(const struct outage *outage)
+{
+	for (unsigned int kind = 0; kind <= MARK_PEER_CLOSED; kind++) {
+		const struct mark *mark = &outage->marks[kind];
+		const struct mark *other = &outage->marks[MARK_OTHER];
+		const struct mark *closed = &outage->marks[MARK_PEER_CLOSED];
+
+		if (!mark->count)
+			continue;
+		/* Work that is cut off by a close can fail with more than a flush. */
+		if (kind == MARK_ERROR && ((closed->count && closed->first_ns < mark->first_ns) ||
+					   (other->count && other->first_ns < mark->first_ns &&
+					    strcmp(other->cause, "qp_error") != 0)))
+			continue;
+		if (kind == MARK_OTHER && closed->count && closed->first_ns < mark->first_ns)
+			continue;
+		return kind;
+	}
+	return MARK_KINDS;
+}
+
+static const char *cause_of(const struct outage *outage)
+{
+	switch (leading_mark(outage)) {
+	case MARK_REMOVED:
+		return "device_removed";
+	case MARK_ERROR:
+		return "completion_error";
+	case MARK_OTHER:
+		return outage->marks[MARK_OTHER].cause;
+	case MARK_PEER_CLOSED:
+		return "peer_closed";
+	default:
+		return "unknown";
+	}
+}
+
+static void absorb(struct incident *into, struct incident *from, bool same_connection)
+{
+	struct outage *outage = &into->outage;
+	const struct outage *other = &from->outage;
+
+	for (unsigned int kind = 0; kind < MARK_KINDS; kind++) {
+		struct mark *mark = &outage->marks[kind];
+
+		if (!other->marks[kind].count)
+			continue;
+		if (!mark->count) {
+			*mark = other->marks[kind];
+			continue;
+		}
+		mark->count += other->marks[kind].count;
+		mark->last_ns = max64(mark->last_ns, other->marks[kind].last_ns);
+	}
+	outage->losses += other->losses;
+	outage->last_loss_ns = max64(outage->last_loss_ns, other->last_loss_ns);
+	outage->ended = other->ended && (same_connection || outage->ended);
+	outage->recovered = other->recovered && (same_connection || outage->recovered);
+	outage->end_ns = outage->ended ? max64(outage->end_ns, other->end_ns) : UNKNOWN;
+	if (!known(outage->connecting_ns)) {
+		outage->connecting_ns = other->connecting_ns;
+		outage->connecting_detail = other->connecting_detail;
+	}
+	toll_merge(&outage->toll, &other->toll);
+	scope_merge(&into->scope, &from->scope);
+	from->absorbed = true;
+}
+
+/* Makes one incident of each run of losses that come too close on one connection. */
+static void group_storms(struct incidents *incidents)
+{
+	const struct thresholds *thresholds = &incidents->diagnosis->thresholds;
+	s64 gap_ns = thresholds->storm_window_ns / (thresholds->storm_count - 1);
+
+	for (unsigned int i = incidents->count; i-- > 0;) {
+		const struct outage *last = incidents->all[i].origin, *first = last;
+		s64 losses = (s64)last->losses;
+
+		if (incidents->all[i].absorbed || !losses)
+			continue;
+		while (first->earlier && first->earlier->losses &&
+		       elapsed(first->earlier->last_loss_ns, first->start_ns) <= gap_ns) {
+			first = first->earlier;
+			losses += (s64)first->losses;
+		}
+		if (losses < thresholds->storm_count)
+			continue;
+		for (; last != first; last = last->earlier)
+			absorb(&incidents->all[last->earlier->index], &incidents->all[last->index], true);
+		incidents->all[first->index].storm = true;
+	}
+}
+
+static bool are_one(const struct incident *a, const struct incident *b)
+{
+	const struct outage *first = &a->outage, *second = &b->outage;
+
+	return !a->absorbed && first->connection && second->connection &&
+	       first->connection->protocol == second->connection->protocol &&
+	       !scope_has(&a->scope, second->connection) && a->storm == b->storm &&
+	       !first->losses == !second->losses && strcmp(cause_of(first), cause_of(second)) == 0 &&
+	       overlaps(first->start_ns, first->end_ns, second->start_ns, second->end_ns) &&
+	       /* One that never came back does not explain all that follow it. */
+	       (a->storm || elapsed(first->last_loss_ns, second->start_ns) <= TOGETHER_NS);
+}
+
+/* Connections that are down at one time for one cause are one incident. */
+static void group_simultaneous(struct incidents *incidents)
+{
+	for (unsigned int i = 1; i < incidents->count; i++)
+		for (unsigned int j = i; j-- > 0 && !incidents->all[i].absorbed;)
+			if (are_one(&incidents->all[j], &incidents->all[i]))
+				absorb(&incidents->all[j], &incidents->all[i], false);
+}
+
+static enum recovery recovery_of(const struct diagnosis *diagnosis, const struct outage *outage)
+{
+	if (outage->recovered)
+		return RECOVERY_YES;
+	/* The reconnect may be among the lost events. */
+	if (!outage->connection || (!outage->ended && diagnosis->last_loss_ns > outage->start_ns))
+		return RECOVERY_UNKNOWN;
+	return RECOVERY_NO;
+}
+
+static struct finding *incident_finding(struct diagnosis *diagnosis, const struct incident *incident,
+					enum finding_kind kind, s64 time_ns)
+{
+	const struct outage *outage = &incident->outage;
+	s64 end_ns = outage->ended ? outage->end_ns : session_end_ns(diagnosis->session);
+	struct finding *finding = finding_new(diagnosis, kind, SEVERITY_WARNING, time_ns, end_ns);
+
+	finding->recovered = recovery_of(diagnosis, outage);
+	if (finding->recovered == RECOVERY_NO)
+		finding->severity = SEVERITY_ERROR;
+	finding_set_toll(finding, &outage->toll);
+	if (outage->connection)
+		finding_set_scope(finding, &incident->scope,
+				  connections_open(diagnosis, outage->connection->protocol, time_ns));
+	return finding;
+}
+
+static void note_symptoms(struct finding *finding, const struct outage *outage)
+{
+	static const char *const defaults[MARK_LOST] = {
+		[MARK_REMOVED] = "the device was removed",
+		[MARK_ERROR] = "a work request failed",
+		[MARK_OTHER] = "the connection was ended",
+		[MARK_PEER_CLOSED] = "the peer disconnected",
+		[MARK_CLIENT_FLUSH] = "client",
+		[MARK_SERVER_FLUSH] = "server",
+	};
+	enum mark_kind leading = leading_mark(outage);
+	bool tagged = false;
+
+	for (unsigned int kind = 0; kind < MARK_LOST; kind++) {
+		const struct mark *mark = &outage->marks[kind];
+		const char *tag = "";
+
+		if (!mark->count)
+			continue;
+		if (kind == leading)
+			tag = kind == MARK_ERROR ? " <- first error" : " <- cause";
+		else if (leading == MARK_KINDS && !tagged && mark->first_ns == outage->start_ns)
+			tag = " <- first symptom";
+		tagged |= *tag;
+		if (kind >= MARK_CLIENT_FLUSH)
+			finding_note(finding, mark->first_ns, "%s queue pair flushed %llu work request%s%s",
+				     defaults[kind], mark->count, plural(mark->count), tag);
+		else
+			finding_note(finding, mark->first_ns, "%s%s",
+				     mark->detail ? mark->detail : defaults[kind], tag);
+	}
+}
+
+static void report_loss(struct diagnosis *diagnosis, const struct incident *incident)
+{
+	const struct outage *outage = &incident->outage;
+	struct finding *finding = incident_finding(diagnosis, incident, FINDING_CONNECTION_LOST,
+						   outage->start_ns);
+	enum mark_kind leading = leading_mark(outage);
+	const char *why = leading < MARK_KINDS ? outage->marks[leading].detail : NULL;
+	const struct mark *lost = &outage->marks[MARK_LOST];
+	bool flushed = outage->marks[MARK_CLIENT_FLUSH].count || outage->marks[MARK_SERVER_FLUSH].count;
+
+	finding->cause = cause_of(outage);
+	if (finding->requests)
+		finding->severity = SEVERITY_ERROR;
+	if (leading == MARK_KINDS)
+		why = flushed ? "only flushes were recorded, so the cause is not in the trace" :
+				"the cause is not in the trace";
+	if (outage->losses > 1)
+		finding->summary = xasprintf("%llu connection losses, the first: %s", outage->losses,
+					     why ? why : finding->cause);
+	else
+		finding->summary = xasprintf("connection lost: %s", why ? why : finding->cause);
+	finding->advice = advice_for_loss(finding, why);
+
+	if (known(outage->last_answer_ns))
+		finding_note(finding, outage->last_answer_ns, "last reply");
+	note_symptoms(finding, outage);
+	finding_note(finding, lost->first_ns, "connection down%s%s", lost->detail ? "; " : "",
+		     lost->detail ? lost->detail : "");
+	if (outage->recovered && outage->losses > incident->scope.count)
+		finding_note(finding, outage->end_ns, "connected for the last time");
+	else if (outage->recovered)
+		finding_note(finding, outage->end_ns, "connected again after %s",
+			     format_duration(elapsed(outage->start_ns, outage->end_ns)).text);
+	else if (outage->ended)
+		finding_note(finding, outage->end_ns, "closed without having come back");
+	else if (finding->recovered == RECOVERY_NO)
+		finding_note(finding, finding->end_ns, "still down when the trace ends");
+}
+
+/* Each connection's own rate, and who ended it. */
+static void note_storm_members(struct diagnosis *diagnosis, struct finding *finding,
+			       const struct incident *incident)
+{
+	const struct connection *each = session_connections(diagnosis->session);
+	s64 length_ns = elapsed(finding->time_ns, finding->end_ns);
+	unsigned int listed = 0;
+
+	for (; each && listed < STORM_MEMBERS_LISTED; each = each->next) {
+		const struct outage *outage, *first = NULL;
+		u64 losses = 0, alike = 0;
+		const char *why;
+
+		DL_FOREACH(diagnosis->outages->list, outage) {
+			if (outage->connection != each || !scope_has(&incident->scope, each) ||
+			    !outage->losses ||
+			    !overlaps(outage->start_ns, outage->end_ns, finding->time_ns, finding->end_ns))
+				continue;
+			first = first ? first : outage;
+			losses += outage->losses;
+			alike += strcmp(cause_of(outage), cause_of(first)) == 0 ? outage->losses : 0;
+		}
+		if (!first)
+			continue;
+		why = leading_mark(first) < MARK_KINDS ? first->marks[leading_mark(first)].detail : NULL;
+		finding_note(finding, UNKNOWN, "%s: lost %llu times, once every %s; %llu by %s%s%s",
+			     connection_name(each).text, losses,
+			     format_duration(known(length_ns) ? length_ns / (s64)losses : UNKNOWN).text,
+			     alike, cause_of(first), why ? ": " : "", why ? why : "");
+		listed++;
+	}
+}
+
+static void report_storm(struct diagnosis *diagnosis, const struct incident *incident)
+{
+	const struct outage *outage = &incident->outage;
+	struct finding *finding = incident_finding(diagnosis, incident, FINDING_RECONNECT_STORM,
+						   outage->start_ns);
+
+	finding->severity = SEVERITY_ERROR;
+	finding->cause = cause_of(outage);
+	finding->summary = xasprintf("lost and made again %llu times in %s", outage->losses,
+				     format_duration(elapsed(finding->time_ns, finding->end_ns)).text);
+	finding->advice = advice_for_storm(finding);
+	note_storm_members(diagnosis, finding, incident);
+}
+
+static void report_attempts(struct diagnosis *diagnosis, const struct incident *incident,
+			    enum mark_kind kind)
+{
+	const struct mark *mark = &incident->outage.marks[kind];
+	const char *why = mark->detail ? mark->detail : "the reason is not in the trace";
+	const char *verb = kind == MARK_REJECTED ? "rejected" : "failed";
+	struct finding *finding;
+
+	if (!mark->count)
+		return;
+	finding = incident_finding(diagnosis, incident,
+				   kind == MARK_REJECTED ? FINDING_CONNECT_REJECTED :
+							   FINDING_CONNECT_FAILED, mark->first_ns);
+	finding->summary = xasprintf("%llu connect%s %s: %s", mark->count, plural(mark->count), verb,
+				     why);
+	finding->advice = advice_for_connect(finding, why, incident->outage.connection);
+	finding_note(finding, mark->first_ns, "%s %s: %s", mark->count > 1 ? "first" : "connect", verb,
+		     why);
+	if (mark->count > 1)
+		finding_note(finding, mark->last_ns, "last %s", verb);
+	if (incident->outage.recovered)
+		finding_note(finding, incident->outage.end_ns, "connected");
+}
+
+static void report_stuck(struct diagnosis *diagnosis, const struct incident *incident)
+{
+	const struct outage *outage = &incident->outage;
+	s64 limit_ns = diagnosis->thresholds.stuck_ns, waited_ns, typical_ns;
+	struct finding *finding;
+
+	if (!outage->connection || !known(outage->connecting_ns) ||
+	    diagnosis->last_loss_ns > outage->connecting_ns)
+		return;
+	waited_ns = session_host_end_ns(diagnosis->session, outage->connection->host) -
+		    outage->connecting_ns;
+	typical_ns = histogram_percentile(&diagnosis->latency[outage->connection->protocol], 25);
+	if (known(typical_ns) && typical_ns < limit_ns / STUCK_LATENCIES)
+		limit_ns = min64(limit_ns, max64(typical_ns * STUCK_LATENCIES,
+						 diagnosis->outages->slowest_connect_ns * STUCK_CONNECTS));
+	if (waited_ns < limit_ns)
+		return;
+
+	finding = incident_finding(diagnosis, incident, FINDING_CONNECT_STUCK, outage->connecting_ns);
+	finding->summary = xasprintf("a connect was neither accepted nor refused in %s",
+				     format_duration(waited_ns).text);
+	finding->advice = advice_for_connect(finding, "", outage->connection);
+	finding_note(finding, outage->connecting_ns, "%s",
+		     outage->connecting_detail ? outage->connecting_detail : "connect started");
+	finding_note(finding, finding->end_ns, "no result when the trace ends");
+}
+
+void outages_report(struct diagnosis *diagnosis)
+{
+	struct incidents incidents = { .observer.request = count_pending, .diagnosis = diagnosis };
+	struct outage *outage;
+
+	if (!diagnosis->outages->count)
+		return;
+	incidents.all = xzalloc(diagnosis->outages->count * sizeof(*incidents.all));
+	DL_FOREACH(diagnosis->outages->list, outage) {
+		struct incident *incident = &incidents.all[incidents.count];
+
+		outage->index = incidents.count++;
+		incident->outage = *outage;
+		incident->origin = outage;
+		scope_add(&incident->scope, outage->connection);
+	}
+	session_each_pending(diagnosis->session, &incidents.observer);
+	group_storms(&incidents);
+	group_simultaneous(&incidents);
+
+	for (unsigned int i = 0; i < incidents.count; i++) {
+		const struct incident *incident = &incidents.all[i];
+
+		if (incident->absorbed)
+			continue;
+		if (incident->outage.losses)
+			report_loss(diagnosis, incident);
+		if (incident->storm)
+			report_storm(diagnosis, incident);
+		report_attempts(diagnosis, incident, MARK_REJECTED);
+		report_attempts(diagnosis, incident, MARK_FAILED);
+		report_stuck(diagnosis, incident);
+	}
+	free(incidents.all);
+}
