@@ -23,7 +23,8 @@ build_modules = $(call each_kernel,scripts/kernel/build-modules,$(if $(JOBS),-j$
 build_selected = drivers=$$(scripts/kernel/selected-drivers $(DRIVERS)) && \
 	$(call build_modules,$(if $(WERROR),--werror) $(1) $$drivers)
 
-.PHONY: instrumented-modules stock-modules check-rules lint-kernel menuconfig defconfig
+.PHONY: instrumented-modules stock-modules check-rules lint-kernel patches check-patches
+.PHONY: menuconfig defconfig
 modules: instrumented-modules
 test-programs: instrumented-modules stock-modules
 lint: lint-kernel
@@ -40,6 +41,16 @@ check-rules: $(kernel_needs)
 
 lint-kernel: $(kernel_needs)
 	$(Q)$(call build_selected,--sparse)
+
+make_patches = drivers=$$(scripts/kernel/selected-drivers $(DRIVERS)) && \
+	$(call each_kernel,scripts/kernel/make-patches,$(1) $$drivers)
+
+patches: $(kernel_needs)
+	$(Q)$(call make_patches)
+
+# Slow, so not part of "make check".
+check-patches: $(kernel_needs)
+	$(Q)$(call make_patches,--compile $(if $(JOBS),-j$(JOBS)))
 
 menuconfig:
 	$(Q)/usr/bin/python3 -m menuconfig Kconfig

@@ -91,6 +91,7 @@ void frwr_trace_mr_wait(struct rpcrdma_xprt *r_xprt, const struct rpcrdma_req *r
 	spin_lock(&buf->rb_lock);
 	list_for_each_entry(mr, &buf->rb_all_mrs, mr_all) {
 		total++;
+		/* Completions unmap without the lock. A level may be off by one. */
 		mapped += !!data_race(mr->mr_device);
 	}
 	spin_unlock(&buf->rb_lock);

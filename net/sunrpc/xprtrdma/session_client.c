@@ -66,6 +66,9 @@ static void rpcrdma_ep_qp_event(struct ib_event *event, void *context)
 
 void rpcrdma_ep_watch_qp(struct rpcrdma_ep *ep)
 {
+	/* The sizes of the CQs. Creating the QP may round its own up. */
+	ep->re_session.limits.sq_depth = ep->re_attr.cap.max_send_wr;
+	ep->re_session.limits.rq_depth = ep->re_attr.cap.max_recv_wr;
 	ep->re_attr.event_handler = rpcrdma_ep_qp_event;
 	ep->re_attr.qp_context = &ep->re_session;
 }
@@ -103,16 +106,13 @@ void rpcrdma_ep_connect_done(struct rpcrdma_ep *ep, int rc)
 		trace_xprtrdma_connect_failed(session, rc);
 		return;
 	}
-	session->limits = (struct rpcrdma_session_limits){
-		.inline_send = ep->re_inline_send,
-		.inline_recv = ep->re_inline_recv,
-		.credits = ep->re_max_requests,
-		.sq_depth = ep->re_attr.cap.max_send_wr,
-		.rq_depth = ep->re_attr.cap.max_recv_wr,
-		.max_send_sge = ep->re_attr.cap.max_send_sge,
-		.read_depth = ep->re_remote_cma.responder_resources,
-		.remote_invalidate = ep->re_cm_private.cp_flags & RPCRDMA_CMP_F_SND_W_INV_OK,
-	};
+	session->limits.inline_send = ep->re_inline_send;
+	session->limits.inline_recv = ep->re_inline_recv;
+	session->limits.credits = ep->re_max_requests;
+	session->limits.max_send_sge = ep->re_attr.cap.max_send_sge;
+	session->limits.read_depth = ep->re_remote_cma.responder_resources;
+	session->limits.remote_invalidate =
+		ep->re_cm_private.cp_flags & RPCRDMA_CMP_F_SND_W_INV_OK;
 	rpcrdma_session_open(session);
 }
 

@@ -13,13 +13,14 @@ from .kernel import Kernel
 
 
 class Build:
-    def __init__(self, kernel: Kernel, work: Path, folders: list[str], tree: Tree) -> None:
+    def __init__(self, kernel: Kernel, work: Path, folders: list[str], tree: Tree,
+                 in_tree: bool = False) -> None:
         self.kernel, self.work, self.folders, self.tree = kernel, work, folders, tree
+        # Every driver, so that another choice of drivers compiles nothing again.
+        self.includes = ["include", *([] if in_tree else all_drivers())]
 
     def _lay_out(self) -> None:
-        # The flags name every driver, so that another choice of drivers
-        # compiles nothing again.
-        includes = " ".join(f"-I$(src)/{folder}" for folder in ("include", *all_drivers()))
+        includes = " ".join(f"-I$(src)/{folder}" for folder in self.includes)
         write_if_changed(self.work / "Kbuild", f"subdir-ccflags-y := {includes}\n"
                          + "".join(f"obj-m += {folder}/\n" for folder in self.folders))
         for name, text in self.tree.items():

@@ -50,9 +50,10 @@ class Kernel:
         return ""
 
     def default_source(self) -> Path:
-        if all((self.kdir / folder / "Makefile").is_file() for folder in all_drivers()) \
-                and any((self.kdir / all_drivers()[0]).glob("*.c")):
-            return self.kdir
+        for root in (self.kdir, self.kdir / "source"):
+            if any(any((root / folder).glob("*.c")) for folder in all_drivers()) \
+                    and (root / "MAINTAINERS").is_file():
+                return root
         return self.kdir.parent / f"linux-source-{dotted(self.version[:2])}.tar.xz"
 
 
@@ -84,8 +85,12 @@ def mismatch(kernel: Kernel, source: Path, have: str, want: str) -> BuildError:
                       f"fixes. Get the source of {want}, and name it with KSRC=.")
 
 
+def wanted() -> list[str]:
+    return ["MAINTAINERS", "Makefile", *all_drivers()]
+
+
 def complete(root: Path) -> bool:
-    return all((root / folder).is_dir() for folder in all_drivers())
+    return all((root / name).exists() for name in wanted())
 
 
 def extract(tarball: Path, target: Path) -> None:
@@ -98,7 +103,7 @@ def extract(tarball: Path, target: Path) -> None:
         with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
             root = Path(scratch, "linux")
             root.mkdir()
-            members = [f"*/{name}" for name in ("Makefile", *all_drivers())]
+            members = [f"*/{name}" for name in wanted()]
             if subprocess.run(["tar", "-xf", tarball, "-C", root, "--strip-components=1",
                                "--no-same-owner", "--wildcards", "--no-wildcards-match-slash",
                                *members], check=False).returncode:

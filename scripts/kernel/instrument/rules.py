@@ -36,13 +36,14 @@ def spatch(rules: str, name: str, text: str, cache: Path) -> str:
 
 
 def tidy(stock: str, text: str) -> str:
-    """Mend the layout of added lines: spatch drops the tab before a label, and spaces."""
+    """Mend what spatch gets wrong in the layout of added lines."""
     known = set(stock.splitlines())
     lines = text.split("\n")
     for number, line in enumerate(lines[:-1]):
         if line not in known and '"' not in line:
             before_label = re.match(r"\w.*;$", line) and re.match(r" ?\w+:$", lines[number + 1])
-            lines[number] = ("\t" if before_label else "") + re.sub(r",(?=[\w&])", ", ", line)
+            line = re.sub(r"^(\t+) {8}", "\\1\t", re.sub(r",(?=[\w&])", ", ", line))
+            lines[number] = "\t" + line if before_label else line
     return "\n".join(lines)
 
 
@@ -54,12 +55,8 @@ def target_of(rule_file: Path, folder: str, tree: Tree) -> str:
     raise BuildError(f"this kernel has no file for {rule_file.relative_to(TOP)}")
 
 
-def apply(rule_file: Path, folder: str, tree: Tree, cache: Path) -> None:
-    if rule_file.suffix == ".subst":
-        subst.apply(rule_file, folder, tree)
-    else:
-        name = target_of(rule_file, folder, tree)
-        tree[name] = tidy(tree[name], spatch(read(rule_file), name, tree[name], cache))
+def apply_cocci(rules: str, name: str, tree: Tree, work: Path) -> None:
+    tree[name] = tidy(tree[name], spatch(rules, name, tree[name], work / "spatch"))
 
 
 def rule_files(folder: str) -> list[Path]:
@@ -85,10 +82,13 @@ def own_files(folder: str, kernel: Kernel) -> Tree:
     return {str(path.relative_to(TOP)): backport(read(path), kernel) for path in paths}
 
 
-def instrument(folder: str, stock: Tree, kernel: Kernel, cache: Path) -> Tree:
+def instrument(folder: str, stock: Tree, kernel: Kernel, work: Path) -> Tree:
     tree = dict(stock)
     for rule_file in rule_files(folder):
-        apply(rule_file, folder, tree, cache)
+        if rule_file.suffix == ".subst":
+            subst.apply(rule_file, folder, tree)
+        else:
+            apply_cocci(read(rule_file), target_of(rule_file, folder, tree), tree, work)
     ours = own_files(folder, kernel)
     if clashes := sorted(ours.keys() & stock.keys()):
         raise BuildError(f"this kernel already has {', '.join(clashes)}: is it instrumented?")
@@ -97,6 +97,6 @@ def instrument(folder: str, stock: Tree, kernel: Kernel, cache: Path) -> Tree:
         sites.check(folder, stock, tree, kernel.version)
     except BuildError as error:
         for name in stock:
-            write_if_changed(cache.parent / "rejected" / name, tree[name])
-        raise BuildError(f"{error}\nSee what they did in {cache.parent}/rejected/") from None
+            write_if_changed(work / "rejected" / name, tree[name])
+        raise BuildError(f"{error}\nSee what they did in {work}/rejected/") from None
     return tree

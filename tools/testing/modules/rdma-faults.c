@@ -8,7 +8,8 @@
  *   fatal         report IB_EVENT_QP_FATAL, and put the QP in the error state
  *   refuse        fail the next post to the send queue with -ENOMEM
  *   lose          accept the next post, and drop it
- *   bad-key       spoil the key of the next FastReg, so that the device fails it
+ *   bad-key       spoil the key of the next FastReg. Soft-RoCE reports only a
+ *                 flush for it, which is changed to IB_WC_MW_BIND_ERR
  *   withhold      hide the next successful FastReg completion
  *
  * It cannot be unloaded, because a device may be running its functions.
@@ -24,6 +25,7 @@ static const char * const fault_names[] = {
 };
 
 static struct ib_qp *target;
+static struct ib_cqe *spoiled;
 static atomic_t armed;
 static int (*real_post_send)(struct ib_qp *qp, const struct ib_send_wr *wr,
 			     const struct ib_send_wr **bad_wr);
@@ -43,8 +45,10 @@ static int faulty_post_send(struct ib_qp *qp, const struct ib_send_wr *wr,
 	}
 	if (strikes(qp, LOSE))
 		return 0;
-	if (wr->opcode == IB_WR_REG_MR && strikes(qp, BAD_KEY))
+	if (wr->opcode == IB_WR_REG_MR && strikes(qp, BAD_KEY)) {
 		((struct ib_reg_wr *)reg_wr(wr))->key ^= 0x100;
+		WRITE_ONCE(spoiled, wr->wr_cqe);
+	}
 	return real_post_send(qp, wr, bad_wr);
 }
 
@@ -54,6 +58,11 @@ static int faulty_poll_cq(struct ib_cq *cq, int entries, struct ib_wc *wc)
 	int i;
 
 	for (i = 0; i < count; i++) {
+		if (wc[i].status != IB_WC_SUCCESS && wc[i].wr_cqe == READ_ONCE(spoiled)) {
+			wc[i].status = IB_WC_MW_BIND_ERR;
+			wc[i].vendor_err = 0x78;
+			WRITE_ONCE(spoiled, NULL);
+		}
 		if (wc[i].status == IB_WC_SUCCESS && wc[i].opcode == IB_WC_REG_MR &&
 		    strikes(wc[i].qp, WITHHOLD)) {
 			memmove(wc + i, wc + i + 1, (count - i - 1) * sizeof(*wc));

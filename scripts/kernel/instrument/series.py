@@ -1,0 +1,119 @@
+# SPDX-License-Identifier: GPL-2.0
+"""Split the instrumentation into the steps of a patch series for the kernel tree."""
+
+import configparser
+import re
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass
+from fnmatch import fnmatch
+from pathlib import Path
+
+from . import TOP, BuildError, Tree, read, rules, subst
+from .cli import Job
+
+SERIES = TOP / "scripts/kernel/series"
+
+
+@dataclass
+class Step:
+    message: str
+    tree: Tree
+
+
+class Selection:
+    """The files and Coccinelle rules that the steps so far have brought in."""
+
+    def __init__(self) -> None:
+        self.patterns: list[str] = []
+        self.prefixes: list[tuple[str, str]] = []
+
+    def has(self, name: str) -> bool:
+        return any(fnmatch(name, pattern) for pattern in self.patterns)
+
+    def rules_of(self, rule_file: Path, folder: str) -> str:
+        text = read(rule_file)
+        if self.has(f"{folder}/{rule_file.name}"):
+            return text
+        wanted = tuple(f"@{prefix}" for place, prefix in self.prefixes if place == folder)
+        every = re.split(r"(?m)^(?=@\w)", text)[1:]
+        chosen = [rule for rule in every if rule.startswith(wanted)]
+        return text if chosen == every else "".join(chosen)
+
+
+def in_tree_makefile(folder: str, tree: Tree) -> str:
+    """The stock Makefile, and the lines of our Kbuild whose objects exist by now."""
+    added = [line for line in read(TOP / folder / "Kbuild").splitlines()
+             if (objects := re.findall(r"([\w-]+)\.o\b", line))
+             and all(f"{folder}/{name}.c" in tree for name in objects)]
+    return tree[f"{folder}/Makefile"] + "".join(f"{line}\n" for line in added)
+
+
+def driver_at(selection: Selection, folder: str, job: Job) -> Tree:
+    tree = dict(job.stock[folder])
+    for path in rules.rule_files(folder):
+        if path.suffix == ".cocci":
+            if text := selection.rules_of(path, folder):
+                rules.apply_cocci(text, rules.target_of(path, folder, tree), tree, job.work)
+        elif selection.has(str(path.relative_to(TOP))):
+            subst.apply(path, folder, tree)
+    tree |= {name: text for name, text in rules.own_files(folder, job.kernel).items()
+             if selection.has(name) and not name.endswith("/Kbuild")}
+    tree[f"{folder}/Makefile"] = in_tree_makefile(folder, tree)
+    return tree
+
+
+def drivers_at(selection: Selection, job: Job) -> Tree:
+    return {name: text for folder in job.stock
+            for name, text in driver_at(selection, folder, job).items()}
+
+
+def add_maintained(maintainers: str, title: str, paths: list[str]) -> str:
+    """List the paths in a section of MAINTAINERS, whose F: lines are sorted."""
+    section = re.search(rf"(?m)^{re.escape(title)}\n(?:.+\n)*?((?:F:.*\n)+)", maintainers)
+    if not section:
+        raise BuildError(f"this kernel's MAINTAINERS has no section '{title}'")
+    lines = section[1].splitlines(keepends=True)
+    for line in (f"F:\t{path}\n" for path in paths):
+        lines.insert(next((i for i, old in enumerate(lines) if old > line), len(lines)), line)
+    return maintainers[:section.start(1)] + "".join(lines) + maintainers[section.end(1):]
+
+
+def fix_message(path: Path) -> str:
+    """A fix's commit message is the comment at its top, after the licence tag."""
+    comment = re.sub(r"(?m)^# ?", "", read(path).partition("\n\n")[0])
+    _, subject, *body = comment.split("\n\n")
+    return "\n\n".join([subject, *(textwrap.fill(paragraph, 72) for paragraph in body)]) + "\n"
+
+
+def steps(job: Job) -> Iterator[Step]:
+    """The stock tree, and then the tree after each patch. Some may change nothing."""
+    selection = Selection()
+    rest = {"MAINTAINERS": read(job.source / "MAINTAINERS")}
+    tree = drivers_at(selection, job)
+    yield Step("The kernel's own source", tree | rest)
+
+    fixes = [path for folder in job.stock for path in (TOP / folder).glob("fixes/*.subst")]
+    for path in sorted(fixes, key=lambda fix: fix.name):
+        selection.patterns.append(str(path.relative_to(TOP)))
+        yield Step(fix_message(path), drivers_at(selection, job) | rest)
+
+    series = configparser.ConfigParser(interpolation=None, delimiters=("=",))
+    series.read_string(read(SERIES))
+    for subject in series.sections():
+        topic = series[subject]
+        if topic["driver"] not in job.stock:
+            continue
+        selection.patterns += [name if name.startswith("include/") else f"{topic['driver']}/{name}"
+                               for name in topic["files"].split()]
+        selection.prefixes += [(topic["driver"], name) for name in topic.get("rules", "").split()]
+        before, tree = tree, drivers_at(selection, job)
+        headers = sorted(name for name in tree.keys() - before if name.startswith("include/"))
+        rest = {"MAINTAINERS": add_maintained(rest["MAINTAINERS"], topic["maintainers"], headers)}
+        yield Step(f"{subject}\n\n{topic['message'].strip()}\n", tree | rest)
+
+    for folder, files in job.stock.items():
+        whole = rules.instrument(folder, files, job.kernel, job.work)
+        for name, text in whole.items():
+            if name.startswith(folder) and name.endswith((".c", ".h")) and tree.get(name) != text:
+                raise BuildError(f"{SERIES.relative_to(TOP)} leaves out something of {name}")

@@ -1,0 +1,78 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# "make patches" gives each of the lab's kernels a series that a maintainer could apply.
+
+bats_require_minimum_version 1.5.0
+
+setup_file() {
+	cd "$BATS_TEST_DIRNAME/../../.." || return
+	export TOP=$PWD
+	[ -s build/lab/releases ] || return 0
+	RELEASES=$(scripts/lab/releases | xargs)
+	export RELEASES
+	make patches
+}
+
+setup() {
+	[ -n "${RELEASES:-}" ] || skip "no kernel sources: run make lab"
+	cd "$BATS_TEST_TMPDIR" || return
+	export GIT_CONFIG_GLOBAL=/dev/null GIT_{AUTHOR,COMMITTER}_{NAME=test,EMAIL=test@example.org}
+}
+
+# stock_tree RELEASE: make a git repository of the kernel's own drivers, and enter it.
+stock_tree() {
+	local package=$TOP/build/lab/root/usr/src/linux-headers-$1/include/generated/package.h
+
+	cd "$BATS_TEST_TMPDIR" || return
+	cp -r "$TOP/build/lab/sources/$(sed -nE 's/.*" Debian (.*)"/\1/p' "$package")" "$1"
+	cd "$1" || return
+	git init -q
+	git add -A
+	git commit -qm stock
+}
+
+@test "the series applies, fixes first, and gives the source that the modules are built from" {
+	for release in $RELEASES; do
+		stock_tree "$release"
+		git am -q --whitespace=error "$TOP/build/patches/$release"/*.patch
+		run -0 git log --reverse --format=%s
+		[[ ${lines[1]} == *"path's name"* && ${lines[2]} == *process_rdma* ]]
+		[[ ${lines[3]} == *destroy_sess* ]]
+		[ -f include/trace/events/rpcrdma_mr.h ]
+		grep -q frwr_trace.o net/sunrpc/xprtrdma/Makefile
+
+		built=$TOP/build/kernel/$release/instrumented
+		# "make quickcheck" does not bring the modules up to date.
+		[ -e "$built/.built" ] || continue
+		[ -z "$(find "$TOP"/{drivers,include,net} -type f -newer "$built/.built")" ] || continue
+		git ls-files '*.[ch]' | while read -r file; do
+			[ ! -d "$built/${file%/*}" ] || cmp "$file" "$built/$file"
+		done
+	done
+}
+
+@test "a kernel that has a fix gets no patch for it" {
+	release=${RELEASES##* }
+	stock_tree "$release"
+	git am -q "$TOP/build/patches/$release"/000[123]-*.patch
+	mkdir -p "../build/kernel/$release"
+	cp -r "$TOP/build/kernel/$release/spatch" "../build/kernel/$release"
+	"$TOP/scripts/kernel/make-patches" --kdir "$TOP/build/lab/root/usr/src/linux-headers-$release" \
+		--ksrc . --build ../build
+	git am -q "../build/patches/$release"/*.patch
+	[ "$(git rev-list --count HEAD)" = $(($(find "$TOP/build/patches/$release" -type f | wc -l) + 1)) ]
+}
+
+# The layout of TRACE_EVENT() and of its tables is not that of C.
+trace_macros='OPEN_ENDED_LINE|PARENTHESIS_ALIGNMENT|COMPLEX_MACRO|TRAILING_SEMICOLON'
+trace_macros+='|MULTISTATEMENT_MACRO_USE_DO_WHILE|MACRO_ARG_REUSE'
+
+@test "checkpatch --strict objects only to the layout of trace macros" {
+	checkpatch=$("$TOP/scripts/lab/checkpatch")
+	for release in $RELEASES; do
+		"$checkpatch" --no-tree --strict --no-signoff --show-types --showfile --terse \
+			"$TOP/build/patches/$release"/*.patch >report || true
+		[ "$(grep -c ^total: report)" -gt 0 ]
+		run -1 grep -vE "^total:|^(include/trace/|[^ ]+-(trace|events).h:)[^ ]+ [A-Z]+:($trace_macros):" report
+	done
+}

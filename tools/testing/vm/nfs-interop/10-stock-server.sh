@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: GPL-2.0
+# Our client, with signaling on, works with the kernel's own server.
+
+server() {
+	use stock
+	serve
+}
+
+guest() {
+	use ours
+	nfs_signal Y
+	exchange_data
+}
+
+verify() {
+	check_roles client server
+	check <<'EOF'
+calls = [send for send in client.named("xprtrdma_rqst_send") if send.client_id != 0xffffffff]
+assert set(Events(calls).values("xid")) <= set(server.named("svcrdma_decode_rqst").values("xid"))
+pulled = {re.search(r"@(\w+):(\w+)", rseg.text).groups()
+          for rseg in server.named("svcrdma_decode_rseg")}
+last = {chunk.xid: chunk for chunk in client.named("xprtrdma_read_chunk")}
+same(len(last), 6, "WRITEs")
+assert {(f"{c.offset:#018x}", f"{c.handle:#010x}") for c in last.values()} <= pulled
+assert client.named("xprtrdma_fastreg_done", status="SUCCESS")
+EOF
+}
