@@ -5,8 +5,8 @@
 
 #include "input/source.h"
 
-/* No clock reads this much, and sums of a few such times cannot overflow. */
-#define TIME_MAX	(1LL << 61)
+/* A Unix time in the year 2065. The difference of two times cannot overflow. */
+#define TIME_MAX	3000000000000000000LL
 #define CPUS_MAX	8192
 
 struct stream;
@@ -32,6 +32,11 @@ __printf(2, 3) void source_damage(struct source *source, const char *format, ...
 /* Makes @event a loss marker, and counts it. Its time and CPU are left alone. */
 void source_mark_loss(struct source *source, struct event *event, s64 count, s64 since,
 		      bool wrapped);
+
+static inline s64 bounded(s64 value, s64 limit)
+{
+	return max64(min64(value, limit), -limit);
+}
 
 static inline void source_count(struct source *source, u64 events, s64 first, s64 last)
 {

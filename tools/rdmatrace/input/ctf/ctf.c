@@ -1,21 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A folder of CTF traces, as a source. */
-#include <fcntl.h>
 #include <fts.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
+#include "input/child.h"
 #include "input/ctf/wire.h"
 #include "input/reader.h"
 
 /* LTTng's deepest is SESSION/archives/CHUNK/ust/uid/N/64-bit/metadata. */
 #define DEPTH_MAX	10
 #define ENTRIES_MAX	200000
-#define PIPE_SIZE	(1 << 20)
 #define BUFFER_SIZE	(64 << 10)
 
 struct ctf_field {
@@ -36,8 +33,9 @@ struct ctf_source {
 	struct ctf_traces traces;
 	bool salvaged[CTF_TRACES_MAX];
 
-	pid_t decoder;
+	struct child decoder;
 	FILE *in;
+	char buffer[BUFFER_SIZE];
 	struct wire_message *message;
 	bool message_waits;
 	bool damage_marked;
@@ -51,60 +49,37 @@ static struct ctf_source *to_ctf(struct source *source)
 	return container_of(source, struct ctf_source, source);
 }
 
-static __noreturn void run_decoder(struct ctf_source *ctf, int fd)
+static void run_decoder(int socket, void *argument)
 {
-	static const int faults[] = { SIGABRT, SIGBUS, SIGFPE, SIGSEGV, SIGPIPE };
-	struct rlimit limit = {};
-	FILE *out = fdopen(fd, "w");
+	static char buffer[BUFFER_SIZE];
+	const struct ctf_source *ctf = argument;
+	FILE *out = fdopen(socket, "w");
+	struct rlimit limit;
 
-	setrlimit(RLIMIT_CORE, &limit);
 	/* It keeps every stream open, and there is one for each CPU. */
 	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
 		limit.rlim_cur = limit.rlim_max;
 		setrlimit(RLIMIT_NOFILE, &limit);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(faults); i++)
-		signal(faults[i], SIG_DFL);
-	/* Its messages quote the trace unescaped. */
-	fd = open("/dev/null", O_WRONLY);
-	if (out && fd >= 0 && dup2(fd, STDERR_FILENO) >= 0 && dup2(fd, STDOUT_FILENO) >= 0) {
-		static char buffer[BUFFER_SIZE];
-
-		setvbuf(out, buffer, _IOFBF, sizeof(buffer));
+	if (out && !setvbuf(out, buffer, _IOFBF, sizeof(buffer)))
 		ctf_decode(&ctf->traces, ctf->wanted, out);
-	}
-	_exit(0);
 }
 
 static void start_decoder(struct ctf_source *ctf)
 {
-	int ends[2];
-
-	if (pipe2(ends, O_CLOEXEC))
-		die("cannot make a pipe: %m");
-	fcntl(ends[0], F_SETPIPE_SZ, PIPE_SIZE);
-	ctf->decoder = fork();
-	if (ctf->decoder < 0)
-		die("cannot start a process to read CTF: %m");
-	if (!ctf->decoder) {
-		close(ends[0]);
-		run_decoder(ctf, ends[1]);
-	}
-	close(ends[1]);
-	ctf->in = fdopen(ends[0], "r");
-	if (!ctf->in)
-		die("out of memory");
+	child_start(&ctf->decoder, run_decoder, ctf);
+	ctf->in = fdopen(dup(ctf->decoder.socket), "r");
+	if (!ctf->in || setvbuf(ctf->in, ctf->buffer, _IOFBF, sizeof(ctf->buffer)))
+		die("cannot read CTF: %m");
 	ctf->class_count = 0;
 	ctf->message_waits = false;
 }
 
 static void stop_decoder(struct ctf_source *ctf)
 {
-	if (!ctf->in)
-		return;
-	kill(ctf->decoder, SIGKILL);
-	waitpid(ctf->decoder, NULL, 0);
-	fclose(ctf->in);
+	child_stop(&ctf->decoder);
+	if (ctf->in)
+		fclose(ctf->in);
 	ctf->in = NULL;
 }
 

@@ -209,13 +209,13 @@ static s64 snapshot_time(struct sender *sender, const bt_clock_snapshot *snapsho
 		const bt_clock_class *clock = bt_clock_snapshot_borrow_clock_class_const(snapshot);
 
 		bt_clock_class_cycles_to_ns_from_origin(clock, 0, &time);
-		sender->origin = max64(min64(time, TIME_MAX), -TIME_MAX);
+		sender->origin = bounded(time, TIME_MAX);
 		sender->message->time = bt_clock_class_origin_is_unix_epoch(clock) ? sender->origin :
 										     UNKNOWN;
 		send_message(sender, WIRE_CLOCK);
 	}
 	bt_clock_snapshot_get_ns_from_origin(snapshot, &time);
-	return max64(min64(time, TIME_MAX), -TIME_MAX) - sender->origin;
+	return bounded(bounded(time, TIME_MAX) - sender->origin, TIME_MAX);
 }
 
 static void send_event(struct sender *sender, const bt_message *source)

@@ -62,6 +62,7 @@ struct dat_file {
 	struct tep_handle *tep;
 	struct dat_format *formats;
 	u64 symbols_offset;		/* of kallsyms, or 0 */
+	bool symbols_packed;
 
 	const char *clock;		/* of the rings that have data, or NULL */
 	u32 tsc_multiplier;		/* 0 unless times are to be scaled */

@@ -153,11 +153,6 @@ static void read_buffer_option(struct parser *parser, struct cursor *option)
 	}
 }
 
-static s64 bounded(s64 value, s64 limit)
-{
-	return max64(min64(value, limit), -limit);
-}
-
 static void read_option(struct parser *parser, unsigned int id, struct cursor *option)
 {
 	struct dat_file *file = parser->file;
@@ -166,7 +161,7 @@ static void read_option(struct parser *parser, unsigned int id, struct cursor *o
 
 	switch (id) {
 	case OPTION_DATE:
-		info->wall_offset_ns = bounded(strtoll(text, NULL, 0), TIME_MAX / 500) * 1000;
+		info->wall_offset_ns = bounded(strtoll(text, NULL, 0), TIME_MAX / 1000) * 1000;
 		break;
 	case OPTION_OFFSET:
 		file->time_offset = bounded(file->time_offset +
@@ -306,6 +301,7 @@ static bool read_v7(struct parser *parser, struct cursor *cursor)
 {
 	struct dat_file *file = parser->file;
 	const char *compression = cursor_string(cursor);
+	struct section symbols;
 	u64 options;
 
 	cursor_string(cursor);
@@ -322,7 +318,11 @@ static bool read_v7(struct parser *parser, struct cursor *cursor)
 	}
 	read_option_chain(parser, options);
 	walk_sections(parser, cursor->at);
-	file->symbols_offset = parser->sections[OPTION_KALLSYMS];
+	*cursor = cursor_at(file, parser->sections[OPTION_KALLSYMS]);
+	if (cursor->at && read_section_header(cursor, &symbols)) {
+		file->symbols_offset = symbols.start;
+		file->symbols_packed = symbols.packed;
+	}
 	read_part(parser, OPTION_PAGE_FORMAT, "the page format", dat_read_page_format);
 	read_part(parser, OPTION_FTRACE_FORMATS, "the list of ftrace formats",
 		  dat_read_ftrace_formats);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <endian.h>
 #include <kbuffer.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,6 +10,10 @@
 #define PAGE_MISSED		BIT(31)
 #define PAGE_MISSED_STORED	BIT(30)
 #define PAGE_LENGTH_MASK	(BIT(30) - 1)
+
+/* A record starts with one word that holds both. */
+#define TYPE_BITS		5
+#define DELTA_BITS		27
 
 /* An absolute time stamp lacks the clock's top five bits. */
 #define STAMP_MASK		(BIT(59) - 1)
@@ -60,7 +65,7 @@ static inline s64 to_time(const struct dat_file *file, u64 clock)
 	if (file->tsc_multiplier)
 		clock = ((clock >> 32) * file->tsc_multiplier << (32 - file->tsc_shift)) +
 			((clock & UINT32_MAX) * file->tsc_multiplier >> file->tsc_shift);
-	return (s64)(clock < TIME_MAX ? clock : TIME_MAX) + file->time_offset;
+	return min64((s64)(clock < TIME_MAX ? clock : TIME_MAX) + file->time_offset, TIME_MAX);
 }
 
 static inline void add_entry(struct batch *batch, s64 time, bool is_gap, const void *data,
@@ -103,17 +108,44 @@ static void add_gap(struct scanner *scanner, struct batch *batch, s64 time, cons
 
 /*
  * kbuffer_next_event() follows lengths unchecked, and loops for ever on some.
- * kbuffer_raw_get() takes one step at a time, and each can be checked.
+ * kbuffer_raw_get() takes one step at a time, and each can be checked. Calling
+ * it for the usual record, whose type is its length in words, would take a
+ * fifth of a report's time.
  */
+static inline bool read_record(const struct scanner *scanner, u8 *page, u8 *at,
+			       struct kbuffer_raw_info *record)
+{
+	struct kbuffer_raw_info other;
+	u32 word;
+
+	memcpy(&word, at, sizeof(word));
+	if (scanner->file->big_endian) {
+		record->type = be32toh(word) >> DELTA_BITS;
+		record->delta = be32toh(word) & (BIT(DELTA_BITS) - 1);
+	} else {
+		record->type = le32toh(word) & (BIT(TYPE_BITS) - 1);
+		record->delta = le32toh(word) >> TYPE_BITS;
+	}
+	record->length = record->type * 4;
+	record->next = at + sizeof(word) + record->length;
+	if (record->type && record->type < KBUFFER_TYPE_PADDING)
+		return true;
+	other.next = at;
+	if (!kbuffer_raw_get(scanner->kbuffer, page, &other))
+		return false;
+	*record = other;
+	return true;
+}
+
 static void scan_records(struct scanner *scanner, struct batch *batch, u8 *page, u64 clock,
 			 u64 commit)
 {
 	const struct dat_file *file = scanner->file;
 	u8 *at = page + 8 + file->long_size, *end = at + (commit & PAGE_LENGTH_MASK);
-	struct kbuffer_raw_info record = { .next = at };
+	struct kbuffer_raw_info record;
 	u64 events = 0, last = 0;
 
-	for (; at < end && kbuffer_raw_get(scanner->kbuffer, page, &record); at = record.next) {
+	for (; at < end && read_record(scanner, page, at, &record); at = record.next) {
 		u8 *data = (u8 *)record.next - record.length;
 
 		/* Padding with no time fills the rest of the page. */

@@ -37,7 +37,11 @@ static inline bool is_digit(char c)
 
 static inline bool is_word(char c)
 {
-	return (u8)((c | 0x20) - 'a') < 26 || c == '_' || is_digit(c);
+	static const bool word_chars[256] = {
+		['0' ... '9'] = true, ['A' ... 'Z'] = true, ['a' ... 'z'] = true, ['_'] = true,
+	};
+
+	return word_chars[(u8)c];
 }
 
 /* 16 or more if @c is not a hexadecimal digit. */
