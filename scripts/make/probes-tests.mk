@@ -43,3 +43,12 @@ test-programs: probes-test-programs
 bench: bench-probes
 bench-probes: tools $(probes_tests)/cost $(probes_tests)/cost-bare
 	$(Q)tools/testing/bench/probes
+
+# libfabric 2.x, which Debian lacks, from conda-forge. Its tests are skipped without it.
+ifneq ($(shell command -v micromamba),)
+probes-test-programs: $(BUILD)/libfabric2/lib/libfabric.so.1
+$(BUILD)/libfabric2/lib/libfabric.so.1:
+	$(call say,GET,libfabric 2.x)
+	$(Q)micromamba create -qy -p $(abspath $(BUILD)/libfabric2) --override-channels \
+		-c conda-forge 'libfabric>=2,<3' >/dev/null || echo 'could not get libfabric 2.x' >&2
+endif

@@ -300,10 +300,16 @@ static void dead_peer(void)
 	check(!fi_close(&ep->fid));
 }
 
+static void version(void)
+{
+	printf("%d.%d\n", FI_MAJOR(fi_version()), FI_MINOR(fi_version()));
+}
+
 int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
-		{ "forms", forms }, { "selective", selective }, { "dead-peer", dead_peer }, {}
+		{ "forms", forms }, { "selective", selective }, { "dead-peer", dead_peer },
+		{ "version", version }, {}
 	};
 
 	check(argc == 4);

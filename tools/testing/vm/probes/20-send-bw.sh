@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-2.0
+# perftest signals one send in a hundred.
+
+guest() {
+	record_pair --verbs ib_send_bw -d rxe0 -x 1 -F -n 200 -s 512 -Q 100
+}
+
+verify() {
+	read_trace
+	expect 200 post_send "$client" opcode=SEND length=512
+	expect 2 post_send "$client" flags=0x2
+	expect 2 poll_cq "$client"
+	expect 200 post_recv "$server"
+	expect 200 poll_cq "$server" opcode=RECV length=512
+}
