@@ -10,13 +10,6 @@
 #define load(place)		__atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 #define store(place, value)	__atomic_store_n(&(place), value, __ATOMIC_RELEASE)
 
-static struct record **bucket_of(struct registry *registry, const void *object)
-{
-	uint64_t hash = (uintptr_t)object * 0x9e3779b97f4a7c15ULL;
-
-	return &registry->buckets[hash >> (64 - REGISTRY_BITS)];
-}
-
 /* The link that points to the object's record, or the NULL that ends its chain. */
 static struct record **find_link(struct registry *registry, const void *object)
 {
@@ -27,7 +20,7 @@ static struct record **find_link(struct registry *registry, const void *object)
 	return link;
 }
 
-void *registry_find(struct registry *registry, const void *object)
+void *registry_search(struct registry *registry, const void *object)
 {
 	struct record *record = load(*bucket_of(registry, object));
 

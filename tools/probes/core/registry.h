@@ -31,8 +31,24 @@ struct registry {
 
 #define DEFINE_REGISTRY(name, type) struct registry name = { .record_size = sizeof(type) }
 
-/* All of these keep errno. */
-void *registry_find(struct registry *registry, const void *object);
+static inline struct record **bucket_of(struct registry *registry, const void *object)
+{
+	uint64_t hash = (uintptr_t)object * 0x9e3779b97f4a7c15ULL;
+
+	return &registry->buckets[hash >> (64 - REGISTRY_BITS)];
+}
+
+/* All of these keep errno. This one takes NULL for an object too. */
+void *registry_search(struct registry *registry, const void *object);
+
+static inline void *registry_find(struct registry *registry, const void *object)
+{
+	struct record *first = __atomic_load_n(bucket_of(registry, object), __ATOMIC_ACQUIRE);
+
+	if (likely(first && __atomic_load_n(&first->object, __ATOMIC_ACQUIRE) == object))
+		return first;
+	return registry_search(registry, object);
+}
 
 /*
  * Stores a copy of @initial, in place of any record left at that address.

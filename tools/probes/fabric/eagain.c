@@ -52,8 +52,6 @@ bool in_run(const struct operation *op)
 {
 	bool found;
 
-	if (likely(!__atomic_load_n(&op->ep->runs, __ATOMIC_RELAXED)))
-		return false;
 	pthread_mutex_lock(&op->ep->runs_lock);
 	found = find_run(op);
 	pthread_mutex_unlock(&op->ep->runs_lock);

@@ -63,7 +63,7 @@ static inline bool is_receive_op(enum op_kind kind)
 	return kind == OP_RECV || kind == OP_TRECV;
 }
 
-extern struct registry fabric_eps, fabric_cqs;
+extern __attribute__((visibility("hidden"))) struct registry fabric_eps, fabric_cqs;
 
 /* provider.c */
 void hook_close(struct fid *fid);
@@ -75,6 +75,7 @@ void endpoint_closed(struct ep_record *last);
 /* queues.c */
 void watch_cq(struct fid_cq *cq, enum fi_cq_format format, uint8_t layer);
 void watch_eq(struct fid_eq *eq);
+bool in_read(void);
 
 /* transfers.c */
 void hook_transfers(struct fid_ep *ep);
@@ -85,6 +86,7 @@ void hook_transfers(struct fid_ep *ep);
 
 bool op_begin(struct operation *op, struct fid_ep *ep);
 ssize_t op_end(struct operation *op, ssize_t result);
+bool in_operation(void);
 
 /* eagain.c */
 bool in_run(const struct operation *op);

@@ -73,7 +73,7 @@ bool op_begin(struct operation *op, struct fid_ep *ep)
 
 	direction = is_receive_op(event->op) ? &known->rx : &known->tx;
 	event->ep = known->record.id;
-	event->layer = known->layer;
+	event->layer = op->parent ? 1 : known->layer;
 	if (known->type == FI_EP_MSG)
 		event->peer = -1;
 	if (event->form != FORM_MSG)
@@ -81,7 +81,7 @@ bool op_begin(struct operation *op, struct fid_ep *ep)
 	event->completes = will_complete(event, known, direction);
 	op->ep = known;
 	op->thread = thread;
-	op->retry = in_run(op);
+	op->retry = unlikely(__atomic_load_n(&known->runs, __ATOMIC_RELAXED)) && in_run(op);
 	if (!op->retry)
 		announce(op);
 	if (unlikely(!ops_seen))
@@ -109,6 +109,11 @@ ssize_t op_end(struct operation *op, ssize_t result)
 	if (result == -FI_EAGAIN)
 		extend_run(op);
 	return result;
+}
+
+bool in_operation(void)
+{
+	return this_thread.current;
 }
 
 struct operation *announce_current_op(bool receive)

@@ -19,8 +19,15 @@ struct domain_record {
 
 static DEFINE_REGISTRY(domains, struct domain_record);
 
-/* The domain or endpoint being opened. A layered provider opens its core's domain meanwhile. */
-static __thread const void *opening_in;
+/* How many calls that open a domain or an endpoint this thread is in. */
+static __thread unsigned int opening;
+
+/* Providers open objects of their own through the same tables, even on the program's domain. */
+static uint8_t layer_of_new_object(const struct domain_record *domain)
+{
+	/* Every domain that the program opens is known, so any other is a provider's. */
+	return !domain || domain->layer || opening || in_operation() || in_read();
+}
 
 DEFINE_HOOK(int, fid_close, ALWAYS, (struct fid *fid), (fid))
 {
@@ -55,8 +62,7 @@ static struct ep_record describe_ep(const struct fid_domain *domain, uint8_t typ
 				    const struct fi_tx_attr *tx, const struct fi_rx_attr *rx)
 {
 	const struct domain_record *known = registry_find(&domains, domain);
-	/* Every domain that the program opens is known, so any other is a provider's. */
-	struct ep_record ep = { .layer = known ? known->layer : 1, .type = type };
+	struct ep_record ep = { .layer = layer_of_new_object(known), .type = type };
 
 	if (known) {
 		snprintf(ep.provider, sizeof(ep.provider), "%s", known->provider);
@@ -69,11 +75,10 @@ static struct ep_record describe_ep(const struct fid_domain *domain, uint8_t typ
 	return ep;
 }
 
-/* @outer: what opening_in was before the call. */
-static int ep_opened(int result, const void *outer, struct fid_domain *domain,
-		     const struct fi_info *info, struct fid_ep **ep)
+static int ep_opened(int result, struct fid_domain *domain, const struct fi_info *info,
+		     struct fid_ep **ep)
 {
-	opening_in = outer;
+	opening--;
 	if (!result) {
 		struct ep_record initial;
 
@@ -84,22 +89,13 @@ static int ep_opened(int result, const void *outer, struct fid_domain *domain,
 	return result;
 }
 
-static const void *begin_opening(const void *parent)
-{
-	const void *outer = opening_in;
-
-	opening_in = parent;
-	return outer;
-}
-
 /* Serves fi_scalable_ep() too. */
 DEFINE_HOOK(int, endpoint, ALWAYS,
 	    (struct fid_domain *domain, struct fi_info *info, struct fid_ep **ep, void *context),
 	    (domain, info, ep, context))
 {
-	const void *outer = begin_opening(domain);
-
-	return ep_opened(real(domain, info, ep, context), outer, domain, info, ep);
+	opening++;
+	return ep_opened(real(domain, info, ep, context), domain, info, ep);
 }
 
 DEFINE_HOOK(int, endpoint2, ALWAYS,
@@ -107,9 +103,8 @@ DEFINE_HOOK(int, endpoint2, ALWAYS,
 	     void *context),
 	    (domain, info, ep, flags, context))
 {
-	const void *outer = begin_opening(domain);
-
-	return ep_opened(real(domain, info, ep, flags, context), outer, domain, info, ep);
+	opening++;
+	return ep_opened(real(domain, info, ep, flags, context), domain, info, ep);
 }
 
 DEFINE_HOOK(int, srx_ctx, ALWAYS,
@@ -133,23 +128,19 @@ DEFINE_HOOK(int, cq_open, ALWAYS,
 {
 	int result = real(domain, attr, cq, context);
 
-	if (!result) {
-		const struct domain_record *known = registry_find(&domains, domain);
-
-		watch_cq(*cq, attr ? attr->format : FI_CQ_FORMAT_UNSPEC, known ? known->layer : 1);
-	}
+	if (!result)
+		watch_cq(*cq, attr ? attr->format : FI_CQ_FORMAT_UNSPEC,
+			 layer_of_new_object(registry_find(&domains, domain)));
 	return result;
 }
 
-static int domain_opened(int result, const void *outer, const struct fi_info *info,
-			 struct fid_domain **opened)
+static int domain_opened(int result, const struct fi_info *info, struct fid_domain **opened)
 {
-	struct domain_record initial = { .layer = !!outer };
+	struct domain_record initial = { .layer = --opening > 0 };
 	struct fid_domain *domain;
 
 	KEEP_ERRNO();
 
-	opening_in = outer;
 	if (result)
 		return result;
 
@@ -175,9 +166,8 @@ DEFINE_HOOK(int, open_domain, ALWAYS,
 	     void *context),
 	    (fabric, info, domain, context))
 {
-	const void *outer = begin_opening(fabric);
-
-	return domain_opened(real(fabric, info, domain, context), outer, info, domain);
+	opening++;
+	return domain_opened(real(fabric, info, domain, context), info, domain);
 }
 
 DEFINE_HOOK(int, open_domain2, ALWAYS,
@@ -185,9 +175,8 @@ DEFINE_HOOK(int, open_domain2, ALWAYS,
 	     uint64_t flags, void *context),
 	    (fabric, info, domain, flags, context))
 {
-	const void *outer = begin_opening(fabric);
-
-	return domain_opened(real(fabric, info, domain, flags, context), outer, info, domain);
+	opening++;
+	return domain_opened(real(fabric, info, domain, flags, context), info, domain);
 }
 
 DEFINE_HOOK(int, eq_open, ALWAYS,

@@ -15,6 +15,11 @@ struct reader {
 	const void *outer;
 };
 
+bool in_read(void)
+{
+	return reading;
+}
+
 static struct reader begin_read(const void *queue)
 {
 	struct reader reader = { &reading, reading };
@@ -157,7 +162,7 @@ void watch_cq(struct fid_cq *cq, enum fi_cq_format format, uint8_t layer)
 
 static void trace_cm_event(const struct fid *fid, enum cm_type type, int error, int provider_error)
 {
-	const struct ep_record *known = registry_find(&fabric_eps, fid);
+	const struct ep_record *known = registry_search(&fabric_eps, fid);
 
 	if (known)
 		trace(fabric, cm_event, .ep = known->record.id, .layer = known->layer, .type = type,

@@ -16,7 +16,7 @@ struct route route_of_attr(const struct ibv_ah_attr *attr)
 
 struct route route_of_ah(const struct ibv_ah *ah)
 {
-	const struct ah_record *known = registry_find(&ahs, ah);
+	const struct ah_record *known = registry_search(&ahs, ah);
 
 	return known ? known->route : UNKNOWN_ROUTE;
 }

@@ -5,7 +5,6 @@
  * A request is announced before it is posted: afterwards another thread may
  * have polled its completion already, and freed it.
  */
-#include "fabric/link.h"
 #include "verbs/verbs.h"
 
 #define RECEIVES_ON (event_on(verbs, post_recv) | event_on(verbs, post_failed) | usdt_dumped)
@@ -20,15 +19,6 @@ uint64_t sge_length(const struct ibv_sge *list, size_t count, uint32_t max_sge)
 	for (size_t i = 0; i < count; i++)
 		length += list[i].length;
 	return length;
-}
-
-void announce_send(const struct verbs_post_send *request)
-{
-	struct operation *op = op_to_link(false);
-
-	emit_verbs_post_send(request);
-	if (op)
-		link_request(op, request->device, request->qp_num, false, request->wr_id);
 }
 
 void trace_refused_send(const struct verbs_post_send *request, uint32_t unposted, int error)

@@ -6,7 +6,7 @@
 
 #include "verbs/verbs.h"
 
-static DEFINE_REGISTRY(qps, struct qp_record);
+DEFINE_REGISTRY(verbs_qps, struct qp_record);
 
 #define trace_qp(name, known)								\
 	trace(verbs, name, .device = (known)->device.text, .qp_num = (known)->qp_num,	\
@@ -53,7 +53,7 @@ static void dump_qp(const void *record)
 
 void dump_qps(void)
 {
-	registry_visit(&qps, dump_qp);
+	registry_visit(&verbs_qps, dump_qp);
 }
 
 static struct qp_record describe(struct ibv_qp *qp, const struct ibv_qp_cap *cap, int sq_sig_all)
@@ -114,7 +114,7 @@ static void free_batch(struct qp_record *known)
 }
 
 /* For a QP from a provider's own create call, or from verbs found with dlvsym(). */
-static noinline struct qp_record *adopt(struct ibv_qp *qp, struct qp_record *stale)
+struct qp_record *adopt_qp(struct ibv_qp *qp, const struct qp_record *stale)
 {
 	bool connected = (qp->qp_type == IBV_QPT_RC || qp->qp_type == IBV_QPT_UC) &&
 			 qp->state >= IBV_QPS_RTR;
@@ -134,19 +134,10 @@ static noinline struct qp_record *adopt(struct ibv_qp *qp, struct qp_record *sta
 	}
 	initial = describe(qp, &init.cap, init.sq_sig_all);
 	note_attributes(&initial, qp->context, &attr, mask);
-	known = registry_adopt(&qps, qp, &initial, stale ? stale->record.id : 0);
+	known = registry_adopt(&verbs_qps, qp, &initial, stale ? stale->record.id : 0);
 	if (known)
 		dump_qp(known);
 	return known;
-}
-
-struct qp_record *qp_record(struct ibv_qp *qp)
-{
-	struct qp_record *known = registry_find(&qps, qp);
-
-	if (likely(known && known->qp_num == qp->qp_num && known->context == qp->context))
-		return known;
-	return adopt(qp, known);
 }
 
 static struct ibv_qp_ex *hook_if_extended(struct ibv_qp *qp, uint64_t send_ops)
@@ -168,7 +159,7 @@ static void created(struct ibv_qp *qp, const struct ibv_qp_cap *cap, int sq_sig_
 {
 	struct qp_record initial = describe(qp, cap, sq_sig_all);
 
-	registry_add(&qps, qp, &initial);
+	registry_add(&verbs_qps, qp, &initial);
 	trace_qp(qp_create, &initial);
 }
 
@@ -236,7 +227,7 @@ exported int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr
 exported int ibv_destroy_qp(struct ibv_qp *qp)
 {
 	__auto_type real = real_verb(ibv_destroy_qp, "IBVERBS_1.1");
-	struct qp_record *known = registry_find(&qps, qp);
+	struct qp_record *known = registry_find(&verbs_qps, qp);
 	uint32_t id;
 	int result;
 
@@ -253,7 +244,7 @@ exported int ibv_destroy_qp(struct ibv_qp *qp)
 	if (result)
 		dump_qp(known);
 	else
-		registry_remove(&qps, qp, id);
+		registry_remove(&verbs_qps, qp, id);
 	return result;
 }
 

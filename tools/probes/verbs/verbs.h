@@ -8,6 +8,7 @@
 #include "core/hook.h"
 #include "core/registry.h"
 #include "core/trace.h"
+#include "fabric/link.h"
 
 void *find_real(void **cache, const char *name, const char *version);
 
@@ -92,8 +93,19 @@ struct srq_record {
 bool watch_context(struct ibv_context *context, bool through_symbols);
 
 /* These describe an object on first sight if it was made unseen. NULL if memory is short. */
-struct qp_record *qp_record(struct ibv_qp *qp);
 struct srq_record *srq_record(struct ibv_srq *srq);
+struct qp_record *adopt_qp(struct ibv_qp *qp, const struct qp_record *stale);
+
+extern struct registry verbs_qps __attribute__((visibility("hidden")));
+
+static inline struct qp_record *qp_record(struct ibv_qp *qp)
+{
+	struct qp_record *known = registry_find(&verbs_qps, qp);
+
+	if (likely(known && known->qp_num == qp->qp_num && known->context == qp->context))
+		return known;
+	return adopt_qp(qp, known);
+}
 
 /* 0 for NULL. */
 uint32_t cq_id(struct ibv_cq *cq);
@@ -118,7 +130,15 @@ void dump_qps(void);
 #define SENDS_ON (event_on(verbs, post_send) | event_on(verbs, post_failed) | usdt_dumped)
 
 uint64_t sge_length(const struct ibv_sge *list, size_t count, uint32_t max_sge);
-void announce_send(const struct verbs_post_send *request);
 void trace_refused_send(const struct verbs_post_send *request, uint32_t unposted, int error);
+
+static inline void announce_send(const struct verbs_post_send *request)
+{
+	struct operation *op = op_to_link(false);
+
+	emit_verbs_post_send(request);
+	if (op)
+		link_request(op, request->device, request->qp_num, false, request->wr_id);
+}
 
 #endif

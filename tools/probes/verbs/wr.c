@@ -30,11 +30,11 @@ static unsigned int update_epoch(void)
 	static unsigned int last_epoch;
 	unsigned int current = __atomic_load_n(&epoch, __ATOMIC_RELAXED);
 
-	if (!SENDS_ON) {
+	if (unlikely(!SENDS_ON)) {
 		__atomic_store_n(&epoch, 0, __ATOMIC_RELAXED);
 		return 0;
 	}
-	if (!current) {
+	if (unlikely(!current)) {
 		unsigned int next = count_up(&last_epoch);
 
 		if (__atomic_compare_exchange_n(&epoch, &current, next, false,
@@ -44,9 +44,9 @@ static unsigned int update_epoch(void)
 	return current;
 }
 
-static struct qp_record *in_batch(struct ibv_qp_ex *qp)
+static inline struct qp_record *in_batch(struct ibv_qp_ex *qp)
 {
-	struct qp_record *known = qp_record(&qp->qp_base);
+	struct qp_record *known = registry_find(&verbs_qps, qp);
 
 	return known && known->batch.epoch && known->batch.epoch == epoch ? known : NULL;
 }
@@ -66,8 +66,8 @@ static noinline bool grow(struct batch *batch)
 	return true;
 }
 
-static struct verbs_post_send *add_request(struct ibv_qp_ex *qp, uint32_t opcode, uint32_t rkey,
-					   uint64_t remote_addr)
+static inline struct verbs_post_send *add_request(struct ibv_qp_ex *qp, uint32_t opcode,
+						  uint32_t rkey, uint64_t remote_addr)
 {
 	struct qp_record *known = in_batch(qp);
 	struct batch *batch;
@@ -294,7 +294,8 @@ DEFINE_HOOK(void, wr_start, SENDS_ON | epoch, (struct ibv_qp_ex *qp), (qp))
 	known = qp_record(&qp->qp_base);
 	real(qp);
 	/* mlx5 replaces wr_complete as the QP changes state, also in calls that we do not see. */
-	hook_call(wr_complete, qp->wr_complete);
+	if (!is_hooked(wr_complete, qp->wr_complete))
+		hook_call(wr_complete, qp->wr_complete);
 	if (known) {
 		known->batch.epoch = update_epoch();
 		known->batch.count = 0;
