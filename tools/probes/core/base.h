@@ -13,6 +13,7 @@
 #define unlikely(x)	__builtin_expect(!!(x), 0)
 #define noinline	__attribute__((__noinline__))
 #define exported	__attribute__((visibility("default")))
+#define UNPACK(...)	__VA_ARGS__
 
 static inline void restore_errno(const int *saved)
 {

@@ -41,12 +41,12 @@ static inline bool hook_owns(const struct hook *hook, any_function function)
 
 #define is_hooked(call, slot) hook_owns(&call##_hook, (any_function)(slot))
 
-#define UNPACK(...) __VA_ARGS__
+#define POINTER_TO(call) __typeof__(&call##_prototype)
 #define STUB_ADDRESS(n, call) (any_function)call##_stub##n,
 #define DEFINE_STUB(n, type, call, gate, parameters, arguments)			\
 	static type call##_stub##n parameters					\
 	{									\
-		call##_fn real = (call##_fn)call##_hook.real[n];		\
+		POINTER_TO(call) real = (POINTER_TO(call))call##_hook.real[n];	\
 										\
 		return likely(!(gate)) ? real arguments :			\
 					 call##_traced(UNPACK arguments, real);	\
@@ -57,12 +57,12 @@ static inline bool hook_owns(const struct hook *hook, any_function function)
  * while @gate is nonzero, with @parameters and with that function as real().
  */
 #define DEFINE_HOOK(type, call, gate, parameters, arguments)			\
-	typedef type (*call##_fn) parameters;					\
+	type call##_prototype parameters;					\
 	static struct hook call##_hook;						\
-	static noinline type call##_traced(UNPACK parameters, call##_fn real);	\
+	static noinline type call##_traced(UNPACK parameters, POINTER_TO(call) real);	\
 	EACH_STUB(DEFINE_STUB, type, call, gate, parameters, arguments)		\
 	static struct hook call##_hook = { #call, { EACH_STUB(STUB_ADDRESS, call) } };	\
-	static noinline type call##_traced(UNPACK parameters, call##_fn real)
+	static noinline type call##_traced(UNPACK parameters, POINTER_TO(call) real)
 
 /* The gate of a call that keeps our records, which a later trace will need. */
 #define ALWAYS 1
@@ -70,9 +70,8 @@ static inline bool hook_owns(const struct hook *hook, any_function function)
 /* Hooks the function pointer @slot, unless it is NULL or hooked. The types must agree. */
 #define hook_call(call, slot)						\
 	do {								\
-		call##_fn *typed_slot = &(slot);			\
-									\
-		hook_install(&call##_hook, (any_function *)typed_slot);	\
+		(void)sizeof((slot) == call##_prototype);		\
+		hook_install(&call##_hook, (any_function *)&(slot));	\
 	} while (0)
 
 #endif

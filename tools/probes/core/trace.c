@@ -26,14 +26,14 @@ unsigned short usdt_dumped;
 
 static inline void to_lttng(enum event_id id, const void *event)
 {
-	if (*__atomic_load_n(&lttng_enabled[id], __ATOMIC_ACQUIRE)) {
+	if (*__atomic_load_n(&lttng_enabled[id], __ATOMIC_ACQUIRE) && backend) {
 		KEEP_ERRNO();
 
 		backend->events[id].emit(event);
 	}
 }
 
-#define USDT_ARGUMENT(type, name) , event->name
+#define USDT_ARGUMENT(type, name) UNPACK(, event->name)
 #define USDT_PROBE(...) STAP_PROBEV(__VA_ARGS__)
 #define DEFINE_EVENT(provider, name, class)						\
 	unsigned short semaphore(provider, name) __attribute__((used, section(".probes")));	\

@@ -5,6 +5,7 @@
  * tracepoints are all made from those lists.
  *
  * A USDT probe takes at most 12 arguments, so a class has at most 12 fields.
+ * bpftrace may reach only the first six, so the most useful come first.
  */
 #ifndef PROBES_EVENTS_H
 #define PROBES_EVENTS_H

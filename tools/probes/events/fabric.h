@@ -48,13 +48,13 @@
 #define FIELDS_OP(F)		\
 	F(u32, ep)		\
 	F(u8, layer)		\
-	F(u64, op_id)		\
-	F(u64, parent_id)	\
 	F(op_kind, op)		\
-	F(op_form, form)	\
 	F(x64, context)		\
 	F(u64, length)		\
 	F(s64, peer)		\
+	F(u64, op_id)		\
+	F(u64, parent_id)	\
+	F(op_form, form)	\
 	F(x64, tag)		\
 	F(x64, flags)		\
 	F(u8, completes)
@@ -70,11 +70,11 @@
 #define FIELDS_OP_FAILED(F)	\
 	F(u32, ep)		\
 	F(u8, layer)		\
-	F(u64, op_id)		\
 	F(op_kind, op)		\
 	F(x64, context)		\
+	F(s32, error)		\
 	F(s64, peer)		\
-	F(s32, error)
+	F(u64, op_id)
 
 #define FIELDS_RETRIES(F)	\
 	F(u32, ep)		\
@@ -98,11 +98,11 @@
 	F(u32, cq)			\
 	F(u8, layer)			\
 	F(x64, context)			\
+	F(s32, error)			\
+	F(s32, provider_error)		\
 	F(x64, flags)			\
 	F(u64, length)			\
-	F(x64, tag)			\
-	F(s32, error)			\
-	F(s32, provider_error)
+	F(x64, tag)
 
 #define FABRIC_ENUMS(X)		\
 	X(fabric, ep_type)	\

@@ -98,12 +98,12 @@
 	F(x64, mr)		\
 	F(x64, addr)		\
 	F(u64, length)		\
+	F(u64, duration_ns)	\
+	F(s32, error)		\
 	F(x32, access)		\
 	F(x32, lkey)		\
 	F(x32, rkey)		\
-	F(u64, duration_ns)	\
-	F(u8, dereg_visible)	\
-	F(s32, error)
+	F(u8, dereg_visible)
 
 #define FIELDS_MR_DEREG(F)	\
 	F(string, device)	\
@@ -117,11 +117,11 @@
 #define FIELDS_POST_SEND(F)	\
 	F(string, device)	\
 	F(u32, qp_num)		\
-	F(u32, remote_qp_num)	\
 	F(x64, wr_id)		\
 	F(wr_opcode, opcode)	\
 	F(x32, flags)		\
 	F(u64, length)		\
+	F(u32, remote_qp_num)	\
 	F(u32, num_sge)		\
 	F(s16, sl)		\
 	F(s16, traffic_class)	\
@@ -141,23 +141,23 @@
 	F(queue, queue)		\
 	F(u32, queue_num)	\
 	F(x64, wr_id)		\
+	F(s32, error)		\
+	F(u32, unposted)	\
 	F(wr_opcode, opcode)	\
 	F(x32, flags)		\
 	F(u64, length)		\
-	F(u32, num_sge)		\
-	F(u32, unposted)	\
-	F(s32, error)
+	F(u32, num_sge)
 
 #define FIELDS_POLL_CQ(F)	\
 	F(string, device)	\
-	F(u32, cq)		\
 	F(u32, qp_num)		\
-	F(u32, src_qp)		\
 	F(x64, wr_id)		\
 	F(wc_opcode, opcode)	\
 	F(wc_status, status)	\
-	F(x32, vendor_err)	\
 	F(u32, length)		\
+	F(u32, cq)		\
+	F(u32, src_qp)		\
+	F(x32, vendor_err)	\
 	F(x32, flags)		\
 	F(u64, empty_polls)	\
 	F(u8, batch_full)

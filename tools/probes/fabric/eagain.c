@@ -6,6 +6,7 @@
 #include <stdlib.h>
 
 #define HASH_NONFATAL_OOM 1
+#define HASH_FUNCTION(key, length, hash) ((hash) = (unsigned int)(key)->peer)
 #include <uthash.h>
 
 #include "fabric/fabric.h"
@@ -26,6 +27,8 @@ struct run {
 	uint64_t report_at_ns;		/* as a duration */
 	UT_hash_handle hh;
 };
+
+unsigned int open_runs;
 
 static struct run_key key_of(const struct operation *op)
 {
@@ -60,19 +63,27 @@ bool in_run(const struct operation *op)
 
 static struct run *start_run(const struct operation *op, uint64_t now)
 {
-	struct run *run = calloc(1, sizeof(*run));
+	bool traced = event_on(fabric, op) | event_on(fabric, op_failed) | event_on(fabric, eagain);
+	struct run *run = traced ? calloc(1, sizeof(*run)) : NULL;
 
 	if (!run)
 		return NULL;
 	run->key = key_of(op);
 	run->start_ns = now;
 	run->report_at_ns = FIRST_REPORT_NS;
-	HASH_ADD(hh, op->ep->runs, key, sizeof(run->key), run);
+	HASH_ADD_KEYPTR(hh, op->ep->runs, &run->key, sizeof(run->key), run);
 	if (!run->hh.tbl) {
 		free(run);
 		return NULL;
 	}
+	count_up(&open_runs);
 	return run;
+}
+
+static void free_run(struct run *run)
+{
+	__atomic_sub_fetch(&open_runs, 1, __ATOMIC_RELAXED);
+	free(run);
 }
 
 void extend_run(const struct operation *op)
@@ -110,7 +121,7 @@ void end_run(const struct operation *op, enum run_state state)
 	if (run) {
 		report(op->ep, run, state);
 		HASH_DEL(op->ep->runs, run);
-		free(run);
+		free_run(run);
 	}
 	pthread_mutex_unlock(&op->ep->runs_lock);
 }
@@ -126,7 +137,7 @@ void close_runs(struct ep_record *ep)
 		struct run *next = run->hh.next;
 
 		report(ep, run, RUN_CLOSED);
-		free(run);
+		free_run(run);
 		run = next;
 	}
 }

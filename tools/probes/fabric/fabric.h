@@ -82,13 +82,18 @@ void hook_transfers(struct fid_ep *ep);
 
 /* op.c. Call op_end() only if op_begin() returns true. */
 #define OPS_ON (event_on(fabric, op) | event_on(fabric, op_failed) | \
-		event_on(fabric, eagain) | usdt_dumped)
+		event_on(fabric, eagain) | usdt_dumped | open_runs)
 
 bool op_begin(struct operation *op, struct fid_ep *ep);
 ssize_t op_end(struct operation *op, ssize_t result);
 bool in_operation(void);
 
-/* eagain.c */
+/*
+ * eagain.c. A run is followed to its end even if tracing stops, or the next
+ * trace would take it to have lasted all the while.
+ */
+extern unsigned int open_runs __attribute__((visibility("hidden")));
+
 bool in_run(const struct operation *op);
 void extend_run(const struct operation *op);
 void end_run(const struct operation *op, enum run_state state);

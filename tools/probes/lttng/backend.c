@@ -14,9 +14,6 @@
 #include "lttng/backend.h"
 #include "lttng/fields.h"
 
-#define tracepoint_of(provider, name) lttng_ust_tracepoint_rdmatrace_##provider##___##name
-#define DECLARE_TRACEPOINT(provider, name, class) \
-	extern struct lttng_ust_tracepoint tracepoint_of(provider, name);
 ALL_EVENTS(DECLARE_TRACEPOINT)
 
 #define BACKEND_EVENT(provider, name, class) \

@@ -55,4 +55,8 @@
 	void lttng_emit_##provider##_##name(const void *event);
 ALL_EVENTS(DECLARE_EMITTER)
 
+#define tracepoint_of(provider, name) lttng_ust_tracepoint_rdmatrace_##provider##___##name
+#define DECLARE_TRACEPOINT(provider, name, class) \
+	extern struct lttng_ust_tracepoint tracepoint_of(provider, name);
+
 #endif

@@ -150,7 +150,7 @@ static bool launch(struct lttng_daemon *daemon)
 {
 	char *log = xasprintf("%s/daemon.log", daemon->home);
 	char *no_sessions = xasprintf("%s/sessions", daemon->home);
-	const char *argv[] = {
+	const char *const argv[] = {
 		"lttng-sessiond", "--no-kernel", "--sig-parent", "--load", no_sessions, NULL
 	};
 	sigset_t ready, before;

@@ -76,6 +76,11 @@ expect_pingpong() {
 	assert_eq "$(values completes op layer=0 context=0x2 | sort -u)" 1
 }
 
+@test "the contexts of a scalable endpoint" {
+	record "$PROGRAMS/fabric_cases" scalable sockets 127.0.0.1
+	expect_fabric_output
+}
+
 @test "the hook works without the preload, and a mistyped name is reported" {
 	record env -u LD_PRELOAD "$PROGRAMS/fabric_cases" forms 'tcp;ofi_rxm' 127.0.0.1
 	expect_fabric_output

@@ -257,6 +257,26 @@ static void selective(void)
 	await_completions(1);
 }
 
+/* A message from one context of a scalable endpoint to another. */
+static void scalable(void)
+{
+	struct address address;
+	size_t name_length = sizeof(address.name);
+	struct fid_ep *ep, *from, *to;
+
+	open_domain();
+	check(!fi_scalable_ep(domain, info, &ep, NULL) && !fi_scalable_ep_bind(ep, &av->fid, 0));
+	check(!fi_tx_context(ep, 0, NULL, &from, NULL) && !fi_rx_context(ep, 0, NULL, &to, NULL));
+	check(!fi_ep_bind(from, &cq->fid, FI_TRANSMIT) && !fi_ep_bind(to, &cq->fid, FI_RECV));
+	check(!fi_enable(from) && !fi_enable(to) && !fi_enable(ep));
+	check(!fi_getname(&ep->fid, address.name, &name_length));
+	expect("RECV", "PLAIN", 100, 0);
+	RETRY(fi_recv(to, buffer, length, NULL, FI_ADDR_UNSPEC, context));
+	expect("SEND", "PLAIN", 1, 0);
+	RETRY(fi_send(from, buffer, length, NULL, insert(&address), context));
+	await_completions(2);
+}
+
 /* Five reads succeed. Then the peer is killed, and a read is retried for six seconds. */
 static void dead_peer(void)
 {
@@ -309,7 +329,7 @@ int main(int argc, char **argv)
 {
 	static const struct test_case cases[] = {
 		{ "forms", forms }, { "selective", selective }, { "dead-peer", dead_peer },
-		{ "version", version }, {}
+		{ "scalable", scalable }, { "version", version }, {}
 	};
 
 	check(argc == 4);

@@ -81,12 +81,14 @@ static int mock_domain(struct fid_fabric *fabric, struct fi_info *info, struct f
 	return 0;
 }
 
+struct fi_provider *fi_prov_ini(void);
+
 /* Opens mock_ep and mock_cq, through the hook if the probes are preloaded. */
 static void open_mock_fabric(void)
 {
 	static struct fi_ops_fabric ops = { sizeof(ops), .domain = mock_domain };
 	static struct fid_fabric plain = { .ops = &ops };
-	struct fi_provider *(*hook)(void) = dlsym(RTLD_DEFAULT, "fi_prov_ini");
+	__typeof__(&fi_prov_ini) hook = dlsym(RTLD_DEFAULT, "fi_prov_ini");
 	struct fi_info info = { .ep_attr = &(struct fi_ep_attr){ .type = FI_EP_RDM } };
 	struct fi_cq_attr cq_attr = { .format = FI_CQ_FORMAT_CONTEXT };
 	struct fid_fabric *fabric = &plain;

@@ -26,6 +26,9 @@ static uint32_t next_handle(void)
 	return __atomic_add_fetch(&last_handle, 1, __ATOMIC_RELAXED);
 }
 
+/* Unlike the kernel's, these are positive. */
+#define verbs_error(number) (number)
+
 static int post_send(struct ibv_qp *qp, struct ibv_send_wr *wr, struct ibv_send_wr **bad)
 {
 	if (wr->wr_id != MOCK_REFUSED_ID)
@@ -39,7 +42,7 @@ static int post_recv(struct ibv_qp *qp, struct ibv_recv_wr *wr, struct ibv_recv_
 	for (; wr; wr = wr->next) {
 		if (wr->wr_id == MOCK_REFUSED_ID) {
 			*bad = wr;
-			return ENOMEM;
+			return verbs_error(ENOMEM);
 		}
 	}
 	return 0;
@@ -75,7 +78,7 @@ static int wr_complete(struct ibv_qp_ex *qp)
 
 static int wr_complete_error(struct ibv_qp_ex *qp)
 {
-	return EINVAL;
+	return verbs_error(EINVAL);
 }
 
 static struct ibv_qp *create_qp(struct ibv_context *context, struct ibv_qp_init_attr_ex *attr)

@@ -172,38 +172,41 @@ static void post_batch(struct ibv_qp_ex *qp, uint64_t first_id)
 	check(!ibv_wr_complete(qp));
 }
 
-/* Ten batches of four, the last of each signalled, into a CQ that asks for no fields. */
+/*
+ * Ten batches of four, the last of each signalled, into CQs that ask for no fields.
+ * Never poll past the last entry: rdma-core 44's rxe then skips one.
+ */
 static void extended(void)
 {
 	struct ibv_cq_init_attr_ex cq_attr = { .cqe = 64 };
+	struct ibv_cq_ex *sends, *receives;
 	struct ibv_poll_cq_attr poll = {};
 	unsigned long empty = 0;
 	struct ibv_qp *qp, *peer;
-	struct ibv_cq_ex *cq;
 
 	open_device(0);
-	cq = ibv_create_cq_ex(context, &cq_attr);
-	check(cq && !cq_attr.wc_flags);
-	qp = make_qp(ibv_cq_ex_to_cq(cq), 63, IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_RDMA_WRITE |
+	sends = ibv_create_cq_ex(context, &cq_attr);
+	receives = ibv_create_cq_ex(context, &cq_attr);
+	check(sends && receives && !cq_attr.wc_flags);
+	qp = make_qp(ibv_cq_ex_to_cq(sends), 63, IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_RDMA_WRITE |
 		     IBV_QP_EX_WITH_RDMA_READ | IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD);
-	peer = make_peer(qp, ibv_cq_ex_to_cq(cq));
+	peer = make_peer(qp, ibv_cq_ex_to_cq(receives));
 	post_receives(peer, 10);
 
-	for (int i = 0; i < 10; i++) {
+	for (unsigned int i = 0; i < 10; i++) {
 		post_batch(ibv_qp_to_qp_ex(qp), 4 * i);
-		for (int seen = 0; seen < 2;) {
-			if (ibv_start_poll(cq, &poll)) {
-				check(++empty < 500000);
-				usleep(200);
-				continue;
-			}
-			do {
-				check(cq->status == IBV_WC_SUCCESS);
-				seen++;
-			} while (!ibv_next_poll(cq));
-			ibv_end_poll(cq);
+		while (ibv_start_poll(sends, &poll)) {
+			check(++empty < 500000);
+			usleep(200);
 		}
+		check(sends->status == IBV_WC_SUCCESS && sends->wr_id == 4 * i + 3);
+		ibv_end_poll(sends);
 	}
+	/* Each receive completed before its send was acknowledged. */
+	check(!ibv_start_poll(receives, &poll));
+	for (unsigned int i = 1; i < 10; i++)
+		check(!ibv_next_poll(receives) && receives->wr_id == 0x1000 + i);
+	ibv_end_poll(receives);
 	printf("empty_polls=%lu\n", empty);
 	close_all(qp, peer);
 }

@@ -12,14 +12,14 @@ qp_of() {
 verify() {
 	read_trace
 	expect_pingpong 100 1000
-	expect 100 post_send "$client" "qp_num=$(qp_of client)" "remote_qp_num=$(qp_of server)" sl=2
-	expect 100 poll_cq "$server" "qp_num=$(qp_of server)" opcode=RECV length=1000
-	expect 120 post_recv "$client" is_srq=0 length=1000
-	assert_eq "$(values new_state qp_state "$client" | xargs)" 'INIT RTR RTS'
+	expect 100 post_send "$CLIENT" "qp_num=$(qp_of client)" "remote_qp_num=$(qp_of server)" sl=2
+	expect 100 poll_cq "$SERVER" "qp_num=$(qp_of server)" opcode=RECV length=1000
+	expect 120 post_recv "$CLIENT" is_srq=0 length=1000
+	assert_eq "$(values new_state qp_state "$CLIENT" | xargs)" 'INIT RTR RTS'
 	expect 2 qp_state new_state=RTS remote_gid=192.0.2.1 local_gid=192.0.2.1
 	expect 2 qp_create type=RC sq_sig_all=0
 	expect 2 qp_destroy
-	assert_ge "$(matching cq_wake "$client" | wc -l)" 100
-	expect $(($(matching cq_wake "$client" | wc -l) + 1)) cq_arm "$client"
-	assert_ge "$(values duration_ns mr_reg "$client")" 1
+	assert_ge "$(matching cq_wake "$CLIENT" | wc -l)" 100
+	expect $(($(matching cq_wake "$CLIENT" | wc -l) + 1)) cq_arm "$CLIENT"
+	assert_ge "$(values duration_ns mr_reg "$CLIENT")" 1
 }

@@ -10,7 +10,7 @@ verify() {
 
 	read_trace
 	expect_pingpong 50 500
-	server_qp=$(values qp_num qp_create "$server" type=UD)
-	expect 50 post_send "$client" "remote_qp_num=$server_qp" sl=5
-	expect 50 poll_cq "$client" opcode=RECV "src_qp=$server_qp" length=540
+	server_qp=$(values qp_num qp_create "$SERVER" type=UD)
+	expect 50 post_send "$CLIENT" "remote_qp_num=$server_qp" sl=5
+	expect 50 poll_cq "$CLIENT" opcode=RECV "src_qp=$server_qp" length=540
 }

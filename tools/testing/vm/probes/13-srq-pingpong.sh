@@ -10,6 +10,6 @@ verify() {
 	expect_pingpong 48 1000
 	expect 2 srq_create srq=1
 	expect 8 qp_create srq=1
-	expect 60 post_recv "$client" is_srq=1 queue_num=1
+	expect 60 post_recv "$CLIENT" is_srq=1 queue_num=1
 	expect 2 srq_destroy
 }

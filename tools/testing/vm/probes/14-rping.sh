@@ -7,14 +7,14 @@ guest() {
 
 verify() {
 	read_trace
-	expect 40 post_send "$client" opcode=SEND
-	expect 41 post_recv "$client"
-	expect 20 post_send "$server" opcode=RDMA_READ
-	expect 20 post_send "$server" opcode=RDMA_WRITE
-	expect 20 poll_cq "$server" opcode=RDMA_READ length=64
-	expect 4 mr_reg "$client"
-	expect 4 mr_dereg "$client"
+	expect 40 post_send "$CLIENT" opcode=SEND
+	expect 41 post_recv "$CLIENT"
+	expect 20 post_send "$SERVER" opcode=RDMA_READ
+	expect 20 post_send "$SERVER" opcode=RDMA_WRITE
+	expect 20 poll_cq "$SERVER" opcode=RDMA_READ length=64
+	expect 4 mr_reg "$CLIENT"
+	expect 4 mr_dereg "$CLIENT"
 	# The server reads from a region that the client registered.
-	expect 1 mr_reg "$client" "rkey=$(values rkey post_send opcode=RDMA_READ | sort -u)" \
+	expect 1 mr_reg "$CLIENT" "rkey=$(values rkey post_send opcode=RDMA_READ | sort -u)" \
 		"addr=$(values remote_addr post_send opcode=RDMA_READ | sort -u)"
 }

@@ -7,9 +7,9 @@ guest() {
 
 verify() {
 	read_trace
-	expect 200 post_send "$client" opcode=SEND length=512
-	expect 2 post_send "$client" flags=0x2
-	expect 2 poll_cq "$client"
-	expect 200 post_recv "$server"
-	expect 200 poll_cq "$server" opcode=RECV length=512
+	expect 200 post_send "$CLIENT" opcode=SEND length=512
+	expect 2 post_send "$CLIENT" flags=0x2
+	expect 2 poll_cq "$CLIENT"
+	expect 200 post_recv "$SERVER"
+	expect 200 poll_cq "$SERVER" opcode=RECV length=512
 }

@@ -7,8 +7,8 @@ guest() {
 
 verify() {
 	read_trace
-	expect 200 post_send "$client" opcode=RDMA_WRITE length=512 traffic_class=32 \
-		"rkey=$(values rkey mr_reg "$server")"
-	expect 2 poll_cq "$client"
-	expect 0 'post_send|poll_cq' "$server"
+	expect 200 post_send "$CLIENT" opcode=RDMA_WRITE length=512 traffic_class=32 \
+		"rkey=$(values rkey mr_reg "$SERVER")"
+	expect 2 poll_cq "$CLIENT"
+	expect 0 'post_send|poll_cq' "$SERVER"
 }

@@ -7,6 +7,6 @@ guest() {
 
 verify() {
 	read_trace
-	expect 50 post_send "$client" opcode=RDMA_READ length=256
-	expect 50 poll_cq "$client" opcode=RDMA_READ length=256
+	expect 50 post_send "$CLIENT" opcode=RDMA_READ length=256
+	expect 50 poll_cq "$CLIENT" opcode=RDMA_READ length=256
 }

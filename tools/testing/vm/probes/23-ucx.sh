@@ -9,6 +9,6 @@ guest() {
 verify() {
 	read_trace
 	# A message is its 24 bytes and one of header.
-	expect 50 post_send "$client" opcode=SEND length=25
-	expect 50 poll_cq "$server" opcode=RECV length=25
+	expect 50 post_send "$CLIENT" opcode=SEND length=25
+	expect 50 poll_cq "$SERVER" opcode=RECV length=25
 }

@@ -17,6 +17,6 @@ verify() {
 	expect 10 post_send opcode=ATOMIC_FETCH_AND_ADD length=8 flags=0x0 "$target"
 	expect 10 post_send opcode=SEND length=30 num_sge=2 flags=0x2
 	assert_eq "$(values wr_id poll_cq "$qp")" "$(values wr_id post_send opcode=SEND)"
-	expect 10 poll_cq "qp_num=$(printed peer_num)" opcode=RECV length=30
+	expect 10 poll_cq "qp_num=$(printed peer_num)" opcode=RECV 'wr_id=0x100[0-9]' 'length=[1-9][0-9]'
 	assert_eq "$(total empty_polls poll_cq)" "$(printed empty_polls)" "the number of empty polls"
 }

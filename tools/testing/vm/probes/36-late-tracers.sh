@@ -13,6 +13,11 @@ finish_program() {
 	wait "$program"
 }
 
+# Or dead, which the caller finds out.
+attached() {
+	grep -q attached /run/bpftrace || ! kill -0 "$1"
+}
+
 guest() {
 	local tracer
 
@@ -26,10 +31,11 @@ guest() {
 	# shellcheck disable=SC2016
 	bpftrace -p "$program" -e '
 		usdt:'"$PROBES"':rdmatrace_verbs:qp_live { printf("live %s %d\n", str(arg0), arg1); }
-		usdt:'"$PROBES"':rdmatrace_verbs:post_send { @sends[arg1, arg4, arg6, arg9] = count(); }
+		usdt:'"$PROBES"':rdmatrace_verbs:post_send { @sends[arg1, arg3, arg4, arg5] = count(); }
 		interval:ms:300 { printf("attached\n"); }' >/run/bpftrace &
 	tracer=$!
-	wait_for 200 grep -q attached /run/bpftrace
+	wait_for 150 attached $tracer
+	grep -q attached /run/bpftrace
 	finish_program
 	wait $tracer
 	lttng destroy
@@ -54,6 +60,6 @@ verify() {
 	assert_grep "qp_num=$qp old_state=RTS new_state=RTS port=1 remote_qp_num=$(printed peer_num) " events
 	expect 20 post_send "qp_num=$qp"
 	assert_grep "^live rxe0 $qp$" bpftrace
-	assert_grep "^@sends\\[$qp, 0, 64, 40\\]: 20$" bpftrace
+	assert_grep "^@sends\\[$qp, 0, 2, 64\\]: 20$" bpftrace
 	assert_grep '^40,' perf
 }

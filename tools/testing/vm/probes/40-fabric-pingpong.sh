@@ -3,14 +3,14 @@
 
 guest() {
 	fit_rxm
-	record_pair --fabric fi_pingpong -p verbs -d rxe0 -e msg -I 50 -S 1024
+	record_pair --fabric fi_pingpong -p verbs -e msg -I 50 -S 1024
 }
 
 verify() {
 	local side
 
 	read_trace
-	for side in "$server" "$client"; do
+	for side in "$SERVER" "$CLIENT"; do
 		expect 50 op "$side" op=SEND length=1024
 		expect 51 op "$side" op=SEND
 		expect 102 completion "$side"

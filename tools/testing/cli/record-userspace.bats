@@ -1,0 +1,116 @@
+#!/usr/bin/env bats
+# SPDX-License-Identifier: GPL-2.0
+# rdmatrace record --verbs and --fabric: the private daemon, and what can go wrong.
+
+setup() {
+	TOP=$(realpath "$BATS_TEST_DIRNAME/../../..")
+	# shellcheck source=tools/testing/lib/assert.sh
+	. "$TOP/tools/testing/lib/assert.sh"
+	# shellcheck source=tools/testing/probes/lib.sh
+	. "$TOP/tools/testing/probes/lib.sh"
+	RDMATRACE=$TOP/build/bin/rdmatrace
+	# Short enough for the daemon's sockets, and open to another user.
+	work=$(mktemp -d /tmp/rdmatrace-test.XXXXXX)
+	chmod 777 "$work"
+	export TMPDIR=$work
+	cd "$work" || return
+}
+
+teardown() {
+	rm -rf "$work"
+}
+
+no_daemon() {
+	! pgrep -f "$work/rdmatrace\." >/dev/null
+}
+
+assert_clean() {
+	assert no_daemon
+	refute compgen -G "$work/rdmatrace.*"
+}
+
+install_in() {
+	make -s -C "$TOP" -o probes PREFIX="$1" install-probes
+	install -D "$RDMATRACE" "$1/bin/rdmatrace"
+}
+
+@test "the program's status is passed on, and it is said that nothing was traced" {
+	run "$RDMATRACE" record --verbs -o trace -- sh -c 'exit 7'
+	assert_eq "$status" 7
+	[[ $output == *'nothing was traced'* ]]
+	assert_clean
+}
+
+@test "an installed copy works for a user who is not root, and can be removed" {
+	install_in "$work/prefix"
+	cp -r "$PROGRAMS/mock_cases" "$PROGRAMS/mock" .
+	[ "$(id -u)" != 0 ] || as_user=(setpriv --reuid=65534 --regid=65534 --clear-groups)
+	"${as_user[@]}" prefix/bin/rdmatrace record --verbs -o trace -- ./mock_cases plain 2>errors
+	refute_grep 'nothing was traced' errors
+	decode trace
+	expect 10 post_send
+	assert_clean
+	make -s -C "$TOP" PREFIX="$work/prefix" uninstall-probes
+	refute test -e prefix/lib/rdmatrace
+}
+
+@test "two recordings at once do not see each other's programs" {
+	# shellcheck disable=SC2016
+	"$RDMATRACE" record --verbs -o outer -- sh -ec \
+		'"$1" record --verbs -o trace -- "$2" plain; "$2" direct-verbs' - "$RDMATRACE" "$PROGRAMS/mock_cases"
+	decode trace
+	expect 1 process_start
+	expect 1 qp_create
+	decode outer
+	expect 1 process_start
+	expect 0 qp_create
+}
+
+@test "the user's own preloads, hooks and provider path are kept" {
+	LD_PRELOAD=libm.so.6 FI_HOOK=noop FI_PROVIDER_PATH=/opt/mine \
+		"$RDMATRACE" record --fabric -o trace -- env >output
+	assert_eq "$(printed LD_PRELOAD)" "libm.so.6:$PROBES"
+	assert_eq "$(printed FI_HOOK)" 'noop;rdmatrace'
+	assert_eq "$(printed FI_PROVIDER_PATH)" "/opt/mine:${PROBES%/*}"
+}
+
+@test "libfabric's own provider folder stays on its search path" {
+	mkdir -p lib/libfabric
+	touch lib/libfabric.so.1
+	LD_LIBRARY_PATH=$work/lib "$RDMATRACE" record --fabric -o trace -- env >output
+	assert_eq "$(printed FI_PROVIDER_PATH)" "$work/lib/libfabric:${PROBES%/*}"
+}
+
+@test "if the recorder is killed, its daemon saves the trace and ends" {
+	# shellcheck disable=SC2016
+	run "$RDMATRACE" record --verbs -o trace -- sh -c '"$1" plain; kill -KILL $PPID' - "$PROGRAMS/mock_cases"
+	assert_eq "$status" 137
+	for ((polls = 0; polls < 1000; polls++)); do
+		! no_daemon || break
+		sleep 0.1
+	done
+	assert no_daemon
+	decode trace
+	expect 10 post_send
+}
+
+@test "what stops a recording is named, and the program is not run" {
+	refused() {
+		run "${@:2}" -- /usr/bin/touch ran
+		[[ $status == 2 && $output == *"$1"* && ! -e ran ]] || fail "status $status: $output"
+		assert_clean
+	}
+
+	mkdir -p old/ust
+	refused 'holds a trace already' "$RDMATRACE" record --verbs -o old
+	touch file
+	refused 'not a folder' "$RDMATRACE" record --verbs -o file
+	refused 'install lttng-tools' env PATH=/nonexistent "$RDMATRACE" record --verbs -o trace
+	install_in "$work/prefix"
+	rm prefix/lib/rdmatrace/librdmatrace-lttng.so
+	refused 'without LTTng' prefix/bin/rdmatrace record --verbs -o trace
+	mv prefix 'a b'
+	refused 'no space or colon' 'a b/bin/rdmatrace' record --verbs -o trace
+	rm -r 'a b/lib'
+	refused 'cannot find librdmatrace-probes.so' 'a b/bin/rdmatrace' record --verbs -o trace
+}
