@@ -44,12 +44,12 @@ tools: probes
 
 install: install-probes
 install-probes: probes
-	$(Q)install -D -m 644 -t $(DESTDIR)$(LIBDIR)/rdmatrace $(probes_libraries)
-	$(Q)ln -sf librdmatrace-probes.so $(DESTDIR)$(LIBDIR)/rdmatrace/librdmatrace-fi.so
+	$(Q)install -D -m 644 -t "$(DESTDIR)$(LIBDIR)/rdmatrace" $(probes_libraries)
+	$(Q)ln -sf librdmatrace-probes.so "$(DESTDIR)$(LIBDIR)/rdmatrace/librdmatrace-fi.so"
 
 uninstall: uninstall-probes
 uninstall-probes:
-	$(Q)rm -f $(patsubst %,$(DESTDIR)$(LIBDIR)/rdmatrace/librdmatrace-%.so,probes lttng fi)
-	$(Q)rmdir $(DESTDIR)$(LIBDIR)/rdmatrace 2>/dev/null || true
+	$(Q)rm -f $(foreach name,probes lttng fi,"$(DESTDIR)$(LIBDIR)/rdmatrace/librdmatrace-$(name).so")
+	$(Q)rmdir "$(DESTDIR)$(LIBDIR)/rdmatrace" 2>/dev/null || true
 
 -include $(probes_objects:.o=.d) $(probes_lttng_objects:.o=.d)
