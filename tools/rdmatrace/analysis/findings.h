@@ -91,8 +91,8 @@ struct diagnosis *diagnosis_new(struct session *session, const struct thresholds
 void diagnosis_free(struct diagnosis *diagnosis);
 
 /*
- * The findings so far: the most severe first, then by time. They last until the
- * next call, which a live session may make at any time.
+ * The findings so far: the most severe first, causes before effects, then by
+ * time. They last until the next call, which a live session may make at any time.
  */
 const struct finding *diagnosis_findings(struct diagnosis *diagnosis, unsigned int *count);
 

@@ -142,6 +142,8 @@ static int by_importance(const void *a, const void *b)
 
 	if (left->severity != right->severity)
 		return left->severity > right->severity ? -1 : 1;
+	if (!left->caused_by != !right->caused_by)
+		return left->caused_by ? 1 : -1;
 	if (left->time_ns != right->time_ns)
 		return left->time_ns < right->time_ns ? -1 : 1;
 	return (left->id > right->id) - (left->id < right->id);

@@ -19,6 +19,10 @@
 #define SATURATED_WITH_FEW	20
 #define SATURATED_WITH_MANY	4
 #define STRETCHES_MAX		16
+/* A stretch is this many times slower than three quarters of all other requests. */
+#define CONTRAST		4
+#define STEPS_PER_DOUBLING	4
+#define STEPS			96
 
 enum verdict { UNCLEAR, HEALTHY, SLOW, SLOW_ABSOLUTELY };
 
@@ -26,10 +30,19 @@ struct norm {
 	double delay_ns, flight_ns, best_flight_ns, limit_ns;
 };
 
+/* How many requests took how many times their normal, in logarithmic steps. */
+struct spread {
+	double requests[STEPS];
+};
+
 struct search {
 	struct diagnosis *diagnosis;
 	enum delay delay;
 	struct norm norms[CLASSES_MAX];
+	double floor_ns;		/* a shorter delay is not slow, for now */
+	struct spread spread;
+	struct stretch found[STRETCHES_MAX + 1];
+	unsigned int found_count;
 	const struct sample **samples;	/* by start */
 	unsigned int count;
 };
@@ -105,6 +118,11 @@ static enum verdict judge(const struct search *search, const struct sample *samp
 
 	if (delay_ns < 0)
 		return UNCLEAR;
+	if (delay_ns < search->floor_ns)
+		return delay_ns < search->floor_ns / 2 ? HEALTHY : UNCLEAR;
+	/* A slow server answers in bursts, and those queue on the wire. */
+	if (search->delay == DELAY_NETWORK && delay_ns < sample->delays[DELAY_SERVER] / CONTRAST)
+		return HEALTHY;
 	if (search->delay >= DELAY_THREADS)
 		return judge_wait(search, sample);
 	/* A stage that is a small part of a request cannot be what makes it slow. */
@@ -121,6 +139,11 @@ static enum verdict judge(const struct search *search, const struct sample *samp
 static double weight_of(const struct search *search, const struct sample *sample)
 {
 	return sample_weight(search->diagnosis->samples, sample);
+}
+
+static bool in_scope(const struct scope *scope, const struct sample *sample)
+{
+	return !sample->connection || scope_has(scope, connection_resolve(sample->connection));
 }
 
 /*
@@ -142,8 +165,7 @@ static unsigned int stretch_last(const struct search *search, unsigned int first
 			affected[sample->class] = true;
 			scope_add(&scope, sample->connection);
 			score += weight_of(search, sample);
-		} else if (verdict == HEALTHY && affected[sample->class] &&
-			   (!sample->connection || scope_has(&scope, connection_resolve(sample->connection)))) {
+		} else if (verdict == HEALTHY && affected[sample->class] && in_scope(&scope, sample)) {
 			score -= weight_of(search, sample);
 			healthy++;
 		}
@@ -168,7 +190,7 @@ static void add_slow(struct stretch *stretch, const struct search *search,
 	stretch->slow += weight;
 	stretch->absolute += verdict == SLOW_ABSOLUTELY ? weight : 0;
 	stretch->delay_ns += weight * delay_ns;
-	stretch->normal_ns += weight * norm->delay_ns;
+	stretch->normal_ns += verdict == SLOW ? weight * norm->delay_ns : 0;
 	stretch->latency_ns += weight * (double)(sample->end_ns - sample->start_ns);
 	stretch->flight_ns += weight * sample->delays[DELAY_FLIGHT];
 	stretch->normal_flight_ns += weight * norm->flight_ns;
@@ -194,7 +216,7 @@ static void measure_load(struct stretch *stretch, const struct search *search, u
 		scope_add(&stretch->active, sample->connection);
 		stretch->executing += weight * fmax(0, sample->delays[DELAY_SERVER]) / length_ns;
 		/* By Little's law, the normal work that was queued on an average connection. */
-		if (!sample->connection || scope_has(&stretch->scope, connection_resolve(sample->connection)))
+		if (in_scope(&stretch->scope, sample) && judge(search, sample) != SLOW_ABSOLUTELY)
 			stretch->load_ns += weight * fmax(0, sample->delays[search->delay]) *
 					    search->norms[sample->class].delay_ns /
 					    (stretch->busy_ns + 1) / fmax(1, stretch->scope.count);
@@ -220,6 +242,59 @@ static void measure(struct stretch *stretch, const struct search *search, unsign
 	}
 	for (size_t i = 0; i < ARRAY_SIZE(means); i++)
 		*means[i] /= stretch->slow;
+	if (stretch->absolute < 1)
+		stretch->normal_ns /= 1 - stretch->absolute;
+}
+
+static void spread_add(struct spread *spread, const struct search *search,
+		       const struct sample *sample, double sign)
+{
+	double times = sample->delays[search->delay] / search->norms[sample->class].delay_ns;
+	unsigned int step = (unsigned int)fmin(STEPS - 1, STEPS_PER_DOUBLING * log2(fmax(1, times)));
+
+	if (times >= 0)
+		spread->requests[step] += sign * weight_of(search, sample);
+}
+
+static double spread_quantile(const struct spread *spread, double share)
+{
+	double total = 0, below = 0;
+	unsigned int step;
+
+	for (step = 0; step < STEPS; step++)
+		total += spread->requests[step];
+	for (step = 0; step < STEPS - 1; step++) {
+		below += spread->requests[step];
+		if (below >= share * total - 0.01)
+			break;
+	}
+	return exp2((double)step / STEPS_PER_DOUBLING);
+}
+
+/* On a busy host, runs of slow requests come about by chance. */
+static bool is_jitter(const struct search *search, const struct stretch *stretch,
+		      unsigned int first, unsigned int last)
+{
+	double factor = search->diagnosis->thresholds.slow_factor;
+	struct spread inside = {}, outside = search->spread;
+	bool affected[CLASSES_MAX] = {};
+
+	if (search->delay > DELAY_THREADS || stretch->absolute >= 0.5)
+		return false;
+	for (unsigned int i = first; i <= last; i++)
+		if (judge(search, search->samples[i]) == SLOW)
+			affected[search->samples[i]->class] = true;
+	for (unsigned int i = first; i <= last; i++) {
+		const struct sample *sample = search->samples[i];
+
+		spread_add(&outside, search, sample, -1);
+		if (affected[sample->class] && in_scope(&stretch->scope, sample) &&
+		    judge(search, sample) != SLOW_ABSOLUTELY)
+			spread_add(&inside, search, sample, 1);
+	}
+	/* Another incident can spoil the contrast, but jitter is never this steady. */
+	return spread_quantile(&inside, 0.5) < CONTRAST * spread_quantile(&outside, 0.75) &&
+	       spread_quantile(&inside, 0.25) < CONTRAST * factor;
 }
 
 static bool is_own_load(const struct stretch *stretch)
@@ -276,32 +351,74 @@ static unsigned int count_slow(const struct search *search, unsigned int first, 
 	return count;
 }
 
-static void find_stretches(struct search *search)
+static void consider(struct search *search, unsigned int first, unsigned int last, bool recovered)
 {
-	struct stretch *found = xzalloc((STRETCHES_MAX + 1) * sizeof(*found));
-	unsigned int count = 0;
+	struct stretch *stretch = &search->found[search->found_count];
 
-	for (unsigned int first = 0; first < search->count; first++) {
-		struct stretch *stretch = &found[count];
+	*stretch = (struct stretch){ .recovered = recovered };
+	measure(stretch, search, first, last);
+	if (!rate(search, stretch, count_slow(search, first, last), &stretch->severity))
+		return;
+	measure_load(stretch, search, first);
+	if (is_own_load(stretch) || is_jitter(search, stretch, first, last))
+		return;
+	qsort(search->found, search->found_count + 1, sizeof(*stretch), by_cost);
+	search->found_count += search->found_count < STRETCHES_MAX;
+}
+
+/* What is much less than this is not part of the same trouble. */
+static double typical_delay(const struct search *search, unsigned int first, unsigned int last)
+{
+	struct histogram delays = {};
+	s64 typical_ns;
+
+	for (unsigned int i = first; i <= last; i++)
+		if (judge(search, search->samples[i]) >= SLOW)
+			histogram_add(&delays, (s64)search->samples[i]->delays[search->delay], 1);
+	typical_ns = histogram_percentile(&delays, 75);
+	histogram_clear(&delays);
+	return (double)typical_ns;
+}
+
+/* Goes over a rough stretch again, to part it from the jitter around it. */
+static void refine(struct search *search, unsigned int first, unsigned int end)
+{
+	bool recovered;
+
+	if (search->delay <= DELAY_THREADS)
+		search->floor_ns = typical_delay(search, first, end - 1) / HEALTHY_FACTOR;
+	for (; first < end; first++) {
 		unsigned int start = first;
 
 		if (judge(search, search->samples[first]) < SLOW)
 			continue;
-		*stretch = (struct stretch){};
-		first = stretch_last(search, start, &stretch->recovered);
-		measure(stretch, search, start, first);
-		if (!rate(search, stretch, count_slow(search, start, first), &stretch->severity))
+		first = min64(stretch_last(search, start, &recovered), end - 1);
+		consider(search, start, first, recovered);
+	}
+	search->floor_ns = 0;
+}
+
+static void find_stretches(struct search *search)
+{
+	const struct stretch *found = search->found;
+	bool recovered;
+
+	search->found_count = 0;
+	search->spread = (struct spread){};
+	for (unsigned int i = 0; search->delay <= DELAY_THREADS && i < search->count; i++)
+		spread_add(&search->spread, search, search->samples[i], 1);
+	for (unsigned int first = 0; first < search->count; first++) {
+		unsigned int start = first;
+
+		if (judge(search, search->samples[first]) < SLOW)
 			continue;
-		measure_load(stretch, search, start);
-		if (is_own_load(stretch))
-			continue;
-		qsort(found, count + 1, sizeof(*found), by_cost);
-		count += count < STRETCHES_MAX;
+		first = stretch_last(search, start, &recovered);
+		refine(search, start, first + 1);
 	}
 	/* Of stray slow requests, only the worst is mentioned. */
-	for (unsigned int i = 0; i < count && (!i || found[i].severity > SEVERITY_INFO); i++)
-		stretch_report(search->diagnosis, &found[i]);
-	free(found);
+	for (unsigned int i = 0; i < search->found_count; i++)
+		if (!i || found[i].severity > SEVERITY_INFO)
+			stretch_report(search->diagnosis, &found[i]);
 }
 
 static int by_start(const void *a, const void *b)

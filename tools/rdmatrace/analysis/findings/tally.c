@@ -163,7 +163,19 @@ static const char *post_advice(const struct tally *tally)
 	return "look at the connection's state at that time, and in dmesg";
 }
 
-static void describe(struct finding *finding, const struct tally *tally)
+/* A ring buffer is meant to wrap. That leaves a gap only where CPUs wrap at different times. */
+static bool is_ring_at_work(const struct diagnosis *diagnosis, const struct tally *tally)
+{
+	const struct fact *fact = session_host(diagnosis->session, 0)->facts;
+
+	while (fact && strcmp(fact->name, "trigger") != 0)
+		fact = fact->next;
+	return strcmp(tally->cause, "buffer_wrapped") == 0 &&
+	       (fact || tally->last_ns <= session_start_ns(diagnosis->session));
+}
+
+static void describe(const struct diagnosis *diagnosis, struct finding *finding,
+		     const struct tally *tally)
 {
 	const char *first = tally->examples[0].text ? tally->examples[0].text : "no details";
 	u64 count = tally->count;
@@ -203,8 +215,7 @@ static void describe(struct finding *finding, const struct tally *tally)
 					     tally->times, plural(tally->times),
 					     tally->uncounted ? "more than " : "", count);
 		advice = "record again with a larger buffer (trace-cmd record -b), or with fewer events";
-		/* That is how a ring buffer is meant to work. */
-		if (strcmp(tally->cause, "buffer_wrapped") == 0)
+		if (is_ring_at_work(diagnosis, tally))
 			finding->severity = SEVERITY_INFO;
 		break;
 	}
@@ -233,7 +244,7 @@ void tallies_report(struct diagnosis *diagnosis)
 		finding->cause = tally->cause;
 		finding->recovered = recovery_of(diagnosis, tally);
 		finding_set_toll(finding, &tally->toll);
-		describe(finding, tally);
+		describe(diagnosis, finding, tally);
 		for (unsigned int j = 0; j < EXAMPLES && tally->examples[j].text; j++)
 			finding_note(finding, tally->examples[j].time_ns, "%s", tally->examples[j].text);
 		finding_set_scope(finding, &tally->scope,

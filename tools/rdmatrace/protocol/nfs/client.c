@@ -159,11 +159,14 @@ static void task_connect_result(void *state, const struct event *event)
 	if (!rpc)
 		return;
 	rpc_touch(state, rpc, event);
+	if (!rpc->transport || !rpc->transport->connecting ||
+	    rpc->transport->starter != event_task(event))
+		return;
+	/* The task may give up while the connect goes on. */
+	rpc->transport->timed_out = status == -ETIMEDOUT;
 	/* A failure before the request is sent shows nowhere else. */
-	if (rpc->transport && rpc->transport->connecting &&
-	    rpc->transport->starter == event_task(event) &&
-	    (status == -ENETUNREACH || status == -EHOSTUNREACH || status == -EPROTO ||
-	     status == -ENODEV || status == -ENOMEM))
+	if (status == -ENETUNREACH || status == -EHOSTUNREACH || status == -EPROTO ||
+	    status == -ENODEV || status == -ENOMEM)
 		transport_connect_failed(state, rpc->transport, event, status, NULL);
 }
 

@@ -37,6 +37,7 @@ struct transport {
 	bool connected, connecting, destroyed;
 	bool closing;			/* this end has begun to disconnect */
 	bool flushed;
+	bool timed_out;			/* the task that waits for this connect has */
 	bool server_failed_first;
 	s64 reject_reason;
 	u64 starter;			/* the task that asked for this connect */

@@ -75,8 +75,9 @@ static void creates_qp(void *state, const struct event *event)
 		endpoints->device = attachment_free(nfs, attachment);
 }
 
+/* Unless @exact, a transport whose own port is unknown will do, if it is the only one. */
 static struct transport *connected_transport(struct nfs *nfs, const struct event *event,
-					     const struct endpoints *endpoints)
+					     const struct endpoints *endpoints, bool exact)
 {
 	struct transport *transport, *only = NULL;
 	unsigned int count = 0;
@@ -94,10 +95,7 @@ static struct transport *connected_transport(struct nfs *nfs, const struct event
 		only = transport;
 		count++;
 	}
-	if (count != 1)
-		return NULL;
-	transport_set_endpoints(only, endpoints);
-	return only;
+	return count == 1 && !exact ? only : NULL;
 }
 
 static struct link *open_link(struct nfs *nfs, const struct event *event,
@@ -115,8 +113,11 @@ static struct link *open_link(struct nfs *nfs, const struct event *event,
 static void disconnects(void *state, const struct event *event)
 {
 	struct endpoints endpoints = event_endpoints(event);
-	struct transport *transport = connected_transport(state, event, &endpoints);
+	struct transport *transport = connected_transport(state, event, &endpoints, true);
+	struct thread *thread = nfs_thread(state, event);
 
+	thread->endpoints = endpoints;
+	thread->disconnecting = true;
 	/* The peer's answer to this looks just like a request of its own. */
 	if (transport)
 		transport->closing = true;
@@ -150,7 +151,7 @@ static void handles(void *state, const struct event *event)
 		return;
 
 	nfs_thread(state, event)->saw_failure = true;
-	transport = connected_transport(state, event, &endpoints);
+	transport = connected_transport(state, event, &endpoints, kind == CM_DISCONNECTED);
 	link = transport ? NULL : open_link(state, event, &endpoints);
 	if (kind == CM_DEVICE_REMOVAL) {
 		if (transport)

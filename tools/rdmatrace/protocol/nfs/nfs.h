@@ -77,6 +77,7 @@ struct thread {
 	struct transport *worker_of;	/* it is carrying one out */
 	struct transport *has_connected;
 	bool saw_failure;		/* the completion being handled failed */
+	bool disconnecting;		/* from @endpoints */
 	bool skip_disconnect;		/* it follows a failed connect, or our own event */
 	enum close_intent intent;
 	struct address intent_peer;

@@ -118,12 +118,13 @@ static void disconnects(void *state, const struct event *event)
 	enum close_intent intent = same_address(&thread->intent_peer, &peer) ? thread->intent :
 									       INTENT_UNKNOWN;
 	unsigned int candidates = 0;
-	bool skip = thread->skip_disconnect;
+	bool skip = thread->skip_disconnect, has_endpoints = thread->disconnecting;
+	bool was_up = status == STATUS_CONNECTED || status == -ECONNABORTED || status == -ENODEV;
 
 	thread->intent = INTENT_UNKNOWN;
 	thread->skip_disconnect = false;
-	if (skip || (status != STATUS_CONNECTED && status != -ECONNABORTED &&
-			       status != -ENODEV))
+	thread->disconnecting = false;
+	if (skip)
 		return;
 
 	DL_FOREACH(nfs->transports, transport) {
@@ -136,9 +137,14 @@ static void disconnects(void *state, const struct event *event)
 			break;
 		}
 	}
+	/* Or it is the clean-up after a failed connect that the trace has missed. */
+	if (!was_up && intent == INTENT_UNKNOWN && !(only && shows_trouble(only)))
+		return;
 	if (candidates <= 1) {
 		only = only ? only : transport_new(nfs, event->host, &peer);
 		only->connection->server = peer;
+		if (has_endpoints && same_address(&thread->endpoints.remote, &peer))
+			transport_set_endpoints(only, &thread->endpoints);
 		disconnect(nfs, only, event, intent, status);
 		return;
 	}
@@ -221,6 +227,14 @@ static void starts_connect(void *state, const struct event *event)
 	struct transport *transport = transport_to_connect(state, event->host, &peer, false);
 	s64 delay_ns = (u16)event_number(event, F_DELAY) * JIFFY_MAX_NS;
 
+	/* One that cannot resolve its peer ends with no event; only the next shows it. */
+	if (transport->connecting &&
+	    (transport->timed_out || transport->connection->state == CONNECTION_LOST))
+		nfs_signal(state, event, transport->connection, SIDE_CLIENT,
+			   (struct signal){ .kind = SIGNAL_CONNECT_FAILED }, "%s",
+			   transport->timed_out ? "timed out before the peer was reached" :
+						  "it ended before the peer was reached");
+	transport->timed_out = false;
 	transport->connecting = true;
 	transport->reject_reason = UNKNOWN;
 	transport->receive_cq = NO_CQ;
