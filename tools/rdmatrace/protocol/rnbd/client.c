@@ -49,7 +49,6 @@ static void io_offline(void *state, const struct event *event)
 {
 	struct io *io = waiting_io(state, event);
 
-	io->start_ns = min_known(io->start_ns, event->time);
 	io->half.flags |= REQUEST_FLUSHED;
 	rnbd_io_set_process(state, io, event);
 	rnbd_io_end(state, io, event, EIO);

@@ -53,7 +53,7 @@ struct disk *rnbd_disk_get(struct rnbd *rnbd, unsigned int host, u32 dev)
 }
 
 /* The number that the recorder or the user gave, or 0. */
-static unsigned long stated_major(struct rnbd *rnbd, unsigned int host)
+unsigned long rnbd_stated_major(struct rnbd *rnbd, unsigned int host)
 {
 	const struct fact *fact;
 
@@ -76,7 +76,8 @@ bool rnbd_is_client(struct rnbd *rnbd, unsigned int host, u32 dev)
 {
 	u32 major = dev_major(dev);
 
-	if (!rnbd->hosts[host]->rnbd_majors[major] && major && major == stated_major(rnbd, host))
+	if (!rnbd->hosts[host]->rnbd_majors[major] && major &&
+	    major == rnbd_stated_major(rnbd, host))
 		prove_major(rnbd, host, major);
 	return rnbd->hosts[host]->rnbd_majors[major];
 }
@@ -135,7 +136,8 @@ void rnbd_warn_uncounted(struct rnbd *rnbd)
 	for (unsigned int i = 0; i < session_host_count(rnbd->session); i++) {
 		const struct host_state *host = rnbd->hosts[i];
 
-		if (!host || !host->uncounted || host->client_disks || stated_major(rnbd, i) ||
+		if (!host || !host->uncounted || host->client_disks ||
+		    rnbd_stated_major(rnbd, i) ||
 		    (!host->client_path && session_saw_rdma(rnbd->session)))
 			continue;
 		warning("%s: %llu block I/O%s not counted, as on disk %u:%u: %s %s",

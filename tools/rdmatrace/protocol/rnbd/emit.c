@@ -102,8 +102,10 @@ static void add_remote_spans(struct rnbd *rnbd, struct request *request, const s
 		return;
 	}
 	shift_ns = one_clock ? 0 : clock_shift(io, run, until_ns);
-	request_add_span(request, one_clock ? STAGE_TO_SERVER : STAGE_NETWORK,
-			 run->arrived_ns + shift_ns);
+	/* A stock client's second attempt is first seen as it arrives. */
+	if (io->half.has_buffer || !(io->half.flags & REQUEST_FAILED_OVER))
+		request_add_span(request, one_clock ? STAGE_TO_SERVER : STAGE_NETWORK,
+				 run->arrived_ns + shift_ns);
 	if (add_server_spans(request, run, shift_ns))
 		request_add_span(request, one_clock ? STAGE_TO_CLIENT : STAGE_NETWORK, until_ns);
 	else

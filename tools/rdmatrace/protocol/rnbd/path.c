@@ -33,11 +33,15 @@ struct group *rnbd_group_by_id(struct rnbd *rnbd, const struct event *event)
 
 struct group *rnbd_group_by_name(struct rnbd *rnbd, const struct event *event)
 {
+	struct host_state *host = rnbd->hosts[event->host];
 	const char *name = event_string(event, SLOT_SESSNAME);
 	struct group *group = group_get(rnbd, KEY_IS_NAME | hash64((uintptr_t)name + event->host));
 
-	if (group)
-		group->name = name;
+	if (!group)
+		return NULL;
+	group->name = name;
+	host->several_groups |= host->server_group && host->server_group != group;
+	host->server_group = group;
 	return group;
 }
 
@@ -110,9 +114,11 @@ void rnbd_path_set_group(struct path *path, struct group *group)
 		return;
 	if (path->group)
 		LL_DELETE2(path->group->paths, path, sibling);
-	if (!group->paths && group->stand_in)
+	if (!group->had_path && group->stand_in)
 		rnbd_unite(group->stand_in, path->connection);
-	group->stand_in = NULL;
+	else if (!group->had_path)
+		group->stand_in = path->connection;
+	group->had_path = true;
 	path->group = group;
 	LL_PREPEND2(group->paths, path, sibling);
 	label(path->connection, group);

@@ -277,16 +277,22 @@ static void con_reject(void *state, const struct event *event)
 
 	if (!news.path)
 		return;
-	take_addresses(&news, event);
-	if (!(news.path->sides & SIDE_CLIENT))
-		news.path->refused = false;
-	if (event_number(event, SLOT_STATE) > SERVER_CLOSED)
-		rnbd_attempt_failed(&news, SIGNAL_CONNECT_REJECTED, "the server said %s", reason);
-	else
-		rnbd_attempt_failed(&news, SIGNAL_CONNECT_REJECTED,
-				    "the server said %s: its old path has been in %s for %s", reason,
-				    name_of(rtrs_server_states, event, SLOT_STATE),
-				    format_duration(time_in_state(event)).text);
+	if (!path_connection(news.path)->client.host)
+		take_addresses(&news, event);
+	/* The client's own word of this refusal comes next, and says less. */
+	news.path->refused = news.path->sides & SIDE_CLIENT;
+	if (event_number(event, SLOT_STATE) > SERVER_CLOSED) {
+		rnbd_signal(&news, SIGNAL_CONNECT_REJECTED, NULL, "the server said %s", reason);
+		if (!known(news.path->phase_ns))
+			rnbd_path_closed(&news);
+		return;
+	}
+	if (event_number(event, SLOT_STATE) == SERVER_CONNECTING && !known(news.path->phase_ns))
+		rnbd_path_connecting(&news, event->time - time_in_state(event));
+	rnbd_signal(&news, SIGNAL_CONNECT_REJECTED, NULL,
+		    "the server said %s: its old path has been in %s for %s", reason,
+		    name_of(rtrs_server_states, event, SLOT_STATE),
+		    format_duration(time_in_state(event)).text);
 }
 
 #define ADDRESS_FIELDS	ADDRESS("client", SLOT_CLIENT), ADDRESS("server", SLOT_SERVER)

@@ -113,6 +113,7 @@ static void *rnbd_create(struct session *session)
 	rnbd->session = session;
 	rnbd->hosts = xzalloc(session_host_count(session) * sizeof(void *));
 	rnbd->server_since_ns = UNKNOWN;
+	rnbd->emptied_ns = UNKNOWN;
 	return rnbd;
 }
 

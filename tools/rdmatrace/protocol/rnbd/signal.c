@@ -9,6 +9,8 @@
 #include "protocol/rnbd/state.h"
 
 #define DETAIL_MAX	256
+/* From the close of a session's last device to the end of its paths. */
+#define LEAVING_NS	NSEC_PER_SEC
 
 static void send_signal(const struct news *news, struct signal signal)
 {
@@ -123,6 +125,16 @@ void rnbd_path_closed(const struct news *news)
 	enter_phase(news, PHASE_CLOSED, SIGNAL_CLOSED, UNKNOWN, NULL);
 }
 
+/* Stock sessions between two addresses look like one path, and any of them may be leaving. */
+bool rnbd_path_in_use(const struct news *news)
+{
+	const struct rnbd *rnbd = news->rnbd;
+
+	if (known(rnbd->emptied_ns) && rnbd->now_ns - rnbd->emptied_ns < LEAVING_NS)
+		return false;
+	return news->path->group && news->path->group->open_devices;
+}
+
 /* A server sees the same for an unmap and for a client in trouble, but an unmap closes first. */
 void rnbd_path_client_left(const struct news *news)
 {
@@ -130,7 +142,7 @@ void rnbd_path_client_left(const struct news *news)
 
 	if (!is_up(news) || is_overruled(news))
 		return;
-	if (group && group->open_devices) {
+	if (rnbd_path_in_use(news)) {
 		rnbd_signal(news, SIGNAL_PEER_CLOSED, NULL,
 			    "the client disconnected with a device open");
 		rnbd_path_lost(news);
@@ -146,13 +158,13 @@ void rnbd_attempt_failed(const struct news *news, enum signal_kind kind, const c
 {
 	va_list args;
 
-	if (news->path && news->path->refused)
+	if (!news->path)
 		return;
-	if (news->path) {
-		news->path->refused = true;
-		news->path->retrying = false;
-		news->path->phase = PHASE_DOWN;
-	}
+	news->path->retrying = false;
+	news->path->phase = PHASE_DOWN;
+	if (news->path->refused)
+		return;
+	news->path->refused = true;
 	va_start(args, format);
 	vsignal(news, kind, NULL, format, args);
 	va_end(args);

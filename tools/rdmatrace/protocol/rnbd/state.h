@@ -95,6 +95,7 @@ struct group {
 	s64 queue_depth;
 	struct path *paths;
 	struct connection *stand_in;	/* for its requests, until a path is known */
+	bool had_path;
 	u64 open_devices;		/* a bit for each device id, modulo 64 */
 	struct path *left_quietly;	/* the client disconnected it, with no device known open */
 	s64 last_wait_ns;		/* for a buffer */
@@ -237,6 +238,8 @@ struct host_state {
 	struct path *client_path;	/* the first */
 	bool several_paths;
 	struct path *lost_path;		/* the latest that a stock client lost */
+	struct group *server_group;	/* the latest that a stock server named */
+	bool several_groups;
 	struct path *accepted_path;	/* the latest that a stock server took */
 	unsigned int rtrs_port;		/* if not the usual one */
 	s32 mapper_pid;
@@ -262,6 +265,7 @@ struct rnbd {
 	struct host_state **hosts;
 	s64 now_ns;
 	s64 server_since_ns;		/* the first request that a server logged */
+	s64 emptied_ns;			/* when a stock session last closed its last device */
 	bool saw_client;		/* some host has an RNBD disk */
 	bool warned;
 
@@ -327,6 +331,7 @@ static inline u64 buffer_key(u32 sess, u32 buf)
 u32 rnbd_event_dev(const struct event *event);
 struct disk *rnbd_disk_find(struct rnbd *rnbd, unsigned int host, u32 dev);
 struct disk *rnbd_disk_get(struct rnbd *rnbd, unsigned int host, u32 dev);
+unsigned long rnbd_stated_major(struct rnbd *rnbd, unsigned int host);
 bool rnbd_may_be_client(struct rnbd *rnbd, unsigned int host, u32 dev);
 bool rnbd_is_client(struct rnbd *rnbd, unsigned int host, u32 dev);
 void rnbd_prove_client(struct rnbd *rnbd, unsigned int host, u32 dev);
@@ -428,6 +433,7 @@ void rnbd_path_connecting(const struct news *news, s64 since_ns);
 void rnbd_path_up(const struct news *news);
 void rnbd_path_lost(const struct news *news);
 void rnbd_path_closed(const struct news *news);
+bool rnbd_path_in_use(const struct news *news);
 void rnbd_path_client_left(const struct news *news);
 __printf(3, 4) void rnbd_attempt_failed(const struct news *news, enum signal_kind kind,
 					const char *format, ...);

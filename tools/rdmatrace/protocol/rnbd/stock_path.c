@@ -32,11 +32,12 @@ static struct cm_note read_cm_event(const struct event *event)
 /*
  * The path that a connection manager's event is about, if our events do not
  * tell its story. Programs use RTRS's port too, so only an event that they
- * cannot cause may @create one.
+ * cannot cause may @create one, unless the host is known to run that side.
  */
 static struct news cm_news(struct rnbd *rnbd, const struct event *event,
 			   const struct cm_note *note, bool create)
 {
+	bool ending = !create && (note->event == CM_DISCONNECTED || note->event == CM_DEVICE_REMOVAL);
 	const struct host_state *host = rnbd->hosts[event->host];
 	const struct address *client = &note->source, *server = &note->destination;
 	struct news news = { rnbd, NULL, SIDE_CLIENT };
@@ -48,15 +49,21 @@ static struct news cm_news(struct rnbd *rnbd, const struct event *event,
 		news.side = SIDE_SERVER;
 	}
 	ends = (struct ends){ client->host, server->host };
+	create |= news.side == SIDE_CLIENT ? host->client_disks || rnbd_stated_major(rnbd, event->host) :
+					     !!host->server_group;
 	if (!note->valid || !is_rtrs_port(host, server->port) ||
 	    (news.side == SIDE_CLIENT ? host->our_client_paths : host->our_server_paths) ||
 	    (!create && !rnbd_path_find(rnbd, ends)))
 		return news;
 	news.path = rnbd_path_by_ends(rnbd, event, ends, news.side);
-	if (news.path) {
-		path_connection(news.path)->client.port = client->port;
-		path_connection(news.path)->server.port = server->port;
-	}
+	if (!news.path)
+		return news;
+	path_connection(news.path)->client.port = client->port;
+	path_connection(news.path)->server.port = server->port;
+	/* A path that was up before the trace began, on a server with one session. */
+	if (news.side == SIDE_SERVER && !news.path->group && !host->several_groups &&
+	    !known(news.path->phase_ns) && ending)
+		rnbd_path_set_group(news.path, host->server_group);
 	return news;
 }
 
@@ -113,7 +120,7 @@ static void cm_event_handler(void *state, const struct event *event)
 	case CM_ADDR_ERROR:
 	case CM_ROUTE_ERROR:
 		/* No queue pair was made, so this is the first sign of the attempt. */
-		if (news.path->phase != PHASE_UP) {
+		if (news.path->phase != PHASE_UP || !known(news.path->phase_ns)) {
 			rnbd_path_connecting(&news, UNKNOWN);
 			cm_attempt_failed(&news, &task->cm);
 		}
@@ -149,6 +156,20 @@ static void cm_qp_create(void *state, const struct event *event)
 		rnbd_path_connecting(&news, UNKNOWN);
 }
 
+/* An unmap waits for its disk's I/O before it disconnects. */
+static bool has_stalled_io(struct rnbd *rnbd, const struct event *event)
+{
+	const struct io *io;
+
+	DL_FOREACH(rnbd->ios.head, io)
+		if (io->half.host == event->host && io->half.disk && known(io->sent_ns) &&
+		    !(io->half.flags & REQUEST_NEAR_LOSS) &&
+		    rnbd_is_client(rnbd, event->host, io->half.disk->dev))
+			return rnbd->hosts[event->host]->client_disks == 1 &&
+			       event->time - io->sent_ns >= STALL_NS;
+	return false;
+}
+
 /* Whoever disconnects first does not say why. */
 static void cm_disconnect(void *state, const struct event *event)
 {
@@ -156,13 +177,14 @@ static void cm_disconnect(void *state, const struct event *event)
 	struct news news;
 
 	rnbd_enter(state, event);
+	note.event = CM_DISCONNECTED;
 	news = cm_news(state, event, &note, false);
 	if (!news.path || news.path->phase != PHASE_UP)
 		return;
-	if (!news.path->group || !news.path->group->open_devices)
-		rnbd_path_closed(&news);
-	else if (news.side == SIDE_CLIENT)
+	if (news.side == SIDE_CLIENT && (rnbd_path_in_use(&news) || has_stalled_io(state, event)))
 		client_lost(&news, event);
+	else if (!rnbd_path_in_use(&news))
+		rnbd_path_closed(&news);
 	else if (!(news.path->sides & SIDE_CLIENT))
 		rnbd_path_lost(&news);
 }

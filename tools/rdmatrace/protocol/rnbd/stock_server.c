@@ -167,8 +167,11 @@ static void process_msg_close(void *state, const struct event *event)
 {
 	struct group *group = begin_message(state, event, OP_CLOSE);
 
-	if (group)
-		group->open_devices &= ~device_bit(event_number(event, SLOT_DEV_ID));
+	if (!group)
+		return;
+	group->open_devices &= ~device_bit(event_number(event, SLOT_DEV_ID));
+	if (!group->open_devices)
+		((struct rnbd *)state)->emptied_ns = event->time;
 }
 
 static void create_sess(void *state, const struct event *event)
