@@ -51,24 +51,33 @@ static bool is_empty_write(const struct content *content)
 	return content->op == OP_WRITE && !content->bytes;
 }
 
-static struct submitter *submitter_slot(struct host_state *host, u32 dev,
-					const struct content *content, u64 *key)
+static u64 submitter_key(u32 dev, const struct content *content)
 {
-	*key = hash64(content->sector + ((u64)dev << 32)) + content->op + 1;
-	return &host->submitters[*key % SUBMITTER_SLOTS];
+	return hash64(content->sector + ((u64)dev << 32) + ((u64)content->op << 60)) | BIT(63);
+}
+
+/* The slot that has @key, or else the one of its set that was filled longest ago. */
+static struct submitter *submitter_slot(struct host_state *host, u64 key)
+{
+	struct submitter *set = host->submitters[key % SUBMITTER_SETS], *oldest = set;
+
+	for (struct submitter *slot = set; slot < set + SUBMITTER_WAYS; slot++) {
+		if (slot->key == key)
+			return slot;
+		if (slot->order < oldest->order)
+			oldest = slot;
+	}
+	return oldest;
 }
 
 void rnbd_io_set_process(struct rnbd *rnbd, struct io *io, const struct event *event)
 {
-	struct submitter *submitter = NULL;
-	u64 key;
+	u64 key = submitter_key(io->half.disk ? io->half.disk->dev : 0, &io->half.content);
+	struct submitter *submitter = submitter_slot(rnbd->hosts[event->host], key);
 
 	if (io->pid)
 		return;
-	if (io->half.disk)
-		submitter = submitter_slot(rnbd->hosts[event->host], io->half.disk->dev,
-					   &io->half.content, &key);
-	if (submitter && submitter->key == key) {
+	if (submitter->key == key) {
 		io->process = submitter->process;
 		io->pid = submitter->pid;
 	} else {
@@ -97,7 +106,6 @@ static void bio_queue(void *state, const struct event *event)
 	struct task *task = rnbd_task(host, event);
 	struct content content = block_content(event);
 	u32 dev = rnbd_event_dev(event);
-	struct submitter *submitter;
 	u64 key;
 
 	if (is_empty_write(&content))
@@ -117,8 +125,10 @@ static void bio_queue(void *state, const struct event *event)
 			rnbd_prove_client(state, event->host, dev);
 		host->mapper_pid = 0;
 	}
-	submitter = submitter_slot(host, dev, &content, &key);
-	*submitter = (struct submitter){ key, event_process(event), event->pid };
+	key = submitter_key(dev, &content);
+	*submitter_slot(host, key) = (struct submitter){
+		key, ++host->submissions, event_process(event), event->pid
+	};
 }
 
 /* The disk of a client's event, or NULL if the event is of no use. */

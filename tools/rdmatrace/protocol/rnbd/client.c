@@ -49,7 +49,6 @@ static void io_offline(void *state, const struct event *event)
 {
 	struct io *io = waiting_io(state, event);
 
-	io->half.flags |= REQUEST_FLUSHED;
 	rnbd_io_set_process(state, io, event);
 	rnbd_io_end(state, io, event, EIO);
 }
@@ -114,7 +113,6 @@ static void io_failed(void *state, const struct event *event)
 	int error = rnbd_error(event);
 
 	if (error != EAGAIN && error != ENOMEM) {
-		io->half.flags |= REQUEST_FLUSHED;
 		io->sent_ns = UNKNOWN;
 		rnbd_io_end(rnbd, io, event, error);
 		return;
@@ -309,7 +307,7 @@ static void failover_failed(void *state, const struct event *event)
 	struct io *io = step(state, event);
 
 	if (io)
-		io->half.flags |= REQUEST_FLUSHED;
+		io->aborted = true;
 }
 
 void rnbd_mr_create(void *state, const struct event *event)

@@ -126,7 +126,7 @@ static void add_spans(struct rnbd *rnbd, struct request *request, const struct i
 		request_add_span(request, STAGE_CLIENT_QUEUE, io->first_sent_ns);
 	if (io->attempts > 1)
 		request_add_span(request, STAGE_RETRY, io->sent_ns);
-	if (io->half.flags & REQUEST_FLUSHED) {
+	if (io->aborted) {
 		request_add_span(request, STAGE_RETRY, end_ns);
 		return;
 	}

@@ -406,15 +406,26 @@ static void end_blind_runs(struct rnbd *rnbd, s64 until_ns, unsigned int limit)
 
 void rnbd_release_held(struct rnbd *rnbd, s64 until_ns)
 {
-	s64 slack_ns = session_clock_slack(rnbd->session);
-	bool all = until_ns == INT64_MAX;
+	unsigned int limit = until_ns == INT64_MAX ? HALVES_MAX : SEARCH_MAX;
+	struct run *run, *next_run;
+	struct io *io, *next_io;
 
-	while (rnbd->held_ios.head && rnbd->held_ios.head->half.held_ns < until_ns - slack_ns)
-		release_io(rnbd, rnbd->held_ios.head);
-	until_ns -= slack_ns + RUN_HOLD_NS;
-	while (rnbd->suspect_ios.head && rnbd->suspect_ios.head->half.held_ns < until_ns)
-		release_suspect(rnbd, rnbd->suspect_ios.head);
-	while (rnbd->held_runs.head && rnbd->held_runs.head->half.held_ns < until_ns)
-		release_run(rnbd, rnbd->held_runs.head);
-	end_blind_runs(rnbd, until_ns, all ? HALVES_MAX : SEARCH_MAX);
+	until_ns -= session_clock_slack(rnbd->session);
+	DL_FOREACH_SAFE(rnbd->held_ios.head, io, next_io) {
+		if (io->half.held_ns >= until_ns)
+			break;
+		release_io(rnbd, io);
+	}
+	until_ns -= RUN_HOLD_NS;
+	DL_FOREACH_SAFE(rnbd->suspect_ios.head, io, next_io) {
+		if (io->half.held_ns >= until_ns)
+			break;
+		release_suspect(rnbd, io);
+	}
+	DL_FOREACH_SAFE(rnbd->held_runs.head, run, next_run) {
+		if (run->half.held_ns >= until_ns)
+			break;
+		release_run(rnbd, run);
+	}
+	end_blind_runs(rnbd, until_ns, limit);
 }

@@ -65,7 +65,9 @@ static struct news path_news(struct rnbd *rnbd, const struct event *event)
 static bool in_state(const struct news *news, const struct event *event,
 		     enum client_state client, enum server_state server)
 {
-	return event_number(event, SLOT_STATE) == (news->side == SIDE_CLIENT ? client : server);
+	s64 state = event_number(event, SLOT_STATE);
+
+	return news->side == SIDE_CLIENT ? state == client : state == server;
 }
 
 static s64 time_in_state(const struct event *event)
@@ -219,7 +221,7 @@ static void path_stop(void *state, const struct event *event)
 	} else if (in_state(&news, event, CLIENT_CONNECTING, SERVER_CONNECTING)) {
 		stop_connecting(&news, event);
 	} else if (!in_state(&news, event, CLIENT_CONNECTED, SERVER_CONNECTED) ||
-		   news.path->phase != PHASE_UP) {
+		   !rnbd_path_seems_up(&news)) {
 		/* An echo of the failure. */
 	} else if (news.side == SIDE_SERVER && reason == STOP_CM_EVENT &&
 		   event_number(event, SLOT_CM_EVENT) == CM_DISCONNECTED) {
@@ -243,7 +245,7 @@ static void qp_event(void *state, const struct event *event)
 	const char *name = event_has(event, SLOT_VALUE) ?
 			   symbol_name(qp_errors, event_number(event, SLOT_VALUE)) : NULL;
 
-	if (name && news.path && news.path->phase == PHASE_UP)
+	if (name && rnbd_path_seems_up(&news))
 		rnbd_signal(&news, SIGNAL_OTHER_CAUSE, "qp_error", "the device reported %s", name);
 }
 

@@ -46,16 +46,23 @@ static bool is_up(const struct news *news)
 	return news->path && news->path->phase == PHASE_UP;
 }
 
+/* A client that has yet to notice what the server has seen still has its own story to tell. */
+bool rnbd_path_seems_up(const struct news *news)
+{
+	return is_up(news) || (news->path && news->side == SIDE_CLIENT && news->path->lost &&
+			       news->path->phase == PHASE_DOWN && news->path->lost_by == SIDE_SERVER);
+}
+
 void rnbd_signal_completion(const struct news *news, s64 status)
 {
-	if (is_up(news))
+	if (rnbd_path_seems_up(news))
 		rnbd_signal(news, status == WC_FLUSHED ? SIGNAL_FLUSH : SIGNAL_COMPLETION_ERROR,
 			    NULL, "a work request completed with %s", wc_status_name(status));
 }
 
 void rnbd_signal_cm_event(const struct news *news, s64 cm_event)
 {
-	if (!is_up(news))
+	if (!rnbd_path_seems_up(news))
 		return;
 	if (cm_event == CM_DISCONNECTED)
 		rnbd_signal(news, SIGNAL_PEER_CLOSED, NULL, "the %s disconnected",
@@ -107,9 +114,10 @@ void rnbd_path_up(const struct news *news)
 
 void rnbd_path_lost(const struct news *news)
 {
-	if (!is_up(news))
+	if (!rnbd_path_seems_up(news))
 		return;
 	news->path->sides |= news->side;
+	news->path->lost_by = news->side;
 	news->path->lost = true;
 	news->path->lost_ns = news->rnbd->now_ns;
 	enter_phase(news, PHASE_DOWN, SIGNAL_LOST, UNKNOWN,

@@ -20,7 +20,8 @@
 #define OBJECTS_MAX	8192
 #define MAJORS		4096
 #define TASK_SLOTS	256
-#define SUBMITTER_SLOTS	1024
+#define SUBMITTER_SETS	256
+#define SUBMITTER_WAYS	8
 
 enum slot {
 	SLOT_SESS, SLOT_PATH, SLOT_BUF, SLOT_CID, SLOT_RKEY,
@@ -122,6 +123,7 @@ struct path {
 	enum phase phase;
 	s64 phase_ns;
 	s64 lost_ns;
+	enum side lost_by;		/* the client, once it has noticed */
 	bool lost;			/* and not yet back */
 	bool retrying;			/* a stock client began an attempt */
 	bool refused;			/* the failure of this attempt has been signalled */
@@ -178,6 +180,7 @@ struct io {
 	bool ambiguous;			/* the server saw this I/O, or one like it */
 	bool posted;			/* counted in its path's in_flight */
 	bool invalidating;
+	bool aborted;			/* its path failed, and no other took it */
 	s64 mr_since_ns;
 	const char *process;
 	s32 pid;
@@ -224,7 +227,7 @@ struct task {
 
 /* Who queued a bio: a worker may be the one to issue it. */
 struct submitter {
-	u64 key;
+	u64 key, order;
 	const char *process;
 	s32 pid;
 };
@@ -247,7 +250,8 @@ struct host_state {
 	u64 uncounted;
 	u32 uncounted_dev;
 	struct task tasks[TASK_SLOTS];
-	struct submitter submitters[SUBMITTER_SLOTS];
+	struct submitter submitters[SUBMITTER_SETS][SUBMITTER_WAYS];
+	u64 submissions;
 };
 
 struct io_list {
@@ -427,6 +431,7 @@ struct news {
 
 __printf(4, 5) void rnbd_signal(const struct news *news, enum signal_kind kind,
 				const char *cause, const char *format, ...);
+bool rnbd_path_seems_up(const struct news *news);
 void rnbd_signal_completion(const struct news *news, s64 status);
 void rnbd_signal_cm_event(const struct news *news, s64 cm_event);
 void rnbd_path_connecting(const struct news *news, s64 since_ns);
