@@ -229,6 +229,24 @@ static const struct group *counterpart(const struct summary *summary, const stru
 				    operation->key.name);
 }
 
+/* A few calls that come together share one moment's luck, so they don't speak for a run. */
+static enum change overall_change(const struct difference *difference)
+{
+	s64 total_ns = min64(difference->before->statistics.total.latency.sum,
+			     difference->after->statistics.total.latency.sum);
+
+	for (unsigned int i = 0; i < difference->count; i++) {
+		const struct comparison *latency = &difference->operations[i].latency;
+
+		if (!was_tested(latency))
+			continue;
+		if (time_at_stake(latency) < WEIGHT_MIN * (double)total_ns)
+			return CHANGE_NOISE;
+		return latency->change;
+	}
+	return CHANGE_TOO_FEW;
+}
+
 void difference_compute(struct difference *difference, const struct summary *before,
 			const struct summary *after)
 {
@@ -239,7 +257,6 @@ void difference_compute(struct difference *difference, const struct summary *bef
 		.before = before,
 		.after = after,
 		.operations = xreallocarray(NULL, most, sizeof(*difference->operations)),
-		.change = CHANGE_TOO_FEW,
 	};
 	for_each_group(operation, before->statistics.operations)
 		add_operation(difference, operation, counterpart(after, operation));
@@ -249,15 +266,7 @@ void difference_compute(struct difference *difference, const struct summary *bef
 	}
 	qsort(difference->operations, difference->count, sizeof(*difference->operations),
 	      most_telling_first);
-
-	for (unsigned int i = 0; i < difference->count; i++) {
-		enum change change = difference->operations[i].latency.change;
-
-		if (is_real_change(change) || change == CHANGE_NOISE) {
-			difference->change = change;
-			break;
-		}
-	}
+	difference->change = overall_change(difference);
 }
 
 void difference_clear(struct difference *difference)

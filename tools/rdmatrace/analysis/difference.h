@@ -9,6 +9,8 @@
 #define SAMPLES_MIN	5
 #define P_VALUE_MAX	0.001
 #define CHANGE_MIN	0.10
+/* To count for the run as a whole, it must also be this part of all its latency. */
+#define WEIGHT_MIN	0.05
 
 enum change {
 	CHANGE_NOISE,
@@ -44,7 +46,7 @@ struct difference {
 	const struct summary *before, *after;
 	struct operation_change *operations;	/* the change that cost or saved most first */
 	unsigned int count;
-	enum change change;		/* the first operation's, or else noise or too few */
+	enum change change;		/* the first operation's, if it has weight enough */
 };
 
 struct comparison compare_histograms(const struct histogram *before, const struct histogram *after);
@@ -59,6 +61,11 @@ const char *change_name(enum change change);
 static inline bool is_real_change(enum change change)
 {
 	return change == CHANGE_SLOWER || change == CHANGE_FASTER;
+}
+
+static inline bool was_tested(const struct comparison *comparison)
+{
+	return is_real_change(comparison->change) || comparison->change == CHANGE_NOISE;
 }
 
 static inline bool was_seen(const struct comparison *comparison)

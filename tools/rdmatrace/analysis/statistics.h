@@ -82,6 +82,6 @@ static inline s64 request_time(const struct request *request)
 }
 
 #define for_each_group(each, table) \
-	for (const struct group *each = (table); each; each = each->hh.next)
+	for (const struct group *(each) = (table); (each); (each) = (each)->hh.next)
 
 #endif

@@ -37,8 +37,8 @@ struct connection *summary_connection_from(const struct summary *summary,
 					   struct connection *connection);
 
 #define for_each_connection(each, summary)						\
-	for (struct connection *each =							\
+	for (struct connection *(each) =						\
 		summary_connection_from(summary, session_connections((summary)->session)); \
-	     each; each = summary_connection_from(summary, each->next))
+	     (each); (each) = summary_connection_from(summary, (each)->next))
 
 #endif

@@ -46,6 +46,11 @@ static void take_request(struct observer *observer, const struct request *reques
 		reading->request(reading, request);
 }
 
+static void take_signal(struct observer *observer, const struct signal *signal)
+{
+	redact_learn_signal(signal);
+}
+
 static void observe(struct reading *reading)
 {
 	/* Lines that go to the same terminal show progress well enough. */
@@ -55,6 +60,7 @@ static void observe(struct reading *reading)
 	reading->next_progress_ns = now_ns() + PROGRESS_DELAY_NS;
 	reading->observer = (struct observer){
 		.request = take_request,
+		.signal = take_signal,
 		.progress = progress ? show_progress : NULL,
 	};
 	session_observe(reading->summary.session, &reading->observer);

@@ -9,7 +9,7 @@
 
 #include "output/atomic_file.h"
 
-static _Atomic(const char *) unfinished;
+static const char *volatile unfinished;
 
 static void remove_unfinished(void)
 {

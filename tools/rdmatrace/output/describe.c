@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <math.h>
 
+#include "output/redact.h"
 #include "output/safe.h"
 #include "output/verdict.h"
 
@@ -180,6 +181,8 @@ static void add_data(struct phrase *phrase, const struct request *request)
 		phrase_item(phrase, "offset %lld", request->offset);
 	if (known(request->file_id))
 		phrase_item(phrase, "file %llu", (u64)request->file_id);
+	else if (known(request->file_hash) && !redacting())
+		phrase_item(phrase, "file handle hash 0x%08x", (u32)request->file_hash);
 	if (request->device)
 		phrase_item(phrase, "on %s", safe(request->device).text);
 }

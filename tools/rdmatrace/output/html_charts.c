@@ -100,18 +100,37 @@ static void draw_latency_axis(FILE *out, const struct plot *plot)
 	}
 }
 
+static double incident_width(const struct plot *plot, const struct finding *finding)
+{
+	s64 end = known(finding->end_ns) ? finding->end_ns : plot->end;
+
+	return fmax(plot_x(plot, end) - plot_x(plot, finding->time_ns), 2);
+}
+
+/* As one group, with the worst on top, so that overlaps don't darken the chart. */
+static void draw_bands(FILE *out, const struct plot *plot, const struct summary *summary)
+{
+	fputs("<g class=\"bands\">\n", out);
+	for (unsigned int i = summary->finding_count; i--;) {
+		const struct finding *finding = &summary->findings[i];
+
+		if (is_marked(summary, i))
+			fprintf(out, "<path class=\"incident %s\" d=\"M%.1f %.1fv%.1fh%.1fv%.1fz\"/>\n",
+				severity_name(finding->severity), plot_x(plot, finding->time_ns),
+				plot->top, PLOT_HEIGHT, incident_width(plot, finding), -PLOT_HEIGHT);
+	}
+	fputs("</g>\n", out);
+}
+
 static void draw_incident(FILE *out, const struct plot *plot, const struct finding *finding,
 			  bool labelled)
 {
 	const char *kind = finding_kind_name(finding->kind);
 	double y = plot->lanes[finding->kind] * LANE_HEIGHT - 4;
-	double x = plot_x(plot, finding->time_ns);
-	double width = fmax(plot_x(plot, known(finding->end_ns) ? finding->end_ns : plot->end) - x, 2);
+	double x = plot_x(plot, finding->time_ns), width = incident_width(plot, finding);
 
 	fprintf(out, "<a class=\"%s\" href=\"#finding-%u\">", severity_name(finding->severity),
 		finding->id);
-	fprintf(out, "<rect class=\"band\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"%.1f\"/>",
-		x, y, width, plot->top + PLOT_HEIGHT - y);
 	fprintf(out, "<rect class=\"incident\" x=\"%.1f\" y=\"%.1f\" width=\"%.1f\" height=\"3\"/>",
 		x, y, width);
 	if (labelled)
@@ -148,6 +167,7 @@ static void draw_interval(FILE *out, const struct plot *plot, const struct group
 void html_timeline(FILE *out, const struct summary *summary)
 {
 	const struct statistics *statistics = &summary->statistics;
+	const struct tally *total = &statistics->total;
 	struct plot plot = lay_out(summary);
 	u64 labelled = 0;
 
@@ -155,6 +175,7 @@ void html_timeline(FILE *out, const struct summary *summary)
 	fprintf(out, " viewBox=\"0 0 %d %.0f\">\n", CHART_WIDTH, plot.top + PLOT_HEIGHT + AXIS_HEIGHT);
 	draw_time_axis(out, &plot);
 	draw_latency_axis(out, &plot);
+	draw_bands(out, &plot, summary);
 	for (unsigned int i = 0; i < summary->finding_count; i++) {
 		const struct finding *finding = &summary->findings[i];
 
@@ -165,9 +186,14 @@ void html_timeline(FILE *out, const struct summary *summary)
 	}
 	for_each_group(interval, statistics->intervals)
 		draw_interval(out, &plot, interval, statistics->interval_ns);
-	fprintf(out, "</svg></div>\n<p>Of the requests begun in each %s: ",
-		format_duration(statistics->interval_ns).text);
-	fputs("&#9679; median, &#9675; slowest, &#9660; some failed or never ended.</p>\n", out);
+	fputs("</svg></div>\n<p>", out);
+	if (HASH_COUNT(statistics->intervals) >= total->completed + total->pending)
+		fputs("&#9679; a request, at its start; &#9660; one that", out);
+	else
+		fprintf(out, "Of the requests begun in each %s: %s",
+			format_duration(statistics->interval_ns).text,
+			"&#9679; median, &#9675; slowest; &#9660; some");
+	fputs(" failed or never ended.</p>\n", out);
 }
 
 static double percent(s64 part, s64 whole)

@@ -29,7 +29,7 @@ static json_object *with_comparison(json_object *row, const struct comparison *c
 
 static json_object *leading_stage_json(const struct operation_change *operation)
 {
-	if (!operation || operation->leading_stage == STAGE_COUNT)
+	if (operation->leading_stage == STAGE_COUNT)
 		return NULL;
 	return json_word(stage_name(operation->leading_stage));
 }
@@ -87,7 +87,7 @@ void json_write_difference(FILE *out, const struct difference *difference)
 		    json_flag(difference->before->partial || difference->after->partial));
 	json_member(&document, "change", json_word(change_name(difference->change)));
 	json_member(&document, "leading_op", leading ? json_word(leading->after->key.name) : NULL);
-	json_member(&document, "leading_stage", leading_stage_json(leading));
+	json_member(&document, "leading_stage", leading ? leading_stage_json(leading) : NULL);
 	json_member(&document, "before", run_json(difference->before));
 	json_member(&document, "after", run_json(difference->after));
 	json_begin_rows(&document, "operations");

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "output/json.h"
 #include "output/json_build.h"
+#include "output/redact.h"
 #include "output/words.h"
 
 static json_object *stages_json(const struct request *request)
@@ -102,6 +103,7 @@ void json_write_request(FILE *out, const struct request *request, bool with_even
 	json_set(row, "offset", json_number(request->offset));
 	json_set(row, "device", json_name(request->device));
 	json_set(row, "file_id", known(request->file_id) ? json_count(request->file_id) : NULL);
+	json_set(row, "file_hash", redacting() ? NULL : json_number(request->file_hash));
 	json_set(row, "process", json_name(request->process));
 	json_set(row, "pid", request->pid ? json_number(request->pid) : NULL);
 	json_set(row, "mrs", json_count(request->mrs));

@@ -8,6 +8,7 @@
 #include "output/redact.h"
 
 #define HEX_DIGITS	"0123456789abcdefABCDEF"
+#define PID_MARK	" (pid "
 
 enum secret_kind {
 	SECRET_HOST,
@@ -128,6 +129,17 @@ void redact_learn_request(const struct request *request)
 static void learn_part(enum secret_kind kind, const char *text, size_t length)
 {
 	learn(kind, intern(text, length));
+}
+
+/* A signal that blames a process begins "NAME (pid N)". */
+void redact_learn_signal(const struct signal *signal)
+{
+	const char *end = enabled && signal->detail ? strstr(signal->detail, PID_MARK) : NULL;
+
+	if (end)
+		learn_process(intern(signal->detail, end - signal->detail));
+	if (enabled && signal->connection)
+		learn_connection(connection_resolve(signal->connection));
 }
 
 /* The recorder lists connections as "FROM -> TO (MODULE DEVICE qp N)". */

@@ -14,6 +14,7 @@ bool redacting(void);
 
 /* These do nothing while redaction is off. */
 void redact_learn_request(const struct request *request);
+void redact_learn_signal(const struct signal *signal);
 void redact_learn_session(const struct session *session);
 
 /* The caller frees the result. Outputs get here through safe(). */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,12 +62,28 @@ static unsigned int line_width(FILE *out)
 	return width <= 0 || width > UINT16_MAX ? UINT32_MAX : max64(width, LINE_WIDTH_MIN);
 }
 
+/* A number and its unit stay together. */
+static size_t word_length(const char *text)
+{
+	static const char *const units[] = { " ns", " us", " ms", " s", " B", " KiB", " MiB" };
+	size_t length = strcspn(text, " ");
+	const char *rest = text + length;
+
+	for (size_t i = 0; length && isdigit((u8)rest[-1]) && i < ARRAY_SIZE(units); i++) {
+		size_t unit = strlen(units[i]);
+
+		if (!strncmp(rest, units[i], unit) && !isalpha((u8)rest[unit]))
+			return length + 1 + strcspn(rest + 1, " ");
+	}
+	return length;
+}
+
 void print_wrapped(FILE *out, unsigned int indent, const char *text)
 {
 	unsigned int limit = line_width(out), column = indent;
 
 	while (*text) {
-		size_t gap = strspn(text, " "), length = gap + strcspn(text + gap, " ");
+		size_t gap = strspn(text, " "), length = gap + word_length(text + gap);
 
 		if (column > indent && column + text_width(text, length) > limit) {
 			fprintf(out, "\n%*s", (int)indent, "");

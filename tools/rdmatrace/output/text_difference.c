@@ -51,6 +51,13 @@ static void explain(struct phrase *phrase, const struct difference *difference)
 	add_movement(phrase, part, whole->by_median);
 }
 
+static void add_count_change(struct phrase *phrase, const char *what, u64 before, u64 after)
+{
+	if (before != after)
+		phrase_add(phrase, ". %s went %s -> %s", what, format_count(before).text,
+			   format_count(after).text);
+}
+
 static void print_verdict(FILE *out, const struct difference *difference)
 {
 	const struct tally *before = &difference->before->statistics.total;
@@ -65,19 +72,18 @@ static void print_verdict(FILE *out, const struct difference *difference)
 		explain(&text, difference);
 	} else if (difference->change == CHANGE_NOISE) {
 		word = "SAME";
-		phrase_add(&text, "latency: every difference is within noise");
+		if (is_real_change(difference->operations->latency.change))
+			phrase_add(&text, "latency: within noise, but for operations that took little time");
+		else
+			phrase_add(&text, "latency: every operation's difference is within noise");
 	} else {
 		phrase_add(&text, "too few samples: no operation has %d timed requests in both",
 			   SAMPLES_MIN);
 	}
 	/* A few ruinous requests move no percentile, and must not pass unseen. */
-	if (after->errors != before->errors)
-		phrase_add(&text, ". Failed requests went %s -> %s",
-			   format_count(before->errors).text, format_count(after->errors).text);
-	if (after->retransmits != before->retransmits)
-		phrase_add(&text, ". Retransmissions went %s -> %s",
-			   format_count(before->retransmits).text,
-			   format_count(after->retransmits).text);
+	add_count_change(&text, "Failed requests", before->errors, after->errors);
+	add_count_change(&text, "Pending requests", before->pending, after->pending);
+	add_count_change(&text, "Retransmissions", before->retransmits, after->retransmits);
 	if (difference->before->partial || difference->after->partial)
 		phrase_add(&text, ". PARTIAL: the input is damaged");
 	print_styled(out, style, "%s ", word);
@@ -176,8 +182,7 @@ void text_write_difference(FILE *out, const struct difference *difference)
 
 		table_text(&table, name_of(difference, operation).text);
 		add_comparison(&table, &operation->latency);
-		if (is_real_change(operation->latency.change) ||
-		    operation->latency.change == CHANGE_NOISE)
+		if (was_tested(&operation->latency))
 			add_stages(&table, operation);
 	}
 	fputc('\n', out);

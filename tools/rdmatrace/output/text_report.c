@@ -37,8 +37,10 @@ static void print_evidence(FILE *out, const struct finding *finding)
 	int width = 0;
 
 	for (unsigned int i = 0; i < finding->evidence_count; i++) {
-		if (known(finding->evidence[i].time_ns))
-			width = (int)strlen(format_timestamp(finding->evidence[i].time_ns).text);
+		s64 time = finding->evidence[i].time_ns;
+
+		if (known(time))
+			width = (int)max64(width, (s64)strlen(format_timestamp(time).text));
 	}
 	for (unsigned int i = 0; i < finding->evidence_count; i++) {
 		const struct evidence *evidence = &finding->evidence[i];

@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <ctype.h>
+
 #include "output/safe.h"
 #include "output/verdict.h"
 
@@ -89,6 +91,9 @@ struct phrase missing_family(const struct coverage *family)
 	phrase_add(&phrase, "%s", family->events);
 	if (family->side == SIDE_CLIENT || family->side == SIDE_SERVER)
 		phrase_add(&phrase, " on the %s", side_name(family->side));
+	/* Some stock events of the same name say less, and some can crash the host. */
+	if (family->ours && family->protocol != PROTOCOL_VERBS && family->protocol != PROTOCOL_FABRIC)
+		phrase_add(&phrase, ", with rdmatrace's modules only");
 	phrase_add(&phrase, ": %s", family->adds);
 	return phrase;
 }
@@ -96,10 +101,11 @@ struct phrase missing_family(const struct coverage *family)
 /* So that it can be pasted into a shell. */
 static void add_quoted(struct phrase *phrase, const char *word)
 {
-	static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-				    "0123456789+,-./:=@_";
+	const char *at = word;
 
-	if (!word[strspn(word, plain)]) {
+	while (*at && (isalnum((u8)*at) || strchr("+,-./:=@_", *at)))
+		at++;
+	if (!*at) {
 		phrase_add(phrase, " %s", word);
 		return;
 	}
