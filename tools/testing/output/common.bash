@@ -1,0 +1,108 @@
+# SPDX-License-Identifier: GPL-2.0
+# What the tests of the reading commands share. Each test runs in a folder of its own.
+# shellcheck disable=SC2034
+
+bats_require_minimum_version 1.5.0
+
+ROOT=$(realpath "$BATS_TEST_DIRNAME/../../..")
+TRACES=$ROOT/tools/testing/traces
+CHECKERS=$ROOT/tools/testing/output
+PATH=$ROOT/build/bin:$PATH
+FORMATS=(html perfetto openmetrics csv)
+unset COLUMNS NO_COLOR
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+# holds FILTER [JQ-OPTION...]: the jq filter is true of standard input.
+holds() {
+	local json
+
+	json=$(cat)
+	[ "$(jq "${@:2}" "$1" <<<"$json")" = true ] && return
+	echo "not true: $1"
+	echo "${json:0:2000}"
+	return 1
+}
+
+# lacks REGEX FILE...
+lacks() {
+	local status=0
+
+	LC_ALL=C grep -aP -m3 "$@" || status=$?
+	[ $status = 1 ]
+}
+
+completed() {
+	rdmatrace report --json "$@" | jq .requests.completed
+}
+
+slowest_id() {
+	rdmatrace requests --json --slowest 1 "$@" | jq -r .id
+}
+
+# every_output FILE [OPTION...]: write each command's output to out/.
+every_output() {
+	local command format id
+
+	id=$(slowest_id "$1")
+	mkdir -p out
+	for command in "report --by process" requests "show $id" diagnose; do
+		# shellcheck disable=SC2086
+		rdmatrace $command "$@" >"out/${command%% *}.txt" || [ $? = 1 ]
+		# shellcheck disable=SC2086
+		rdmatrace $command --json "$@" >"out/${command%% *}.json" || [ $? = 1 ]
+	done
+	rdmatrace diff "$1" "$@" >out/diff.txt
+	rdmatrace diff --json "$1" "$@" >out/diff.json
+	for format in "${FORMATS[@]}"; do
+		rdmatrace export --format "$format" -o "out/$format" "$@"
+	done
+}
+
+# The first part of a recording, cut inside its events.
+cut_trace() {
+	zcat "$TRACES/awkward/forms-v6.dat.gz" | head -c -40000 >cut.dat
+}
+
+# The healthy recording, but for one request that ends with EIO.
+failing_trace() {
+	zcat "$TRACES/healthy-v3.txt.gz" |
+		sed -E '0,/(rpc_task_end: .* status=)65536/s//\1-5/' >failing.txt
+}
+
+# The healthy recording, with the facts that the recorder would have added.
+recorded_trace() {
+	local fact
+
+	{
+		for fact in format=1 hostname=filer7.example wall_offset_ns=1700000000000000000 \
+			'counters=mount /srv/payroll timeouts:1' 'counters=mount /srv/payroll timeouts:3'; do
+			echo "  rdmatrace-9 [000] ..... 29.000000: tracing_mark_write: rdmatrace: $fact"
+		done
+		zcat "$TRACES/healthy-v3.txt.gz" | grep -v '^#'
+	} >recorded.txt
+}
+
+# Events to keep a reader of a pipe busy, which may be repeated.
+filler() {
+	yes '  dd-7 [000] ..... 1.000001: xprt_reserve: task:00000017@00000003 xid=0x2a182123' |
+		head -n 20000
+}
+
+# on_terminal COMMAND...: run it on a pseudo-terminal.
+on_terminal() {
+	script -qec "${*@Q}" /dev/null </dev/null
+}
+
+# rendered PAGE: the document as Chromium sees it. Its screenshot is page.png.
+rendered() {
+	local options=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
+		--disable-background-networking --disable-component-update
+		--user-data-dir="$PWD/profile" "--window-size=1080,900" --screenshot="$PWD/page.png")
+
+	[ "$(id -u)" != 0 ] || options+=(--no-sandbox)
+	timeout 300 "${CHROMIUM:-$(command -v chromium-headless-shell || echo chromium)}" \
+		"${options[@]}" --dump-dom "file://$(realpath "$1")" 2>chromium.log
+}
