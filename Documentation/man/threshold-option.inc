@@ -1,0 +1,5 @@
+.. SPDX-License-Identifier: GPL-2.0
+
+``--threshold`` *NAME*\=\ *VALUE*
+  Change when a finding is raised, as in ``slow_server=20ms``. It may be repeated. The
+  manual's troubleshooting page lists the names.
