@@ -5,11 +5,11 @@ groups:
   - name: rdmatrace
     rules:
       - alert: RdmaRequestStuck
-        expr: rdmatrace_oldest_pending_seconds > 30
+        expr: rdmatrace_oldest_pending_seconds > 30 or rdmatrace_requests_stuck_since_start > 0
         labels:
           severity: critical
         annotations:
-          summary: A request on {{ $labels.instance }} has had no answer for over 30 s
+          summary: A request on {{ $labels.instance }} has had no answer for a long time
 
       - alert: RdmaFinding
         expr: >-

@@ -21,6 +21,9 @@ const char *top_sort_name(enum top_sort sort);
 struct top_view {
 	const struct recent *recent;
 	const char *drivers;
+	/* Requests that have hung since before the start, so that no event shows them. */
+	u64 unseen;
+	const char *unseen_where;	/* the server or disk with the most */
 	enum top_sort sort;
 	unsigned int height;		/* the lines to fit into; 0 for no limit */
 };
@@ -33,7 +36,7 @@ struct top_layout {
 };
 
 struct top_layout top_write_text(FILE *out, const struct top_view *view);
-void top_write_metrics(FILE *out, const struct recent *recent);
+void top_write_metrics(FILE *out, const struct top_view *view);
 
 struct top_screen;
 

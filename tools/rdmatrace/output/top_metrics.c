@@ -33,13 +33,17 @@ static void write_finding_times(FILE *out, const struct recent *recent)
 					unix_seconds(recent, latest[kind][severity]));
 }
 
-void top_write_metrics(FILE *out, const struct recent *recent)
+void top_write_metrics(FILE *out, const struct top_view *view)
 {
+	const struct recent *recent = view->recent;
+
 	openmetrics_write_families(out, &recent->total);
 	write_finding_times(out, recent);
 	gauge(out, "oldest_pending_seconds", "How long the oldest request in flight has waited.");
 	fprintf(out, "rdmatrace_oldest_pending_seconds %.9f\n",
 		(double)recent->oldest_pending_ns / NSEC_PER_SEC);
+	gauge(out, "requests_stuck_since_start", "Requests that were hung before tracing began.");
+	fprintf(out, "rdmatrace_requests_stuck_since_start %llu\n", view->unseen);
 	gauge(out, "update_timestamp_seconds", "When these metrics were taken.");
 	fprintf(out, "rdmatrace_update_timestamp_seconds %.3f\n",
 		unix_seconds(recent, recent->end_ns));

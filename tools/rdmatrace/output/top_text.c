@@ -308,6 +308,12 @@ static unsigned int write_head(FILE *out, const struct frame *frame)
 			plural(total->lost_gaps));
 	else
 		fputs("no events lost\n", out);
+	if (frame->view->unseen) {
+		fprintf(out, "STUCK since before top started: %llu request%s, the most on %s\n",
+			frame->view->unseen, plural(frame->view->unseen),
+			escaped(frame->view->unseen_where).text);
+		return 3;
+	}
 	if (frame->count[CONNECTIONS] || frame->count[OPERATIONS])
 		return 2;
 	fputs("\nNo RDMA request has been seen in this time.\n", out);

@@ -42,7 +42,7 @@ struct recorded_host {
 	bool readable;			/* its format is one that this release knows */
 	struct counted *objects;
 	unsigned int object_count, counter_count, module_count;
-	bool listed_once;
+	bool listed_once, in_flight_once;
 	unsigned int listed;		/* in the list of connections being read */
 	char list[FACT_BYTES];
 };
@@ -129,6 +129,13 @@ static void end_connections(struct recording *recording, struct recorded_host *h
 	*host->list = '\0';
 }
 
+static void read_in_flight(struct recording *recording, struct recorded_host *host, char *value)
+{
+	session_set_fact(recording->session, host->index,
+			 host->in_flight_once ? "in flight at end" : "in flight at start", value);
+	host->in_flight_once = true;
+}
+
 static void read_counter(struct recorded_host *host, struct counted *object, char *word)
 {
 	const char *name = intern_string(strsep(&word, ":"));
@@ -201,6 +208,8 @@ static void read_fact(struct recording *recording, struct recorded_host *host,
 		read_connection(host, value);
 	else if (!strcmp(name, "connections"))
 		end_connections(recording, host, value);
+	else if (!strcmp(name, "in_flight"))
+		read_in_flight(recording, host, value);
 	else if (!strcmp(name, "counters"))
 		read_counters(host, value);
 

@@ -98,6 +98,19 @@ static void write_identity(struct tracer *tracer)
 	free(drivers);
 }
 
+static void write_backlogs(struct tracer *tracer)
+{
+	struct backlog backlogs[BACKLOGS_MAX];
+	unsigned int count = read_backlogs(backlogs);
+	char list[LINE_MAX_BYTES] = "";
+	size_t length = 0;
+
+	for (unsigned int i = 0; i < count && length < LINE_MAX_BYTES - 2 * sizeof(*backlogs); i++)
+		length += snprintf(list + length, sizeof(list) - length, "%s%llu on %s",
+				   i ? ", " : "", backlogs[i].requests, backlogs[i].name);
+	fact_write(tracer, "in_flight", "%s", count ? list : "none");
+}
+
 void facts_write(struct tracer *tracer)
 {
 	struct listing listing = { tracer };
@@ -107,6 +120,7 @@ void facts_write(struct tracer *tracer)
 	tracer_replay_connections(tracer);
 	each_cm_connection(write_connection, &listing);
 	fact_write(tracer, "connections", "%u", listing.count);
+	write_backlogs(tracer);
 
 	each_port_counters(write_counters, tracer);
 	mountstats = read_text("/proc/self/mountstats");

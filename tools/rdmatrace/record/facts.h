@@ -6,7 +6,7 @@
 #ifndef RDMATRACE_RECORD_FACTS_H
 #define RDMATRACE_RECORD_FACTS_H
 
-#include "lib/address.h"
+#include "protocol/model.h"
 #include "record/tracer.h"
 
 /* Writes every fact, and replays the live connections. A trace may begin here. */
@@ -25,6 +25,18 @@ typedef void counters_fn(void *context, const char *kind, const char *object,
 void each_port_counters(counters_fn *each, void *context);
 /* Takes the NFS over RDMA mounts from the text of /proc/self/mountstats, and alters it. */
 void each_mount_counters(char *mountstats, counters_fn *each, void *context);
+
+/* Requests that wait in the kernel. A trace has no event of one that hangs all through it. */
+struct backlog {
+	enum protocol_id protocol;
+	char name[64];			/* a server's address, or a disk */
+	u64 requests;
+};
+
+#define BACKLOGS_MAX	64
+
+/* Fills in those that are not empty, and returns their number. */
+unsigned int read_backlogs(struct backlog backlogs[BACKLOGS_MAX]);
 
 struct cm_connection {
 	const char *module;

@@ -16,6 +16,9 @@ struct top {
 	struct top_view view;
 	struct top_screen *screen;
 	char *drivers;
+	/* Those that were there at the start, and have not moved since. */
+	struct backlog stuck[BACKLOGS_MAX];
+	unsigned int stuck_count;
 	unsigned int updates;
 	bool failed;
 };
@@ -41,7 +44,7 @@ static bool write_metrics(struct top *top)
 	int error = atomic_file_open(&file, top->options->metrics);
 
 	if (!error) {
-		top_write_metrics(file.stream, &top->recent);
+		top_write_metrics(file.stream, &top->view);
 		error = atomic_file_commit(&file);
 	}
 	if (error && !top->failed)
@@ -49,10 +52,59 @@ static bool write_metrics(struct top *top)
 	return !error;
 }
 
+/* A disk is not tied to a connection, and a connection's server may be unknown. */
+static bool may_have_moved(const struct top *top, const struct backlog *backlog)
+{
+	for_each_group(each, top->recent.window.connections) {
+		const struct connection *connection = each->key.connection;
+
+		if (each->tally.completed &&
+		    (!connection || (connection->protocol == backlog->protocol &&
+				     (backlog->protocol != PROTOCOL_NFS || !connection->server.host ||
+				      !strcmp(connection->server.host, backlog->name)))))
+			return true;
+	}
+	return false;
+}
+
+static bool still_stuck(const struct top *top, const struct backlog *old,
+			const struct backlog *now, unsigned int count)
+{
+	const char *peer = top->options->tracer.peer;
+
+	if (peer && strcmp(peer, old->name) != 0)
+		return false;
+	while (count--)
+		if (!strcmp(now[count].name, old->name))
+			return now[count].requests >= old->requests && !may_have_moved(top, old);
+	return false;
+}
+
+static void follow_stuck(struct top *top)
+{
+	struct backlog now[BACKLOGS_MAX];
+	unsigned int count = top->stuck_count ? read_backlogs(now) : 0, kept = 0;
+	u64 most = 0;
+
+	top->view.unseen = 0;
+	for (unsigned int i = 0; i < top->stuck_count; i++)
+		if (still_stuck(top, &top->stuck[i], now, count))
+			top->stuck[kept++] = top->stuck[i];
+	top->stuck_count = kept;
+	for (const struct backlog *each = top->stuck; each < top->stuck + kept; each++) {
+		top->view.unseen += each->requests;
+		if (each->requests > most) {
+			most = each->requests;
+			top->view.unseen_where = each->name;
+		}
+	}
+}
+
 static void close_window(struct top *top)
 {
 	monitor_each_pending(&top->monitor, &top->recent.observer);
 	recent_close_window(&top->recent, top->monitor.now_ns);
+	follow_stuck(top);
 	/* A disk that is full now may not be later, and the old file stays meanwhile. */
 	top->failed = top->options->metrics && !write_metrics(top);
 }
@@ -118,6 +170,7 @@ int top_run(const struct top_options *options)
 	monitor_open(&top.monitor, tracer, (struct page_tap){});
 	facts_write(tracer);
 	start_counting(&top);
+	top.stuck_count = read_backlogs(top.stuck);
 	top.view.recent = &top.recent;
 	note_drivers(&top);
 	if (options->metrics && !write_metrics(&top))

@@ -22,7 +22,7 @@ start() {
 }
 
 is_tracing() {
-	if ! grep -qE 'recording|armed' "$1.err" && [ ! -s "$1.out" ]; then
+	if ! grep -sqE 'recording|armed' "$1.err" && [ ! -s "$1.out" ]; then
 		[ -d "/proc/${PID[$1]}" ] || fail "$1 ended: $(<"$1.err")"
 		return 1
 	fi
