@@ -20,7 +20,7 @@ guest() {
 	rnbd_wire_loss 100
 	dm_resume
 	wait $!
-	cat "$local_path/stats/rdma" >stats
+	cat "$local_path/stats/rdma" >rdma-stats
 	rnbd_wire_loss 0
 
 	mark last-path
@@ -51,7 +51,7 @@ verify() {
 	check_requests --cut "$cut" "$TRACE" >requests
 	assert_eq "$(awk '$5 != 0' requests)" '' 'failed requests'
 	assert_eq "$(total WRITE BYTES) $(total READ BYTES)" '2097152 2097152' 'bytes written and read'
-	read -ra stats <stats
+	read -ra stats <rdma-stats
 	assert_ge "${stats[5]}" 1 "the driver's count of failovers"
 	assert_event "rtrs_clt_failover path=$cut new_path=$kept" "${stats[5]}"
 	assert_eq "$(awk '$6 == 2' requests | wc -l)" "${stats[5]}" 'requests that were sent twice'
