@@ -19,7 +19,7 @@ verify() {
 
 	# The stock event for each I/O, in all its fields
 	assert_event process_rdma "$(count ': rnbd_srv_io_submit: ' trace.txt)"
-	assert_grep 'process_rdma: I/O req: sess: ops, type: WRITE, ver: 2, devid: 0, sector: 4104, bsize: 4096, flags: WRITE\|SYNC\|FUA, ioprio: [0-9]+, datalen: 4096, usrlen: 32$' trace.txt
+	assert_grep 'process_rdma: I/O req: sess: ops, type: WRITE, ver: 2, devid: 0, sector: 4104, bsize: 4096, flags: WRITE\|SYNC\|FUA, ioprio: 16387, datalen: 4096, usrlen: 32$' trace.txt
 	assert_grep 'type: WRITE, .* sector: 8192, bsize: 1048576, flags: DISCARD(\|SYNC)?, .* datalen: 0,' trace.txt
 	assert_grep 'type: READ, .* bsize: 0, flags: FLUSH\|' trace.txt
 	assert_grep 'type: READ, .* flags: READ\|SYNC,' trace.txt
