@@ -68,9 +68,10 @@ identifier F = {rnbd_clt_setup_gen_disk, rnbd_clt_map_device};
 +	trace_rnbd_clt_dev_resize(dev, false);
 
 @r_unmap@
+identifier DESTROY = {destroy_sysfs, rnbd_destroy_sysfs};
 @@
 +	rnbd_clt_trace_dev_unmap(dev);
-	destroy_sysfs(dev, sysfs_self);
+	DESTROY(dev, sysfs_self);
 
 // Control messages
 

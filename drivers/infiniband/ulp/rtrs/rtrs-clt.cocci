@@ -57,11 +57,15 @@
 	}
 
 @r_cm_event@
+statement S, FIRST;
 @@
+ rtrs_clt_rdma_cm_handler(...)
+ {
+	... when != S
 +	trace_rtrs_clt_cm_event(&con->c, ev);
-	switch (ev->event) {
-	default: ...
-	}
+	FIRST
+	... when any
+ }
 
 @r_rejected@
 @@

@@ -43,11 +43,15 @@
  }
 
 @r_cm_event@
+statement S, FIRST;
 @@
+ rtrs_srv_rdma_cm_handler(...)
+ {
+	... when != S
 +	trace_rtrs_srv_cm_event(cm_id->context, ev);
-	switch (ev->event) {
-	default: ...
-	}
+	FIRST
+	... when any
+ }
 
 // Rejected connect requests
 
@@ -135,8 +139,9 @@ identifier F = {rtrs_srv_reg_mr_done, rtrs_srv_inv_rkey_done, rtrs_srv_rdma_done
  }
 
 @r_stop_completion@
+identifier LOG;
 @@
-	rtrs_err(..., ib_wc_status_msg(wc->status), ...);
+	LOG(..., ib_wc_status_msg(wc->status), ...);
 +	rtrs_srv_trace_stop_wc(srv_path, wc);
 
 @r_stop_bad_info@
