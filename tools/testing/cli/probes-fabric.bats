@@ -47,6 +47,9 @@ expect_pingpong() {
 		expect 102 completion "pid=$pid" layer=0
 		expect 1 ep_close "pid=$pid" layer=0
 	done
+	expect_completed fabric "$1" 102
+	expect_completed fabric "$2" 102
+	expect_failures
 }
 
 @test "fi_pingpong on a connected endpoint, under another hook and over it" {

@@ -306,8 +306,10 @@ static void dead_peer(void)
 	}
 	check(!kill(child, SIGKILL) && waitpid(child, NULL, 0) == child);
 
-	for (since = seconds(); seconds() < since + 6; usleep(500)) {
-		if (fi_read(ep, buffer, 64, desc, peer, theirs.buffer, theirs.key, ep) == -FI_EAGAIN) {
+	for (since = seconds(); refusals < 100 || seconds() < since + 6; usleep(10000)) {
+		ssize_t result = fi_read(ep, buffer, 64, desc, peer, theirs.buffer, theirs.key, ep);
+
+		if (result == -FI_EAGAIN) {
 			refusals++;
 		} else {
 			refusals = 0;

@@ -8,6 +8,7 @@ export PROBES=$TOP/build/lib/librdmatrace-probes.so
 # decode TRACE: write the file "events", a line an event: "PID NAME field=value ... ".
 # babeltrace2 does the reading, so that no check rests on our own reader.
 decode() {
+	rm -f report.json
 	babeltrace2 --no-delta "$1" >events.raw 2>events.err
 	refute_grep . events.err
 	sed -E 's/^.* rdmatrace_([a-z_:]+): .*vpid = ([0-9]+)[^}]*\}, \{ (.*) \}$/\2 \1 \3 /
@@ -66,16 +67,16 @@ expect_endless_eagain() {
 	local refusals
 
 	refusals=$(sed -n 's/^refusals //p' output)
-	assert_ge "$refusals" 20 "the number of retries"
 	expect 1 eagain layer=0 op=READ state=CLOSED "count=$refusals"
-	assert_ge "$(matching eagain layer=0 state=ONGOING 'duration_ns=[1-9][0-9]........' | wc -l)" 1
-	assert_le "$(matching op layer=0 | wc -l)" $((10 + $(matching completion_error layer=0 | wc -l) * 2))
+	assert_ge "$(values duration_ns eagain layer=0 state=ONGOING | tail -n1)" 1000000000
+	# There were at least 100 retries.
+	assert_le "$(matching op layer=0 | wc -l)" 50
 	expect 5 completion layer=0
 }
 
 # reported JQ_FILTER: apply it to what "rdmatrace report --json" says of the folder "trace".
 reported() {
-	[ report.json -nt events ] || rdmatrace report --json trace >report.json
+	[ -e report.json ] || "$TOP/build/bin/rdmatrace" report --json trace >report.json
 	jq -c "$1" report.json
 }
 
@@ -85,8 +86,8 @@ expect_completed() {
 		.completed] | add")" "$3" "the number of completed $1 $2"
 }
 
-# expect_findings [KIND...]: these are all the findings above the level of info.
-expect_findings() {
-	assert_eq "$(reported '[.findings[] | select(.severity != "info") | .kind] | unique | join(" ")')" \
-		"\"$*\"" "the list of findings"
+# expect_failures [KIND:CAUSE...]: these are the refused posts and lost connections in the report.
+expect_failures() {
+	assert_eq "$(reported '[.findings[] | select(.kind == "post_failed" or .kind == "connection_lost") |
+		.kind + ":" + .cause] | unique | join(" ")')" "\"$*\"" "the list of failures"
 }

@@ -17,4 +17,8 @@ verify() {
 	# The server reads from a region that the client registered.
 	expect 1 mr_reg "$CLIENT" "rkey=$(values rkey post_send opcode=RDMA_READ | sort -u)" \
 		"addr=$(values remote_addr post_send opcode=RDMA_READ | sort -u)"
+
+	expect_completed verbs SEND 80
+	expect_completed verbs RDMA_READ 20
+	expect_failures
 }

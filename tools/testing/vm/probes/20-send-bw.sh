@@ -12,4 +12,8 @@ verify() {
 	expect 2 poll_cq "$CLIENT"
 	expect 200 post_recv "$SERVER"
 	expect 200 poll_cq "$SERVER" opcode=RECV length=512
+
+	expect_completed verbs SEND 200
+	expect_completed verbs RECV 200
+	expect_failures
 }

@@ -11,4 +11,7 @@ verify() {
 		"rkey=$(values rkey mr_reg "$SERVER")"
 	expect 2 poll_cq "$CLIENT"
 	expect 0 'post_send|poll_cq' "$SERVER"
+
+	expect_completed verbs RDMA_WRITE 200
+	expect_failures
 }

@@ -9,4 +9,7 @@ verify() {
 	read_trace
 	expect 50 post_send "$CLIENT" opcode=RDMA_READ length=256
 	expect 50 poll_cq "$CLIENT" opcode=RDMA_READ length=256
+
+	expect_completed verbs RDMA_READ 50
+	expect_failures
 }

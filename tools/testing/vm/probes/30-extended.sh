@@ -19,4 +19,8 @@ verify() {
 	assert_eq "$(values wr_id poll_cq "$qp")" "$(values wr_id post_send opcode=SEND)"
 	expect 10 poll_cq "qp_num=$(printed peer_num)" opcode=RECV 'wr_id=0x100[0-9]' 'length=[1-9][0-9]'
 	assert_eq "$(total empty_polls poll_cq)" "$(printed empty_polls)" "the number of empty polls"
+
+	expect_completed verbs RDMA_WRITE 10
+	expect_completed verbs SEND 10
+	expect_failures
 }

@@ -14,4 +14,7 @@ verify() {
 	expect $((posted + 1)) post_send
 	expect 1 post_failed queue=SEND unposted=1 "error=$(printed error)"
 	expect "$posted" poll_cq opcode=SEND
+
+	expect_completed verbs SEND "$posted"
+	expect_failures post_failed:queue_full
 }

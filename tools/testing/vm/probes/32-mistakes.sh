@@ -13,4 +13,7 @@ verify() {
 	expect 1 mr_reg mr=0x0 length=64 "error=$(printed mr_error)"
 	expect 2 mr_reg error=0 dereg_visible=1
 	expect 1 mr_dereg length=4096
+
+	expect_completed verbs RDMA_WRITE 1
+	expect_failures post_failed:too_many_sges
 }

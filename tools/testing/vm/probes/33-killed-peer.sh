@@ -14,4 +14,7 @@ verify() {
 	expect 7 poll_cq status=WR_FLUSH_ERR
 	expect 2 process_start
 	expect 1 process_exit
+
+	expect_completed verbs RDMA_WRITE 13
+	expect_failures connection_lost:completion_error
 }

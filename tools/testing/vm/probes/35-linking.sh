@@ -15,4 +15,7 @@ verify() {
 	expect 1 qp_live max_send_wr=15
 	expect 1 mr_reg dereg_visible=0
 	expect 0 mr_dereg
+
+	expect_completed verbs RDMA_WRITE 5
+	assert_eq "$(reported 'any(.findings[]; .kind == "mr_leak")')" false "whether a leak is reported"
 }

@@ -62,4 +62,7 @@ verify() {
 	assert_grep "^live rxe0 $qp$" bpftrace
 	assert_grep "^@sends\\[$qp, 0, 2, 64\\]: 20$" bpftrace
 	assert_grep '^40,' perf
+
+	expect_completed verbs RDMA_WRITE 20
+	expect_failures
 }

@@ -19,4 +19,8 @@ verify() {
 		assert_eq "$(values op_id op_wr "$side")" "$(values op_id op "$side")"
 		expect 1 ep_close "$side"
 	done
+
+	expect_completed fabric SEND 102
+	expect_completed fabric RECV 102
+	expect_failures
 }

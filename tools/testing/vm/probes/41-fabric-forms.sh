@@ -16,4 +16,8 @@ verify() {
 	done
 	id=$(values op_id op layer=0 op=READ length=32 | tail -n1)
 	expect 1 post_send opcode=RDMA_READ length=32 "wr_id=$(values wr_id op_wr "top_op_id=$id")"
+
+	expect_completed fabric WRITE 6
+	expect_completed fabric READ 3
+	expect_completed fabric TSEND 6
 }

@@ -3,6 +3,8 @@
 
 guest() {
 	fit_rxm
+	# Each attempt to reconnect posts this many receives.
+	export FI_OFI_RXM_MSG_RX_SIZE=4
 	record --fabric "$TOP/build/tests/probes/fabric_cases" dead-peer 'verbs;ofi_rxm' "$ADDR"
 }
 
@@ -10,4 +12,7 @@ verify() {
 	read_trace
 	expect_endless_eagain
 	assert_grep 'cm_event .*layer=1 type=SHUTDOWN' events
+
+	assert_eq "$(reported '[.findings[] | select(.kind == "post_failed") | .cause]')" '["eagain"]'
+	assert_eq "$(reported 'any(.findings[]; .kind == "connection_lost")')" true "whether a loss is reported"
 }
