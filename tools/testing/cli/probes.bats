@@ -79,6 +79,19 @@ record() {
 	expect 1000 post_send wr_id=0x4
 }
 
+@test "each ibv_wr_*() builder gives its opcode, length and target" {
+	record "$PROGRAMS/mock_cases" builders
+	expect 8 post_send
+	expect 1 post_send opcode=SEND_WITH_IMM length=10 flags=0x8 remote_qp_num=77 sl=-1
+	expect 1 post_send opcode=SEND_WITH_INV length=11 flags=0x8 num_sge=2 remote_qp_num=0
+	expect 1 post_send opcode=TSO length=12
+	expect 1 post_send opcode=RDMA_WRITE_WITH_IMM length=13 rkey=0x21 remote_addr=0x31
+	expect 1 post_send opcode=ATOMIC_CMP_AND_SWP length=8 rkey=0x22 remote_addr=0x32
+	expect 1 post_send opcode=ATOMIC_WRITE length=8 rkey=0x23 remote_addr=0x33
+	expect 1 post_send opcode=LOCAL_INV length=0
+	expect 1 post_send opcode=BIND_MW length=0
+}
+
 @test "a context and a QP from a provider's own calls are traced" {
 	record "$PROGRAMS/mock_cases" direct-verbs
 	expect 0 qp_create
@@ -106,6 +119,7 @@ record() {
 			expect 100 post_send "pid=$pid"
 			expect 1 process_exit "pid=$pid"
 		done <output
+		expect 3 process_live name=mock_cases
 	done
 }
 

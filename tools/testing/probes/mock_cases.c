@@ -84,6 +84,32 @@ static void rewrite(void)
 		check(!post_batch(extended, 4, 1));
 }
 
+/* The builders that soft-RoCE lacks, or that no other test uses. */
+static void builders(void)
+{
+	struct ibv_qp_ex *qp = ibv_qp_to_qp_ex(open_qp());
+	struct ibv_data_buf parts[] = { { NULL, 5 }, { NULL, 6 } };
+
+	ibv_wr_start(qp);
+	ibv_wr_send_imm(qp, 1);
+	ibv_wr_set_ud_addr(qp, NULL, 77, 0);
+	ibv_wr_set_inline_data(qp, NULL, 10);
+	ibv_wr_send_inv(qp, 1);
+	ibv_wr_set_inline_data_list(qp, 2, parts);
+	ibv_wr_send_tso(qp, NULL, 0, 0);
+	ibv_wr_set_sge(qp, 0, 0, 12);
+	ibv_wr_rdma_write_imm(qp, 0x21, 0x31, 1);
+	ibv_wr_set_sge(qp, 0, 0, 13);
+	ibv_wr_atomic_cmp_swp(qp, 0x22, 0x32, 0, 1);
+	ibv_wr_set_sge(qp, 0, 0, 8);
+	/* As after a provider's own builder: this belongs to no request that we saw. */
+	ibv_wr_set_sge(qp, 0, 0, 999);
+	ibv_wr_atomic_write(qp, 0x23, 0x33, parts);
+	ibv_wr_local_inv(qp, 1);
+	ibv_wr_bind_mw(qp, NULL, 1, NULL);
+	check(!ibv_wr_complete(qp));
+}
+
 static void direct_verbs(void)
 {
 	struct ibv_qp_init_attr_ex attr;
@@ -228,7 +254,7 @@ int main(int argc, char **argv)
 		{ "plain", plain }, { "rewrite", rewrite }, { "direct-verbs", direct_verbs },
 		{ "results", results }, { "churn", churn }, { "forks", forks },
 		{ "threads", threads_started }, { "hung", hung },
-		{ "fabric-retries", fabric_retries }, {}
+		{ "fabric-retries", fabric_retries }, { "builders", builders }, {}
 	};
 
 	return run_case(cases, argv[1]);

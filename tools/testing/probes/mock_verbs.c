@@ -71,6 +71,9 @@ static void wr_set_sge(struct ibv_qp_ex *qp, uint32_t lkey, uint64_t addr, uint3
 {
 }
 
+/* Stands for any builder: C's calling conventions let it ignore its arguments. */
+#define IGNORED(member) .member = (__typeof__(qp->ex.member))(void (*)(void))wr_nothing
+
 static int wr_complete(struct ibv_qp_ex *qp)
 {
 	return 0;
@@ -93,6 +96,10 @@ static struct ibv_qp *create_qp(struct ibv_context *context, struct ibv_qp_init_
 		},
 		.wr_start = wr_nothing, .wr_send = wr_nothing, .wr_abort = wr_nothing,
 		.wr_set_sge = wr_set_sge, .wr_complete = wr_complete,
+		IGNORED(wr_send_imm), IGNORED(wr_send_inv), IGNORED(wr_send_tso),
+		IGNORED(wr_rdma_write_imm), IGNORED(wr_atomic_cmp_swp), IGNORED(wr_atomic_write),
+		IGNORED(wr_local_inv), IGNORED(wr_bind_mw), IGNORED(wr_set_ud_addr),
+		IGNORED(wr_set_inline_data), IGNORED(wr_set_inline_data_list),
 	};
 	return &qp->ex.qp_base;
 }

@@ -22,7 +22,7 @@ static inline struct ibv_qp_init_attr_ex mock_qp_attr(struct ibv_pd *pd, struct 
 	return (struct ibv_qp_init_attr_ex){
 		.send_cq = cq, .recv_cq = cq, .cap = { 64, 32, 1, 1 }, .qp_type = IBV_QPT_RC,
 		.comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS, .pd = pd,
-		.send_ops_flags = IBV_QP_EX_WITH_SEND,
+		.send_ops_flags = IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_ATOMIC_WRITE,
 	};
 }
 
