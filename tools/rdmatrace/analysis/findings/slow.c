@@ -6,6 +6,7 @@
 #include "analysis/findings/slow.h"
 
 #define NORMAL_PERCENTILE	10
+#define NORMAL_REQUESTS		3
 /* Below this many times its normal a request is healthy, and speaks against a stretch. */
 #define HEALTHY_FACTOR		3
 #define HEALTHY_RUN		64
@@ -21,6 +22,8 @@
 #define STRETCHES_MAX		16
 /* A stretch is this many times slower than three quarters of all other requests. */
 #define CONTRAST		4
+/* Or else three quarters of it are this many times slower than nine tenths of them. */
+#define SEPARATION		1.5
 #define STEPS_PER_DOUBLING	4
 #define STEPS			96
 
@@ -28,6 +31,7 @@ enum verdict { UNCLEAR, HEALTHY, SLOW, SLOW_ABSOLUTELY };
 
 struct norm {
 	double delay_ns, flight_ns, best_flight_ns, limit_ns;
+	u64 requests;
 };
 
 /* How many requests took how many times their normal, in logarithmic steps. */
@@ -78,6 +82,7 @@ static void set_norms(struct search *search)
 		int trips = class->reads && class->sides != SIDE_SERVER ? 2 : 1;
 
 		search->norms[i] = (struct norm){
+			.requests = class->delays[search->delay].count,
 			.delay_ns = normal_of(&class->delays[search->delay]),
 			.flight_ns = normal_of(&class->delays[DELAY_FLIGHT]),
 			.best_flight_ns = (double)class->delays[DELAY_FLIGHT].min,
@@ -130,7 +135,7 @@ static enum verdict judge(const struct search *search, const struct sample *samp
 	    delay_ns >= HEALTHY_FACTOR * norm->flight_ns)
 		return SLOW;
 	if (delay_ns >= norm->limit_ns && norm->delay_ns >= norm->limit_ns)
-		return SLOW_ABSOLUTELY;
+		return norm->requests >= NORMAL_REQUESTS ? SLOW_ABSOLUTELY : UNCLEAR;
 	if (delay_ns < HEALTHY_FACTOR * norm->delay_ns)
 		return HEALTHY;
 	return delay_ns >= norm->limit_ns ? SLOW : UNCLEAR;
@@ -153,6 +158,7 @@ static bool in_scope(const struct scope *scope, const struct sample *sample)
 static unsigned int stretch_last(const struct search *search, unsigned int first, bool *recovered)
 {
 	bool affected[CLASSES_MAX] = {};
+	double passed[CLASSES_MAX] = {};	/* healthy, of a class not affected so far */
 	unsigned int last = first, healthy = 0;
 	double score = 0, best = 0;
 	struct scope scope = {};
@@ -160,14 +166,20 @@ static unsigned int stretch_last(const struct search *search, unsigned int first
 	for (unsigned int i = first; i < search->count && score >= 0 && healthy < HEALTHY_RUN; i++) {
 		const struct sample *sample = search->samples[i];
 		enum verdict verdict = judge(search, sample);
+		double weight = weight_of(search, sample);
 
 		if (verdict >= SLOW) {
 			affected[sample->class] = true;
 			scope_add(&scope, sample->connection);
-			score += weight_of(search, sample);
-		} else if (verdict == HEALTHY && affected[sample->class] && in_scope(&scope, sample)) {
-			score -= weight_of(search, sample);
+			score += weight - passed[sample->class];
+			passed[sample->class] = 0;
+		} else if (verdict != HEALTHY || !in_scope(&scope, sample)) {
+			continue;
+		} else if (affected[sample->class]) {
+			score -= weight;
 			healthy++;
+		} else {
+			passed[sample->class] += weight;
 		}
 		if (score > best) {
 			best = score;
@@ -294,7 +306,8 @@ static bool is_jitter(const struct search *search, const struct stretch *stretch
 	}
 	/* Another incident can spoil the contrast, but jitter is never this steady. */
 	return spread_quantile(&inside, 0.5) < CONTRAST * spread_quantile(&outside, 0.75) &&
-	       spread_quantile(&inside, 0.25) < CONTRAST * factor;
+	       spread_quantile(&inside, 0.25) < fmin(CONTRAST * factor,
+						     SEPARATION * spread_quantile(&outside, 0.9));
 }
 
 static bool is_own_load(const struct stretch *stretch)
