@@ -51,12 +51,12 @@ char *advice_for_storm(const struct finding *finding)
 }
 
 char *advice_for_connect(const struct finding *finding, const char *why,
-			 const struct connection *connection)
+			 const struct connection *connection, enum side side)
 {
 	bool nfs = connection && connection->protocol == PROTOCOL_NFS;
 
-	if (!connection)
-		return xstrdup("read the server's dmesg, and check its device's limits (ibv_devinfo -v)");
+	if (!connection || (side == SIDE_SERVER && finding->kind == FINDING_CONNECT_FAILED))
+		return xstrdup("read the server's dmesg, and check that the client is still reachable");
 	if (finding->kind == FINDING_CONNECT_STUCK)
 		return xstrdup("check that both ports are up (rdma link) and that the peer answers rping");
 	if (finding->kind == FINDING_CONNECT_FAILED)

@@ -107,8 +107,9 @@ static bool may_follow(const struct finding *effect, const struct finding *cause
 	if (cause->severity < SEVERITY_WARNING ||
 	    !overlaps(effect->time_ns, effect->end_ns, cause->time_ns, cause->end_ns))
 		return false;
-	/* A refused post that came first is the cause, not the effect. */
-	if (effect->kind == FINDING_POST_FAILED && effect->time_ns < cause->time_ns)
+	/* These are dated from the start of their requests, which is before the trouble. */
+	if (effect->time_ns < cause->time_ns && effect->kind != FINDING_UNANSWERED &&
+	    effect->kind != FINDING_SERVER_THREADS_BUSY && effect->kind != FINDING_CREDIT_STARVED)
 		return false;
 	return !ours || !theirs || ours == theirs;
 }

@@ -55,9 +55,14 @@ void finding_set_toll(struct finding *finding, const struct toll *toll);
 void finding_set_scope(struct finding *finding, const struct scope *scope, unsigned int among);
 __printf(3, 4) void finding_note(struct finding *finding, s64 time_ns, const char *format, ...);
 
+/* Keeps a copy of @text, if it is new and there is room. */
+void keep_example(struct evidence *examples, unsigned int room, s64 time_ns, const char *text);
+
 /* How many of @protocol's connections were open at @time_ns. */
 unsigned int connections_open(const struct diagnosis *diagnosis, enum protocol_id protocol,
 			      s64 time_ns);
+/* A wait that nothing in the trace comes near: about @times its median latency. */
+s64 beyond_reason(const struct diagnosis *diagnosis, enum protocol_id protocol, s64 times);
 /* How long a pending request has waited, or UNKNOWN. */
 s64 request_age(const struct diagnosis *diagnosis, const struct request *request);
 
@@ -82,7 +87,7 @@ bool outages_request(struct outages *outages, const struct request *request);
 s64 outages_last_answer(struct outages *outages, const struct connection *connection);
 void outages_report(struct diagnosis *diagnosis);
 
-/* sample.c, slow.c and slow_report.c */
+/* sample.c and slow*.c */
 struct samples *samples_new(void);
 void samples_free(struct samples *samples);
 void samples_add(struct samples *samples, const struct request *request);

@@ -1,9 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The parts that every family builds a finding from. */
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "analysis/findings/diagnosis.h"
+
+#define FAIR_SAMPLE		20
+#define LEAST_TIMES_SLOWEST	3
+#define MOST_TIMES_SLOWEST	100
 
 void toll_add(struct toll *toll, const struct request *request, s64 age_ns)
 {
@@ -127,6 +132,16 @@ void finding_note(struct finding *finding, s64 time_ns, const char *format, ...)
 	finding->evidence_count++;
 }
 
+void keep_example(struct evidence *examples, unsigned int room, s64 time_ns, const char *text)
+{
+	for (unsigned int i = 0; text && *text && i < room; i++) {
+		if (!examples[i].text)
+			examples[i] = (struct evidence){ time_ns, xstrdup(text) };
+		if (strcmp(examples[i].text, text) == 0)
+			return;
+	}
+}
+
 unsigned int connections_open(const struct diagnosis *diagnosis, enum protocol_id protocol,
 			      s64 time_ns)
 {
@@ -138,6 +153,18 @@ unsigned int connections_open(const struct diagnosis *diagnosis, enum protocol_i
 			 overlaps(time_ns, time_ns, each->opened_ns,
 				  each->state == CONNECTION_CLOSED ? each->closed_ns : UNKNOWN);
 	return count;
+}
+
+s64 beyond_reason(const struct diagnosis *diagnosis, enum protocol_id protocol, s64 times)
+{
+	const struct histogram *latency = &diagnosis->latency[protocol];
+	double slowest_ns = (double)latency->max;
+	double limit_ns = (double)histogram_percentile(latency, 50) * (double)times;
+
+	if (latency->count < FAIR_SAMPLE)
+		return INT64_MAX;
+	return (s64)fmin(1e18, fmin(fmax(limit_ns, LEAST_TIMES_SLOWEST * slowest_ns),
+				    MOST_TIMES_SLOWEST * slowest_ns));
 }
 
 s64 request_age(const struct diagnosis *diagnosis, const struct request *request)

@@ -25,8 +25,11 @@ static void outage_free(struct outage *outage)
 {
 	if (!outage)
 		return;
-	for (unsigned int kind = 0; kind < MARK_KINDS; kind++)
+	for (unsigned int kind = 0; kind < MARK_KINDS; kind++) {
 		free(outage->marks[kind].detail);
+		for (unsigned int i = 0; i < MARK_OTHERS; i++)
+			free(outage->marks[kind].others[i].text);
+	}
 	free(outage->connecting_detail);
 	free(outage);
 }
@@ -92,11 +95,16 @@ static void mark(struct outage *outage, enum mark_kind kind, const struct signal
 	if (!mark->count++) {
 		mark->first_ns = signal->time_ns;
 		mark->cause = signal->cause;
+		mark->side = signal->side;
 	}
 	mark->last_ns = signal->time_ns;
 	outage->start_ns = min_known(outage->start_ns, signal->time_ns);
-	if (!mark->detail && signal->detail && *signal->detail)
+	if (!signal->detail || !*signal->detail)
+		return;
+	if (!mark->detail)
 		mark->detail = xstrdup(signal->detail);
+	else if (kind >= MARK_REJECTED && strcmp(mark->detail, signal->detail) != 0)
+		keep_example(mark->others, MARK_OTHERS, signal->time_ns, signal->detail);
 }
 
 static struct outage *confirm(struct outages *outages, struct track *track,
@@ -176,6 +184,7 @@ static void begin_attempt(struct outages *outages, struct track *track, const st
 
 	track->closed = false;
 	outage->connecting_ns = known(signal->since_ns) ? signal->since_ns : signal->time_ns;
+	outage->connecting_side = signal->side;
 	free(outage->connecting_detail);
 	outage->connecting_detail = signal->detail && *signal->detail ? xstrdup(signal->detail) : NULL;
 }

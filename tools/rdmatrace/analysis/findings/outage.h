@@ -20,12 +20,16 @@ enum mark_kind {
 	MARK_KINDS
 };
 
+#define MARK_OTHERS	3
+
 /* Repeats of one signal. */
 struct mark {
 	u64 count;
 	s64 first_ns, last_ns;
 	const char *cause;
+	enum side side;
 	char *detail;			/* of the first that had one */
+	struct evidence others[MARK_OTHERS];	/* later details that differ */
 };
 
 struct outage {
@@ -39,6 +43,7 @@ struct outage {
 	s64 last_answer_ns;		/* before it began */
 	s64 connecting_ns;		/* the start of an attempt that has not ended */
 	char *connecting_detail;
+	enum side connecting_side;
 	bool ended, recovered;
 	struct toll toll;
 	unsigned int index;		/* in the list, while a report is written */
@@ -58,6 +63,6 @@ struct outage *outage_of(struct outages *outages, const struct request *request)
 char *advice_for_loss(const struct finding *finding, const char *why);
 char *advice_for_storm(const struct finding *finding);
 char *advice_for_connect(const struct finding *finding, const char *why,
-			 const struct connection *connection);
+			 const struct connection *connection, enum side side);
 
 #endif

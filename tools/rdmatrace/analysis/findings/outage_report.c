@@ -88,6 +88,15 @@ static void absorb(struct incident *into, struct incident *from, bool same_conne
 			*mark = other->marks[kind];
 			continue;
 		}
+		for (unsigned int i = 0; kind >= MARK_REJECTED && i < MARK_OTHERS; i++) {
+			const struct mark *more = &other->marks[kind];
+
+			if (mark->others[i].text)
+				continue;
+			if (more->detail && mark->detail && strcmp(more->detail, mark->detail) != 0)
+				mark->others[i] = (struct evidence){ more->first_ns, more->detail };
+			break;
+		}
 		mark->count += other->marks[kind].count;
 		mark->last_ns = max64(mark->last_ns, other->marks[kind].last_ns);
 	}
@@ -232,7 +241,7 @@ static void report_loss(struct diagnosis *diagnosis, const struct incident *inci
 		finding->summary = xasprintf("%llu connection losses, the first: %s", outage->losses,
 					     why ? why : finding->cause);
 	else
-		finding->summary = xasprintf("connection lost: %s", why ? why : finding->cause);
+		finding->summary = xstrdup(why ? why : finding->cause);
 	finding->advice = advice_for_loss(finding, why);
 
 	if (known(outage->last_answer_ns))
@@ -313,9 +322,11 @@ static void report_attempts(struct diagnosis *diagnosis, const struct incident *
 							   FINDING_CONNECT_FAILED, mark->first_ns);
 	finding->summary = xasprintf("%llu connect%s %s: %s", mark->count, plural(mark->count), verb,
 				     why);
-	finding->advice = advice_for_connect(finding, why, incident->outage.connection);
+	finding->advice = advice_for_connect(finding, why, incident->outage.connection, mark->side);
 	finding_note(finding, mark->first_ns, "%s %s: %s", mark->count > 1 ? "first" : "connect", verb,
 		     why);
+	for (unsigned int i = 0; i < MARK_OTHERS && mark->others[i].text; i++)
+		finding_note(finding, mark->others[i].time_ns, "%s: %s", verb, mark->others[i].text);
 	if (mark->count > 1)
 		finding_note(finding, mark->last_ns, "last %s", verb);
 	if (incident->outage.recovered)
@@ -325,7 +336,7 @@ static void report_attempts(struct diagnosis *diagnosis, const struct incident *
 static void report_stuck(struct diagnosis *diagnosis, const struct incident *incident)
 {
 	const struct outage *outage = &incident->outage;
-	s64 limit_ns = diagnosis->thresholds.stuck_ns, waited_ns, typical_ns;
+	s64 limit_ns, waited_ns;
 	struct finding *finding;
 
 	if (!outage->connection || !known(outage->connecting_ns) ||
@@ -333,17 +344,16 @@ static void report_stuck(struct diagnosis *diagnosis, const struct incident *inc
 		return;
 	waited_ns = session_host_end_ns(diagnosis->session, outage->connection->host) -
 		    outage->connecting_ns;
-	typical_ns = histogram_percentile(&diagnosis->latency[outage->connection->protocol], 25);
-	if (known(typical_ns) && typical_ns < limit_ns / STUCK_LATENCIES)
-		limit_ns = min64(limit_ns, max64(typical_ns * STUCK_LATENCIES,
-						 diagnosis->outages->slowest_connect_ns * STUCK_CONNECTS));
-	if (waited_ns < limit_ns)
+	limit_ns = beyond_reason(diagnosis, outage->connection->protocol, STUCK_LATENCIES);
+	if (waited_ns < diagnosis->thresholds.stuck_ns &&
+	    (waited_ns < limit_ns || waited_ns / STUCK_CONNECTS < diagnosis->outages->slowest_connect_ns))
 		return;
 
 	finding = incident_finding(diagnosis, incident, FINDING_CONNECT_STUCK, outage->connecting_ns);
 	finding->summary = xasprintf("a connect was neither accepted nor refused in %s",
 				     format_duration(waited_ns).text);
-	finding->advice = advice_for_connect(finding, "", outage->connection);
+	finding->advice = advice_for_connect(finding, "", outage->connection,
+					     outage->connecting_side);
 	finding_note(finding, outage->connecting_ns, "%s",
 		     outage->connecting_detail ? outage->connecting_detail : "connect started");
 	finding_note(finding, finding->end_ns, "no result when the trace ends");

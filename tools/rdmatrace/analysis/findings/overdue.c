@@ -4,7 +4,7 @@
 
 /* Every trace ends with requests in flight; these keep them from counting. */
 #define TIMES_SLOWEST		3
-/* On a silent connection, this many typical latencies are enough. */
+/* On a silent connection, this many typical latencies are enough, however short. */
 #define TIMES_TYPICAL		1000
 #define GROUPS_MAX		5
 
@@ -45,8 +45,7 @@ static bool is_overdue(struct search *search, const struct request *request, s64
 		return false;
 	if (age_ns >= diagnosis->thresholds.overdue_ns)
 		return true;
-	if (!known(typical_ns) || age_ns / TIMES_TYPICAL < typical_ns || !request->connection ||
-	    age_ns / TIMES_SLOWEST < diagnosis->latency[request->protocol].max)
+	if (!request->connection || age_ns < beyond_reason(diagnosis, request->protocol, TIMES_TYPICAL))
 		return false;
 	last_answer_ns = outages_last_answer(diagnosis->outages, request->connection);
 	return last_answer_ns < request->start_ns + age_ns / 2;

@@ -108,11 +108,6 @@ static void keep(struct samples *samples, const struct sample *sample)
 		replace_least(samples->kept, sample);
 }
 
-static double sample_size(const struct sample *sample)
-{
-	return (double)(sample->end_ns - sample->start_ns + 1);
-}
-
 void samples_add(struct samples *samples, const struct request *request)
 {
 	struct class *class = class_of(samples, request);
@@ -138,13 +133,13 @@ void samples_add(struct samples *samples, const struct request *request)
 			histogram_add(&class->delays[delay], delays[delay], 1);
 	}
 	sample.class = class - samples->classes;
-	sample.priority = (float)(sample_size(&sample) / lot);
+	sample.priority = (float)(sample_span(&sample) / lot);
 	keep(samples, &sample);
 }
 
 double sample_weight(const struct samples *samples, const struct sample *sample)
 {
-	return fmax(1, samples->cutoff / sample_size(sample));
+	return fmax(1, samples->cutoff / sample_span(sample));
 }
 
 void samples_note_answered(const struct samples *samples, struct finding *finding)

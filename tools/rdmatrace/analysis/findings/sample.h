@@ -50,6 +50,11 @@ struct samples {
 	float cutoff;				/* the highest priority left out */
 };
 
+static inline double sample_span(const struct sample *sample)
+{
+	return (double)(sample->end_ns - sample->start_ns + 1);
+}
+
 /* How many requests @sample stands for. */
 double sample_weight(const struct samples *samples, const struct sample *sample);
 

@@ -69,16 +69,6 @@ static struct tally *tally_for(struct tallies *tallies, const struct tally *news
 	return tally;
 }
 
-static void add_example(struct tally *tally, s64 time_ns, const char *text)
-{
-	for (unsigned int i = 0; text && *text && i < EXAMPLES; i++) {
-		if (!tally->examples[i].text)
-			tally->examples[i] = (struct evidence){ time_ns, xstrdup(text) };
-		if (strcmp(tally->examples[i].text, text) == 0)
-			return;
-	}
-}
-
 static char *describe_gap(const struct signal *signal)
 {
 	const char *what = strcmp(signal->cause, "buffer_wrapped") == 0 ? "overwritten before here" :
@@ -114,7 +104,7 @@ void tallies_signal(struct diagnosis *diagnosis, const struct signal *signal)
 
 	if (signal->kind != SIGNAL_EVENTS_LOST) {
 		tally->count += max64(signal->count, 1);
-		add_example(tally, signal->time_ns, signal->detail);
+		keep_example(tally->examples, EXAMPLES, signal->time_ns, signal->detail);
 		return;
 	}
 	tally->count += max64(signal->count, 0);
@@ -122,7 +112,7 @@ void tallies_signal(struct diagnosis *diagnosis, const struct signal *signal)
 	if (strcmp(signal->cause, "buffer_wrapped") != 0)
 		tally->cause = intern_string(signal->cause);
 	gap = describe_gap(signal);
-	add_example(tally, signal->time_ns, gap);
+	keep_example(tally->examples, EXAMPLES, signal->time_ns, gap);
 	free(gap);
 }
 
@@ -146,7 +136,7 @@ void tallies_request(struct diagnosis *diagnosis, const struct request *request)
 	example = xasprintf("%s %s failed%s%s%s%s", request->op, request_id(request).text,
 			    request->device ? " on " : "", request->device ? request->device : "",
 			    request->status ? " with " : "", request->status ? request->status : "");
-	add_example(tally, request->end_ns, example);
+	keep_example(tally->examples, EXAMPLES, request->end_ns, example);
 	free(example);
 }
 
@@ -154,6 +144,8 @@ static const char *post_advice(const struct tally *tally)
 {
 	const char *cause = tally->cause ? tally->cause : "";
 
+	if (strcmp(cause, "queue_full") == 0 && tally->protocol <= PROTOCOL_RNBD)
+		return "the send queue drains too slowly: check the link, and that the peer keeps up";
 	if (strcmp(cause, "queue_full") == 0)
 		return "make the queue deeper or poll it sooner: an unsignalled request keeps its slot until a later one completes";
 	if (strcmp(cause, "too_many_sges") == 0)
@@ -185,7 +177,9 @@ static void describe(const struct diagnosis *diagnosis, struct finding *finding,
 	case FINDING_PROTOCOL_ERROR:
 		finding->severity = SEVERITY_ERROR;
 		finding->summary = xasprintf("%llu bad message%s: %s", count, plural(count), first);
-		advice = "compare both ends' versions, and capture the message with tcpdump or ibdump";
+		advice = tally->cause && strcmp(tally->cause, "request_dropped") == 0 ?
+			 "check that both hosts have one byte order and one RTRS version" :
+			 "compare both ends' versions, and capture the message with tcpdump or ibdump";
 		break;
 	case FINDING_IO_ERRORS:
 		finding->severity = SEVERITY_ERROR;

@@ -138,6 +138,7 @@ struct call *call_new(struct nfs *nfs, struct thread *thread, const struct event
 		.read_posted_ns = UNKNOWN,
 		.read_done_ns = UNKNOWN,
 		.resumed_ns = UNKNOWN,
+		.stranded_ns = UNKNOWN,
 		.ended_ns = UNKNOWN,
 		.execute_ns = UNKNOWN,
 	};
@@ -271,7 +272,15 @@ void call_claim(struct call *call, struct rpc *rpc)
 static bool is_pending(const struct nfs *nfs, const struct call *call)
 {
 	return call->rdma && call->losses.last == nfs->hosts[call->host].losses &&
-	       (call->processed || call->rpc || known(call->read_posted_ns));
+	       (call->processed ||
+		(!known(call->stranded_ns) && (call->rpc || known(call->read_posted_ns))));
+}
+
+static bool runs_on(const struct call *call, const struct link *link)
+{
+	if (call->link)
+		return call->link == link && call->generation == link->generation;
+	return call->host == link->host && call->receive_cq == link->receive_cq;
 }
 
 unsigned int calls_running_on(const struct nfs *nfs, const struct link *link)
@@ -279,11 +288,34 @@ unsigned int calls_running_on(const struct nfs *nfs, const struct link *link)
 	unsigned int count = 0;
 
 	for (const struct call *call = nfs->active.head; call; call = call->next)
-		if (call->host == link->host && is_pending(nfs, call) &&
-		    (call->link ? call->link == link && call->generation == link->generation :
-				  call->receive_cq == link->receive_cq))
-			count++;
+		count += is_pending(nfs, call) && runs_on(call, link);
 	return count;
+}
+
+void calls_strand(struct nfs *nfs, struct link *link)
+{
+	for (struct call *call = nfs->active.head; call; call = call->next) {
+		if (call->processed || !known(call->read_posted_ns) || !runs_on(call, link))
+			continue;
+		call->link = link;
+		call->generation = link->generation;
+		call->stranded_ns = link->ended_ns;
+	}
+}
+
+void calls_finish(struct nfs *nfs)
+{
+	struct call *call, *next;
+
+	for (call = nfs->active.head; call; call = next) {
+		next = call->next;
+		if (known(call->stranded_ns) && !call->processed && !call->rpc) {
+			call->dropped = true;
+			call_end(nfs, call, call->stranded_ns);
+			next = nfs->active.head;
+		}
+	}
+	calls_settle(nfs, INT64_MAX);
 }
 
 static void retire(struct nfs *nfs, struct call *call)

@@ -142,8 +142,11 @@ static void task_reports(void *state, const struct event *event)
 	rpc->backlog_ns = microseconds(event, F_BACKLOG);
 	rpc->rtt_ns = microseconds(event, F_RTT);
 	rpc->execute_ns = microseconds(event, F_EXECUTE);
-	if (known(rpc->begun_ns))
+	if (known(rpc->begun_ns) && known(rpc->execute_ns)) {
 		session_time_sample(nfs->session, event->time - rpc->begun_ns, rpc->execute_ns);
+		nfs->hosts[event->host].measured_ns += event->time - rpc->begun_ns;
+		nfs->hosts[event->host].reported_ns += rpc->execute_ns;
+	}
 	if (!rpc->has_status)
 		nfs_thread(nfs, event)->ended_task = event_task(event);
 	if (!known(rpc->answered_ns))

@@ -42,6 +42,7 @@ void link_end(struct nfs *nfs, struct link *link, s64 time_ns, bool lost)
 		return;
 	link->ended_ns = at.time;
 	link->lost = lost;
+	calls_strand(nfs, link);
 	if (lost && link->peer_closed && !link->transport)
 		link_symptom(nfs, link, &at, (struct signal){ .kind = SIGNAL_PEER_CLOSED },
 			     "the client disconnected");

@@ -155,7 +155,7 @@ static void nfs_finish(void *state)
 	struct nfs *nfs = state;
 
 	rpcs_finish(nfs);
-	calls_settle(nfs, INT64_MAX);
+	calls_finish(nfs);
 	links_show_idle(nfs);
 	mrs_report_leaks(nfs);
 }

@@ -101,6 +101,7 @@ struct loss_marks {
 
 struct nfs_host {
 	u32 losses;
+	s64 reported_ns, measured_ns;	/* the same latencies, by the kernel and by the trace */
 	bool has_tasks, has_ends, has_stats;
 	bool has_receives, has_unmaps, has_acks;
 	bool has_own_transports, has_own_links, has_own_mrs;

@@ -61,6 +61,7 @@ struct call {
 
 	s64 first_arrived_ns;		/* of an earlier attempt */
 	s64 arrived_ns, decoded_ns, read_posted_ns, read_done_ns, resumed_ns, ended_ns;
+	s64 stranded_ns;		/* when its connection ended before it could run */
 	s64 execute_ns;			/* as the kernel reports it */
 };
 
@@ -91,6 +92,9 @@ void call_discount(struct nfs *nfs, struct call *call);
 void call_claim(struct call *call, struct rpc *rpc);
 unsigned int call_executions(const struct call *call);
 unsigned int calls_running_on(const struct nfs *nfs, const struct link *link);
+/* Notes which calls had not got past their RDMA Read when @link ended. */
+void calls_strand(struct nfs *nfs, struct link *link);
+void calls_finish(struct nfs *nfs);
 void calls_settle(struct nfs *nfs, s64 settled_ns);
 void calls_each_pending(struct nfs *nfs);
 void calls_free(struct nfs *nfs);

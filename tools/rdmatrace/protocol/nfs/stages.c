@@ -5,6 +5,9 @@
 #include "protocol/nfs/client.h"
 #include "protocol/nfs/server.h"
 
+/* Past this, the trace's clock and the kernel's figures cannot be mixed. */
+#define CLOCK_MISMATCH	4
+
 /*
  * Walks a request's milestones. Time that runs past one that the trace lacks
  * covers more than one stage, and is booked as unknown.
@@ -105,6 +108,24 @@ static void walk_reported(struct walk *walk, const struct rpc *rpc)
 	reach(walk, STAGE_CLIENT_FINISH, request->end_ns);
 }
 
+/* The latency is the kernel's own where it gives one, so that it matches mountstats. */
+static void set_bounds(struct nfs *nfs, struct request *request, const struct rpc *rpc)
+{
+	const struct nfs_host *host = &nfs->hosts[rpc->host];
+	bool has_time = session_host(nfs->session, rpc->host)->has_time;
+
+	request->start_ns = min_known(rpc->begun_ns, rpc->first_sent_ns);
+	if (request->outcome == OUTCOME_PENDING)
+		return;
+	request->end_ns = rpc->ended_ns;
+	if (!known(rpc->execute_ns) || (has_time && host->reported_ns / CLOCK_MISMATCH > host->measured_ns))
+		return;
+	/* It reads its clock a little before each event, and rounds to microseconds. */
+	request->start_ns = min_known(request->start_ns, rpc->ended_ns - rpc->execute_ns);
+	request->end_ns = max64(request->start_ns + rpc->execute_ns,
+				has_time ? rpc->answered_ns : UNKNOWN);
+}
+
 static void time_rpc(struct nfs *nfs, struct request *request, const struct rpc *rpc,
 		     const struct call *call)
 {
@@ -112,11 +133,7 @@ static void time_rpc(struct nfs *nfs, struct request *request, const struct rpc 
 	bool completed = request->outcome != OUTCOME_PENDING;
 	struct walk walk = { request };
 
-	request->end_ns = completed ? rpc->ended_ns : UNKNOWN;
-	if (completed && known(rpc->execute_ns))
-		request->start_ns = rpc->ended_ns - rpc->execute_ns;
-	else
-		request->start_ns = min_known(rpc->begun_ns, rpc->first_sent_ns);
+	set_bounds(nfs, request, rpc);
 	if (!known(rpc->begun_ns) && !known(rpc->first_sent_ns))
 		request->flags |= REQUEST_BEGAN_EARLIER;
 	if (!known(request->start_ns))
