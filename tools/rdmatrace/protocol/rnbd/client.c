@@ -16,8 +16,8 @@ static struct disk *enter_io(struct rnbd *rnbd, const struct event *event)
 	if (!host->our_client_io) {
 		host->our_client_io = true;
 		DL_FOREACH_SAFE(rnbd->ios.head, io, next)
-			if (io->half.host == event->host && io->half.disk && !io->run)
-				rnbd_io_forget(rnbd, io);
+			if (io->half.host == event->host && io->half.disk)
+				rnbd_io_withdraw(rnbd, io);
 	}
 	rnbd_prove_client(rnbd, event->host, rnbd_event_dev(event));
 	return rnbd_disk_get(rnbd, event->host, rnbd_event_dev(event));

@@ -232,8 +232,6 @@ void rnbd_emit_run(struct rnbd *rnbd, struct run *run)
 	describe(&request, &run->half, SIDE_SERVER);
 	if (is_message(run->half.content.op) && run->half.ended)
 		request.outcome = OUTCOME_OK;
-	if (!run->half.ended && rnbd_run_is_blind(rnbd, run))
-		request.outcome = OUTCOME_OK;
 	request.connection = run_connection(rnbd, run);
 	request.start_ns = run->arrived_ns;
 	request.end_ns = run->half.ended ? end_ns : UNKNOWN;

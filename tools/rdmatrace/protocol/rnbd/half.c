@@ -173,8 +173,8 @@ static void hold_unproven(struct rnbd *rnbd, struct io *io)
 		rnbd_io_forget(rnbd, rnbd->unproven_ios.head);
 }
 
-/* No proof has come for its disk, but the server's half counts in any case. */
-static void release_suspect(struct rnbd *rnbd, struct io *io)
+/* The I/O does not count, but the server's half does in any case. */
+void rnbd_io_withdraw(struct rnbd *rnbd, struct io *io)
 {
 	struct run *run = io->run;
 
@@ -184,6 +184,8 @@ static void release_suspect(struct rnbd *rnbd, struct io *io)
 		if (!run->list) {
 			rnbd_emit_run(rnbd, run);
 			rnbd_run_forget(rnbd, run);
+		} else {
+			rnbd_run_set_content(rnbd, run, run->half.content);
 		}
 	}
 	rnbd_io_forget(rnbd, io);
@@ -195,7 +197,7 @@ static void hold_suspect(struct rnbd *rnbd, struct io *io)
 	io_list_remove(io);
 	io_list_add(&rnbd->suspect_ios, io);
 	if (rnbd->suspect_ios.count > HELD_MAX)
-		release_suspect(rnbd, rnbd->suspect_ios.head);
+		rnbd_io_withdraw(rnbd, rnbd->suspect_ios.head);
 }
 
 static void release_proven(struct rnbd *rnbd, struct io_list *list)
@@ -229,6 +231,8 @@ static void release_io(struct rnbd *rnbd, struct io *io)
 		      rnbd_is_client(rnbd, io->half.host, disk->dev);
 
 	rnbd_untangle(rnbd, io);
+	if (!io->half.error && io->run && !io->run->half.ended && io->run->half.disk)
+		io->run->half.disk->silent = true;
 	if (!proven) {
 		rnbd_weigh_disk(rnbd, io);
 		proven = rnbd_is_client(rnbd, io->half.host, disk->dev);
@@ -289,7 +293,9 @@ struct run *rnbd_run_new(struct rnbd *rnbd, const struct event *event)
 	struct run *oldest = rnbd->runs.head;
 
 	if (rnbd->runs.count >= HALVES_MAX) {
-		if (rnbd_run_is_blind(rnbd, oldest)) {
+		if (oldest->half.disk)
+			oldest->half.disk->silent = true;
+		if (oldest->counted || rnbd_run_is_blind(rnbd, oldest)) {
 			rnbd_run_end(rnbd, oldest);
 		} else {
 			if (!(oldest->half.flags & REQUEST_NEAR_LOSS))
@@ -385,7 +391,9 @@ void rnbd_io_drop_run(struct rnbd *rnbd, struct io *io)
  */
 bool rnbd_run_is_blind(const struct rnbd *rnbd, const struct run *run)
 {
-	if (run->half.has_buffer || (run->half.disk && run->half.disk->completes))
+	const struct disk *disk = run->half.disk;
+
+	if (run->half.has_buffer || (disk && (disk->completes || !disk->silent)))
 		return false;
 	return run->half.content.op == OP_READ || !rnbd->hosts[run->half.host]->saw_responses;
 }
@@ -420,7 +428,7 @@ void rnbd_release_held(struct rnbd *rnbd, s64 until_ns)
 	DL_FOREACH_SAFE(rnbd->suspect_ios.head, io, next_io) {
 		if (io->half.held_ns >= until_ns)
 			break;
-		release_suspect(rnbd, io);
+		rnbd_io_withdraw(rnbd, io);
 	}
 	DL_FOREACH_SAFE(rnbd->held_runs.head, run, next_run) {
 		if (run->half.held_ns >= until_ns)

@@ -173,9 +173,11 @@ static void signal_cause(const struct news *news, const struct event *event)
 			    errno_name(rnbd_error(event)));
 		break;
 	case STOP_BAD_MESSAGE:
-		rnbd_signal(news, SIGNAL_PROTOCOL_ERROR, "bad_message",
-			    "the peer sent a message that RTRS could not take");
-		rnbd_signal(news, SIGNAL_OTHER_CAUSE, "protocol_error", "after a bad message");
+		if (!news->path->dropped)
+			rnbd_signal(news, SIGNAL_PROTOCOL_ERROR, "bad_message",
+				    "the peer sent a message that RTRS could not take");
+		rnbd_signal(news, SIGNAL_OTHER_CAUSE, "protocol_error",
+			    "RTRS closed the path after a bad message");
 		break;
 	default:
 		break;
@@ -289,12 +291,17 @@ static void con_reject(void *state, const struct event *event)
 			rnbd_path_closed(&news);
 		return;
 	}
-	if (event_number(event, SLOT_STATE) == SERVER_CONNECTING && !known(news.path->phase_ns))
-		rnbd_path_connecting(&news, event->time - time_in_state(event));
 	rnbd_signal(&news, SIGNAL_CONNECT_REJECTED, NULL,
 		    "the server said %s: its old path has been in %s for %s", reason,
 		    name_of(rtrs_server_states, event, SLOT_STATE),
 		    format_duration(time_in_state(event)).text);
+	/* That ends the new attempt, but not the old one. */
+	if (event_number(event, SLOT_STATE) == SERVER_CONNECTING &&
+	    !(news.path->sides & SIDE_CLIENT)) {
+		news.path->phase = PHASE_DOWN;
+		news.path->server_connecting_ns = event->time - time_in_state(event);
+		rnbd_path_connecting(&news, news.path->server_connecting_ns);
+	}
 }
 
 #define ADDRESS_FIELDS	ADDRESS("client", SLOT_CLIENT), ADDRESS("server", SLOT_SERVER)

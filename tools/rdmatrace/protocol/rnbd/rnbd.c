@@ -214,7 +214,8 @@ static void rnbd_each_pending(void *state)
 			rnbd_emit_run(rnbd, io->run);
 	}
 	DL_FOREACH(rnbd->runs.head, run)
-		if (!run->io && !run->counted && !(run->half.flags & REQUEST_NEAR_LOSS))
+		if (!run->io && !run->counted && !(run->half.flags & REQUEST_NEAR_LOSS) &&
+		    !rnbd_run_is_blind(rnbd, run))
 			rnbd_emit_run(rnbd, run);
 }
 

@@ -68,6 +68,7 @@ static struct run *event_run(struct rnbd *rnbd, const struct event *event, enum 
 		forget_stock_runs(rnbd, event->host);
 	host->our_server_io = true;
 	task->path = path;
+	task->dispatching = step == STEP_DISPATCH;
 	task->buf = event_number(event, SLOT_BUF);
 
 	run = latest_run(rnbd, event, path);
@@ -240,6 +241,8 @@ static void drop(void *state, const struct event *event)
 	rnbd_enter(state, event);
 	news.path = rnbd_path_by_id(state, event, SIDE_SERVER);
 	signal_drop(&news, event);
+	if (news.path)
+		news.path->dropped = event_number(event, SLOT_REASON) > DROP_BAD_SG_COUNT;
 	run = latest_run(state, event, news.path);
 	if (!run || (run->step == STEP_RESPOND &&
 		     event_number(event, SLOT_REASON) != DROP_RESPONSE_FAILED))

@@ -126,6 +126,7 @@ struct path {
 	enum side lost_by;		/* the client, once it has noticed */
 	bool lost;			/* and not yet back */
 	bool retrying;			/* a stock client began an attempt */
+	bool dropped;			/* the server has said what was bad in a message */
 	bool refused;			/* the failure of this attempt has been signalled */
 	unsigned int in_flight;
 	s64 server_connecting_ns;	/* since when the server has it in CONNECTING */
@@ -145,6 +146,7 @@ struct disk {
 	/* On a server. */
 	bool backing;
 	bool completes;			/* its completions are being recorded */
+	bool silent;			/* a request has ended without one */
 	struct run *runs;		/* waiting for one */
 };
 
@@ -214,6 +216,7 @@ struct task {
 	struct io *issued;
 	struct run *dispatched;
 	struct path *path, *stopped;
+	bool dispatching;		/* a request of @path */
 	u32 buf;
 	struct content message;		/* a control message being handled, or OP_UNKNOWN */
 	struct group *message_group;
@@ -366,6 +369,7 @@ void rnbd_io_leave_path(struct rnbd *rnbd, struct io *io);
 void rnbd_io_release_mr(struct rnbd *rnbd, struct io *io);
 void rnbd_io_end(struct rnbd *rnbd, struct io *io, const struct event *event, int error);
 void rnbd_io_drop_run(struct rnbd *rnbd, struct io *io);
+void rnbd_io_withdraw(struct rnbd *rnbd, struct io *io);
 void rnbd_io_forget(struct rnbd *rnbd, struct io *io);
 void rnbd_release_unproven(struct rnbd *rnbd);
 

@@ -4,6 +4,7 @@
  * closed, but not why nor when it came back; the connection manager's add that.
  * The server has none of its own.
  */
+#include "lib/units.h"
 #include "protocol/rnbd/state.h"
 
 #define RTRS_PORT	1234
@@ -179,6 +180,9 @@ static void cm_disconnect(void *state, const struct event *event)
 	rnbd_enter(state, event);
 	note.event = CM_DISCONNECTED;
 	news = cm_news(state, event, &note, false);
+	if (news.path && news.path->phase == PHASE_CONNECTING && news.side == SIDE_CLIENT)
+		rnbd_attempt_failed(&news, SIGNAL_CONNECT_FAILED, "the client gave up after %s",
+				    format_duration(event->time - news.path->phase_ns).text);
 	if (!news.path || news.path->phase != PHASE_UP)
 		return;
 	if (news.side == SIDE_CLIENT && (rnbd_path_in_use(&news) || has_stalled_io(state, event)))

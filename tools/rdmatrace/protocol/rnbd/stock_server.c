@@ -12,7 +12,8 @@ static void process_rdma(void *state, const struct event *event)
 	struct run *run;
 
 	if (host->our_server_io) {
-		if (task->path && task->path->group && !task->path->group->name)
+		if (task->dispatching && task->path && task->path->group &&
+		    !task->path->group->name)
 			rnbd_group_describe(task->path->group, event);
 		return;
 	}
@@ -134,6 +135,8 @@ static void send_io_resp_imm(void *state, const struct event *event)
 		run = run_due(state, event, news.path, &certain);
 	if (!run || (!run->half.ended && run->half.disk && run->half.disk->completes))
 		return;
+	if (!run->half.ended && run->half.disk)
+		run->half.disk->silent = true;
 	run->unanswered = false;
 	run->half.error = rnbd_error(event);
 	if (certain) {
