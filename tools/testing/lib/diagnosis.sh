@@ -1,0 +1,145 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# For scenarios that test the command: judge a recording, on the host.
+#
+# One recording of both sides with this project's modules serves for six views:
+#   both  client  server  stock-both  stock-client  stock-server
+
+# shellcheck disable=SC2034
+BOTH='both stock-both' CLIENT='client stock-client' SERVER='server stock-server'
+# A busy host can make any stretch truly slow, so these are judged by their size.
+SLOWNESS='slow_server slow_network slow_remote server_threads_busy credit_starved mr_starved'
+
+tracepoints() {
+	xz -dcf "$@" | grep -ao '__tracepoint_[a-z0-9_]*' | sed 's/^__tracepoint_//' | sort -u
+}
+
+# select_events SIDE [FILE_OF_NAMES_TO_LEAVE_OUT] <TEXT
+select_events() {
+	awk -v side="$1" -v names="${2:-/dev/null}" -v major="$(cat ../setup/rnbd-major 2>/dev/null)" '
+	BEGIN { while ((getline name <names) > 0) skip[name ":"] }
+	!match($0, /[0-9]\.[0-9]+: [a-z0-9_]+: */) { print; next }
+	{
+		split(substr($0, RSTART), word)
+		server = word[2] ~ /^(svc|nfsd_|cache_|r..._srv_|process_|send_io_|[a-z]+_sess:)/
+		if (word[2] ~ /^cm_/)
+			server = word[4] ~ /:(20049|1234)$/
+		if (word[2] ~ /^block_/)
+			server = index(word[3], major ",") != 1
+		if (word[2] == "print:" ||
+		    (!(word[2] in skip) && side != (server ? "client" : "server")))
+			print
+	}'
+}
+
+# view_file VIEW: make it if need be, and print its name.
+view_file() {
+	local stock=("$TOP/build/stock/$RELEASE/"r[nt]*.ko
+		"$TOP/build/lab/root/lib/modules/$RELEASE/kernel/net/sunrpc/xprtrdma/"rpcrdma.ko*)
+
+	if [ "$1" = both ]; then
+		echo trace.dat
+		return
+	fi
+	if [ ! trace.txt -nt trace.dat ]; then
+		comm -23 <(tracepoints "$TOP/build/modules/$RELEASE/"*.ko) \
+			<(tracepoints "${stock[@]}") >our-events
+		trace-cmd report -t trace.dat >trace.txt 2>trace-cmd.log
+	fi
+	if [[ $1 == stock-* ]]; then
+		select_events "${1#stock-}" our-events <trace.txt >"$1.txt"
+	else
+		select_events "$1" <trace.txt >"$1.txt"
+	fi
+	echo "$1.txt"
+}
+
+# read_view COMMAND VIEW: leaves VIEW.COMMAND.json. A stock client's disks need naming.
+read_view() {
+	local options=() status=0
+
+	if [[ $2 == stock-client && -s ../setup/rnbd-major ]]; then
+		options=(--rnbd-major "$(<../setup/rnbd-major)")
+	fi
+	rdmatrace "$1" --json "${options[@]}" "$(view_file "$2")" >"$2.$1.json" || status=$?
+	[[ $status == 0 || $1$status == diagnose1 ]] || fail "$1 of the view $2 ended with $status"
+}
+
+# check VIEW JQ_CONDITION WHAT: on the findings of severity warning or above.
+check() {
+	local serious='[.findings[] | select(.severity != "info")]'
+
+	jq -e "$serious | $2" "$1.diagnose.json" >/dev/null && return
+	jq -r '.findings[] | "\(.severity) \(.kind) (\(.cause), \(.requests) requests): \(.summary)"' \
+		"$1.diagnose.json" >&2
+	fail "view $1: $3"
+}
+
+# diagnose VIEWS [KIND...]: each has no finding but these kinds and slowness.
+diagnose() {
+	local views=$1 view
+
+	shift
+	for view in $views; do
+		read_view diagnose "$view"
+		check "$view" "all(.kind | IN(\"$* $SLOWNESS\" | split(\" \")[]))" \
+			"a finding other than: ${*:-none}"
+	done
+}
+
+# finds VIEWS KIND [JQ_CONDITION]
+finds() {
+	local view
+
+	for view in $1; do
+		check "$view" "any(.kind == \"$2\" and (${3:-true}))" "no $2${3:+ with $3}"
+	done
+}
+
+# finds_once VIEWS KIND [JQ_CONDITION]: one incident is one finding.
+finds_once() {
+	local view
+
+	finds "$@"
+	for view in $1; do
+		check "$view" "map(select(.kind == \"$2\")) | length == 1" "more than one $2"
+	done
+}
+
+# clears VIEWS COUNT KIND...: of COUNT requests that a fault slowed, these take under half.
+clears() {
+	local views=$1 count=$2 view kind
+
+	shift 2
+	for view in $views; do
+		for kind; do
+			check "$view" "all(.kind != \"$kind\" or .requests * 2 < $count or
+				$(outside_fault))" "$kind is blamed"
+		done
+	done
+}
+
+# A jq condition: the finding lies outside the first and the last mark.
+outside_fault() {
+	view_file stock-both >/dev/null
+	awk '/ print: / { match($0, /[0-9]+\.[0-9]+:/); last = substr($0, RSTART, RLENGTH - 1)
+			  if (!first) first = last }
+	     END { printf ".end_ns < %s * 1e9 or .time_ns > %s * 1e9", first, last }' trace.txt
+}
+
+# reported VIEW JQ_FILTER, after read_view report VIEW
+reported() {
+	jq -r "$2" "$1.report.json"
+}
+
+# operation VIEW OP JQ_FILTER: 0 if there is no such row.
+operation() {
+	reported "$1" "[.operations[] | select(.op == \"$2\") | $3] | add // 0"
+}
+
+# stages_add_up VIEW
+stages_add_up() {
+	read_view requests "$1"
+	assert_eq "$(jq -s 'map(select(.latency_ns != null and .latency_ns != ([.stages[]] | add))) |
+		length' "$1.requests.json")" 0 "view $1: requests whose stages miss their latency"
+}

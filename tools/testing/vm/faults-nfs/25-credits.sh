@@ -1,0 +1,22 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+# The server grants four credits, and 128 WRITEs are ready at once.
+
+guest() {
+	local limit=/proc/sys/sunrpc/svc_rdma/max_requests normal
+
+	normal=$(<$limit)
+	echo 4 >$limit
+	begin 3 wsize=4096
+	echo "$normal" >$limit
+	mark burst
+	write_blocks /run/nfs/file 1 512k
+	mark calm
+	end
+}
+
+verify() {
+	diagnose "$BOTH $CLIENT $SERVER"
+	finds "$BOTH $CLIENT" credit_starved '.requests >= 64'
+	clears "$BOTH $CLIENT $SERVER" 128 slow_server slow_network server_threads_busy
+}
