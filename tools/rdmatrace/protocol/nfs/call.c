@@ -236,7 +236,7 @@ void call_end(struct nfs *nfs, struct call *call, s64 time_ns)
 	link_set_cqs(nfs, link, call->receive_cq, call->send_cq);
 	table_remove(&nfs->calls_by_receive, &call->by_receive);
 	if (call->rpc) {
-		link_join(link, call->rpc->transport);
+		link_join_call(call);
 		move_to(call, NULL);
 		return;
 	}
@@ -267,6 +267,13 @@ void call_claim(struct call *call, struct rpc *rpc)
 	call->rpc = rpc;
 	if (known(call->ended_ns))
 		move_to(call, NULL);
+}
+
+void call_disown(struct nfs *nfs, struct call *call)
+{
+	call->rpc = NULL;
+	if (known(call->ended_ns))
+		move_to(call, &nfs->done);
 }
 
 static bool is_pending(const struct nfs *nfs, const struct call *call)

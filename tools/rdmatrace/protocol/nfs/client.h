@@ -22,6 +22,7 @@ struct transport {
 
 	u32 send_cq, receive_cq;	/* new with each connect; unique only per device */
 	u32 server_cq;			/* where its calls arrive */
+	unsigned int server_cq_votes;
 	u32 session_id;			/* from our own events, or 0 */
 	u32 last_xid;
 	bool has_xid;
@@ -51,6 +52,7 @@ struct rpc {
 	struct rpc_list *list;
 	struct transport *transport;
 	struct call *call;		/* of its latest attempt */
+	unsigned int fit;		/* how sure that is */
 	struct link *callback_link;
 	struct mr *mrs;
 	struct request_event *events;

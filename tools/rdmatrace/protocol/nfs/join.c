@@ -1,94 +1,146 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Pairs a client's RPC with the server's call. Two clients can use one xid. */
+/*
+ * Pairs a client's RPC with the server's call. Two clients can use one xid, so
+ * a pair is judged by its memory handle and by where that transport's calls
+ * have arrived before. A weak pair gives way to a better one.
+ */
 #include "protocol/nfs/client.h"
 #include "protocol/nfs/server.h"
 
-/* How sure it is that the two are one request; 0 if they are not. */
-static int fit(struct nfs *nfs, const struct rpc *rpc, const struct call *call)
+/* How many odd arrivals it takes to change what a transport is known for. */
+#define SERVER_CQ_VOTES	4
+
+enum fit {
+	FIT_NONE,
+	FIT_OTHER_CQ,
+	FIT_XID,
+	FIT_USUAL_CQ,
+	FIT_HANDLE,
+};
+
+static enum fit judge(struct nfs *nfs, const struct rpc *rpc, const struct call *call)
 {
 	s64 slack_ns = session_clock_slack(nfs->session);
 	const struct transport *transport = rpc->transport;
 	bool whole = rpc->losses.first == nfs->hosts[rpc->host].losses;
 
 	if (rpc->callback || call->rpc || call->counted)
-		return 0;
+		return FIT_NONE;
 	if (rpc->handle && rpc->handle == call->handle)
-		return 3;
-	if (rpc->calls >= rpc->attempts + !rpc->attempts && !slack_ns && whole)
-		return 0;
+		return FIT_HANDLE;
 	if (rpc->attempts <= 1 && rpc->handle && call->handle && whole)
-		return 0;
+		return FIT_NONE;
 	/* It has not been sent, or not over RDMA. */
 	if (known(rpc->begun_ns) && !rpc->rdma && !slack_ns && whole)
-		return 0;
-	if (known(rpc->begun_ns) && known(call->decoded_ns) &&
-	    call->decoded_ns < rpc->begun_ns - slack_ns)
-		return 0;
+		return FIT_NONE;
+	if (known(call->decoded_ns) &&
+	    call->decoded_ns + slack_ns < min_known(rpc->begun_ns, rpc->first_sent_ns) && whole)
+		return FIT_NONE;
+	if (known(rpc->answered_ns) && call->decoded_ns > rpc->answered_ns + slack_ns &&
+	    rpc->attempts <= 1)
+		return FIT_NONE;
 	if (!transport || transport->server_cq == NO_CQ || call->receive_cq == NO_CQ)
-		return 1;
-	if (transport->server_cq == call->receive_cq)
-		return 2;
-	return rpc->attempts > 1 || !whole;
+		return FIT_XID;
+	return transport->server_cq == call->receive_cq ? FIT_USUAL_CQ : FIT_OTHER_CQ;
 }
 
-static void pair(struct nfs *nfs, struct rpc *rpc, struct call *call)
+/* Each attempt has one call, where the trace shows every attempt. */
+static bool has_room(const struct nfs *nfs, const struct rpc *rpc)
 {
-	struct call *earlier = rpc->call;
-	struct transport *transport = rpc->transport;
+	return !rpc->call || rpc->calls < rpc->attempts ||
+	       rpc->losses.first != nfs->hosts[rpc->host].losses;
+}
 
-	if (earlier) {
+static enum fit fit(struct nfs *nfs, const struct rpc *rpc, const struct call *call)
+{
+	enum fit how_well = judge(nfs, rpc, call);
+
+	return has_room(nfs, rpc) || how_well > rpc->fit ? how_well : FIT_NONE;
+}
+
+static void learn_server_cq(struct transport *transport, const struct call *call)
+{
+	if (!transport->connected || call->decoded_ns < transport->first_send_ns ||
+	    call->receive_cq == NO_CQ)
+		return;
+	if (transport->server_cq == call->receive_cq) {
+		transport->server_cq_votes += transport->server_cq_votes < SERVER_CQ_VOTES;
+	} else if (transport->server_cq == NO_CQ || !--transport->server_cq_votes) {
+		transport->server_cq = call->receive_cq;
+		transport->server_cq_votes = 1;
+	}
+}
+
+/* Returns the call that had to give way, if one did. */
+static struct call *pair(struct nfs *nfs, struct rpc *rpc, struct call *call, bool contested)
+{
+	struct call *earlier = rpc->call, *displaced = NULL;
+	enum fit how_well = judge(nfs, rpc, call);
+
+	if (has_room(nfs, rpc)) {
+		rpc->calls++;
+	} else {
+		displaced = earlier;
+		call_disown(nfs, displaced);
+	}
+	if (earlier && !displaced) {
 		rpc->executions += call_executions(earlier);
 		request_events_move(&rpc->events, &earlier->events);
 		call_discount(nfs, earlier);
 	}
 	rpc->call = call;
-	rpc->calls++;
+	rpc->fit = how_well;
 	rpc->rdma = true;
+	call->certain = how_well >= FIT_USUAL_CQ || (how_well == FIT_XID && !contested);
 	call_claim(call, rpc);
-	if (!transport)
-		return;
-	if (transport->connected && call->decoded_ns >= transport->first_send_ns)
-		transport->server_cq = call->receive_cq;
-	if (call->link && call->generation == call->link->generation)
-		link_join(call->link, transport);
+	if (rpc->transport && (call->certain || !contested))
+		learn_server_cq(rpc->transport, call);
+	if (call->link)
+		link_join_call(call);
+	return displaced;
 }
 
 void join_call(struct nfs *nfs, struct call *call)
 {
-	struct entry *entry = table_find(&nfs->rpcs_by_xid, 0, call->xid);
-	struct rpc *best = NULL;
-	int best_fit = 0;
+	while (call) {
+		struct entry *entry = table_find(&nfs->rpcs_by_xid, 0, call->xid);
+		enum fit best_fit = FIT_NONE;
+		unsigned int rivals = 0;
+		struct rpc *best = NULL;
 
-	for (; entry; entry = table_find_next(entry)) {
-		struct rpc *rpc = container_of(entry, struct rpc, by_xid);
-		int how_well = fit(nfs, rpc, call);
+		for (; entry; entry = table_find_next(entry)) {
+			struct rpc *rpc = container_of(entry, struct rpc, by_xid);
+			enum fit how_well = fit(nfs, rpc, call);
 
-		if (how_well > best_fit ||
-		    (best && how_well == best_fit && rpc->sent_ns < best->sent_ns)) {
-			best = rpc;
-			best_fit = how_well;
+			rivals += judge(nfs, rpc, call) != FIT_NONE;
+			if (how_well > best_fit ||
+			    (best && how_well == best_fit && rpc->sent_ns < best->sent_ns)) {
+				best = rpc;
+				best_fit = how_well;
+			}
 		}
+		call = best ? pair(nfs, best, call, rivals > 1) : NULL;
 	}
-	if (best)
-		pair(nfs, best, call);
 }
 
 /* For an RPC whose first event came after the server's. */
 void join_rpc(struct nfs *nfs, struct rpc *rpc)
 {
 	struct entry *entry = rpc->call ? NULL : table_find(&nfs->calls_by_xid, 0, rpc->xid);
+	enum fit best_fit = FIT_NONE;
+	unsigned int rivals = 0;
 	struct call *best = NULL;
-	int best_fit = 0;
 
 	for (; entry; entry = table_find_next(entry)) {
 		struct call *call = container_of(entry, struct call, by_xid);
-		int how_well = fit(nfs, rpc, call);
+		enum fit how_well = judge(nfs, rpc, call);
 
+		rivals += how_well != FIT_NONE;
 		if (how_well > best_fit) {
 			best = call;
 			best_fit = how_well;
 		}
 	}
 	if (best)
-		pair(nfs, rpc, best);
+		pair(nfs, rpc, best, rivals > 1);
 }

@@ -280,6 +280,12 @@ void link_join(struct link *link, struct transport *transport)
 	link->own_connection = NULL;
 }
 
+void link_join_call(const struct call *call)
+{
+	if (call->rpc && call->certain && call->generation == call->link->generation)
+		link_join(call->link, call->rpc->transport);
+}
+
 static void fill_address(struct address *address, const struct address *from)
 {
 	if (from->host && (!address->host || (from->port && address->host == from->host)))

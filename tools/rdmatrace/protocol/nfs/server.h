@@ -47,6 +47,7 @@ struct call {
 	bool rdma;			/* proven */
 	bool processed;			/* proven to be a call, not a callback's reply */
 	bool replayed;			/* answered from the duplicate reply cache */
+	bool certain;			/* that @rpc is its other half */
 	bool acknowledged;
 	bool dropped;			/* its connection ended before it was answered */
 	bool counted;			/* as part of another half or attempt */
@@ -90,6 +91,7 @@ void call_acknowledged(struct nfs *nfs, struct call *call);
 /* Its request is accounted for elsewhere. Frees it once it has ended. */
 void call_discount(struct nfs *nfs, struct call *call);
 void call_claim(struct call *call, struct rpc *rpc);
+void call_disown(struct nfs *nfs, struct call *call);
 unsigned int call_executions(const struct call *call);
 unsigned int calls_running_on(const struct nfs *nfs, const struct link *link);
 /* Notes which calls had not got past their RDMA Read when @link ended. */
@@ -108,6 +110,7 @@ struct link *link_of_cq(struct nfs *nfs, unsigned int host, u32 cq);
 struct link *link_of_client(struct nfs *nfs, unsigned int host, const struct address *client);
 struct link *call_link(struct nfs *nfs, struct call *call);
 void link_join(struct link *link, struct transport *transport);
+void link_join_call(const struct call *call);
 struct connection *link_connection(struct nfs *nfs, struct link *link);
 void links_show_idle(struct nfs *nfs);
 void links_free(struct nfs *nfs);

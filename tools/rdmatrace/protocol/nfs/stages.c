@@ -281,8 +281,7 @@ static void add_call(struct nfs *nfs, struct request *request, struct call *call
 		request->flags |= REQUEST_NEAR_LOSS;
 
 	call_link(nfs, call);
-	if (call->rpc && call->generation == call->link->generation)
-		link_join(call->link, call->rpc->transport);
+	link_join_call(call);
 	if (!call->rpc || call->link->transport || !call->rpc->transport)
 		request->connection = link_connection(nfs, call->link);
 }
