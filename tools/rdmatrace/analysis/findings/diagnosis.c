@@ -77,9 +77,13 @@ void diagnosis_free(struct diagnosis *diagnosis)
 	free(diagnosis);
 }
 
+#define MEND_CONNECTION	"find why the connection was lost: these follow from that"
+#define MEND_SLOWNESS	"mend the slowness first: it keeps the credits in use"
+
 /* What a finding can follow from, the most direct cause first. */
 static const struct consequence {
 	enum finding_kind effect, cause;
+	const char *advice;		/* in place of the effect's own */
 	bool explained;			/* the effect is then no fault of its own */
 } consequences[] = {
 	{ FINDING_RECONNECT_STORM, FINDING_CONNECTION_LOST },
@@ -88,16 +92,16 @@ static const struct consequence {
 	{ FINDING_CONNECT_STUCK, FINDING_CONNECTION_LOST },
 	{ FINDING_PATH_FAILOVER, FINDING_CONNECTION_LOST },
 	{ FINDING_IO_ERRORS, FINDING_PROTOCOL_ERROR },
-	{ FINDING_IO_ERRORS, FINDING_CONNECTION_LOST },
-	{ FINDING_POST_FAILED, FINDING_CONNECTION_LOST },
+	{ FINDING_IO_ERRORS, FINDING_CONNECTION_LOST, MEND_CONNECTION },
+	{ FINDING_POST_FAILED, FINDING_CONNECTION_LOST, MEND_CONNECTION },
 	{ FINDING_UNANSWERED, FINDING_CONNECTION_LOST },
 	{ FINDING_UNANSWERED, FINDING_CONNECT_STUCK },
 	{ FINDING_UNANSWERED, FINDING_PROTOCOL_ERROR },
 	{ FINDING_SERVER_THREADS_BUSY, FINDING_SLOW_SERVER },
-	{ FINDING_CREDIT_STARVED, FINDING_SLOW_SERVER, true },
-	{ FINDING_CREDIT_STARVED, FINDING_SERVER_THREADS_BUSY, true },
-	{ FINDING_CREDIT_STARVED, FINDING_SLOW_NETWORK, true },
-	{ FINDING_CREDIT_STARVED, FINDING_SLOW_REMOTE, true },
+	{ FINDING_CREDIT_STARVED, FINDING_SLOW_SERVER, MEND_SLOWNESS, true },
+	{ FINDING_CREDIT_STARVED, FINDING_SERVER_THREADS_BUSY, MEND_SLOWNESS, true },
+	{ FINDING_CREDIT_STARVED, FINDING_SLOW_NETWORK, MEND_SLOWNESS, true },
+	{ FINDING_CREDIT_STARVED, FINDING_SLOW_REMOTE, MEND_SLOWNESS, true },
 };
 
 static bool may_follow(const struct finding *effect, const struct finding *cause)
@@ -126,11 +130,11 @@ static void find_cause(struct diagnosis *diagnosis, struct finding *effect)
 			if (cause->kind != consequence->cause || !may_follow(effect, cause))
 				continue;
 			effect->caused_by = cause->id;
-			if (consequence->explained) {
+			if (consequence->explained)
 				effect->severity = SEVERITY_INFO;
+			if (consequence->advice) {
 				free(effect->advice);
-				effect->advice = xasprintf("mend the %s first: it keeps the credits in use",
-							   finding_kind_name(cause->kind));
+				effect->advice = xstrdup(consequence->advice);
 			}
 			return;
 		}

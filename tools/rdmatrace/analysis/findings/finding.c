@@ -135,10 +135,11 @@ void finding_note(struct finding *finding, s64 time_ns, const char *format, ...)
 void keep_example(struct evidence *examples, unsigned int room, s64 time_ns, const char *text)
 {
 	for (unsigned int i = 0; text && *text && i < room; i++) {
+		if (examples[i].text && strcmp(examples[i].text, text) != 0)
+			continue;
 		if (!examples[i].text)
 			examples[i] = (struct evidence){ time_ns, xstrdup(text) };
-		if (strcmp(examples[i].text, text) == 0)
-			return;
+		return;
 	}
 }
 

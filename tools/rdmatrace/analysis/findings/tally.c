@@ -166,6 +166,16 @@ static bool is_ring_at_work(const struct diagnosis *diagnosis, const struct tall
 	       (fact || tally->last_ns <= session_start_ns(diagnosis->session));
 }
 
+/* A file's own totals may cover the gaps that have no count. */
+static s64 events_lost(const struct session *session)
+{
+	u64 lost = 0;
+
+	for (unsigned int i = 0; i < session_host_count(session); i++)
+		lost += session_host(session, i)->info->lost_events;
+	return (s64)lost;
+}
+
 static void describe(const struct diagnosis *diagnosis, struct finding *finding,
 		     const struct tally *tally)
 {
@@ -205,9 +215,10 @@ static void describe(const struct diagnosis *diagnosis, struct finding *finding,
 		advice = post_advice(tally);
 		break;
 	default:
+		count = max64((s64)count, events_lost(diagnosis->session));
 		finding->summary = xasprintf("the trace has %llu gap%s, with %s%llu events missing; counts are lower bounds",
 					     tally->times, plural(tally->times),
-					     tally->uncounted ? "more than " : "", count);
+					     tally->uncounted ? "at least " : "", count);
 		advice = "record again with a larger buffer (trace-cmd record -b), or with fewer events";
 		if (is_ring_at_work(diagnosis, tally))
 			finding->severity = SEVERITY_INFO;
