@@ -78,16 +78,16 @@ static json_object *run_json(const struct summary *summary)
 
 void json_write_difference(FILE *out, const struct difference *difference)
 {
-	const struct operation_change *leading =
-		is_real_change(difference->change) ? difference->operations : NULL;
+	const struct operation_change *leading = difference->operations;
+	bool changed = is_real_change(difference->change);
 	struct json_document document = { .out = out };
 
 	json_member(&document, "schema", json_count(JSON_SCHEMA));
 	json_member(&document, "partial",
 		    json_flag(difference->before->partial || difference->after->partial));
 	json_member(&document, "change", json_word(change_name(difference->change)));
-	json_member(&document, "leading_op", leading ? json_word(leading->after->key.name) : NULL);
-	json_member(&document, "leading_stage", leading ? leading_stage_json(leading) : NULL);
+	json_member(&document, "leading_op", changed ? json_word(leading->after->key.name) : NULL);
+	json_member(&document, "leading_stage", changed ? leading_stage_json(leading) : NULL);
 	json_member(&document, "before", run_json(difference->before));
 	json_member(&document, "after", run_json(difference->after));
 	json_begin_rows(&document, "operations");

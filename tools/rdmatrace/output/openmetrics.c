@@ -22,7 +22,7 @@ static void add_label(struct phrase *labels, const char *name, const char *value
 	struct safe_text text = escaped(value);
 
 	phrase_add(labels, "%s%s=\"", *labels->text ? "," : "", name);
-	for (const char *at = text.text; *at && at < text.text + 255; at++)
+	for (const char *at = text.text; *at; at++)
 		phrase_add(labels, "%s%c", *at == '"' || *at == '\\' ? "\\" : "", *at);
 	phrase_add(labels, "\"");
 }

@@ -5,19 +5,19 @@
 load ../output/common
 
 @test "csv has a row per request, with the values of requests --json" {
-	rdmatrace requests --json "$TRACES/link-down.dat" >requests
+	rdmatrace requests --json "$TRACES/link-down.dat" >all
 	rdmatrace export --format csv "$TRACES/link-down.dat" | "$CHECKERS/csv-to-json" | holds '
 		length > 100 and
 		map([.id, .op, .outcome, .start_ns, .latency_ns, .to_server_ns, .server]) ==
 		($all | map([.id, .op, .outcome, .start_ns, .latency_ns, .stages.to_server, .peer] |
-			    map(. // "" | tostring)))' --slurpfile all requests
+			    map(. // "" | tostring)))' --slurpfile all all
 }
 
 @test "openmetrics passes promtool" {
 	for trace in link-down.dat rnbd-ops.dat awkward/clock-counter.dat; do
-		rdmatrace export --format openmetrics -o metrics "$TRACES/$trace"
-		promtool check metrics <metrics
-		[ "$(tail -n1 metrics)" = "# EOF" ]
+		rdmatrace export --format openmetrics -o scrape "$TRACES/$trace"
+		promtool check metrics <scrape
+		[ "$(tail -n1 scrape)" = "# EOF" ]
 	done
 }
 
@@ -101,5 +101,7 @@ load ../output/common
 	[[ -L link && $(stat -c %a rows) == 600 ]]
 	rdmatrace export --format csv -o - | cmp - rows
 	run -2 rdmatrace export --format csv -o ./trace.dat
+	# shellcheck disable=SC2094
+	run -2 rdmatrace export --format csv -o trace.dat - <trace.dat
 	cmp trace.dat "$TRACES/healthy-v3.dat"
 }

@@ -28,7 +28,7 @@ load ../output/common
 }
 
 @test "the statistics equal those worked out from the requests" {
-	rdmatrace requests --json "$TRACES/slow-disk.dat" >requests
+	rdmatrace requests --json "$TRACES/slow-disk.dat" >all
 	rdmatrace report --json "$TRACES/slow-disk.dat" | holds '
 		def rank($list; $p): $list[(($list | length) * $p / 100 | ceil) - 1];
 		def agrees(values): ([values | numbers] | sort) as $list |
@@ -39,7 +39,7 @@ load ../output/common
 		[.operations[] | .op as $op | ($all | map(select(.op == $op))) as $mine |
 			(.latency_ns | agrees($mine[].latency_ns)),
 			(.stages | to_entries[] | .key as $stage | .value | agrees($mine[].stages[$stage]))
-		] | length > 20 and all' --slurpfile all requests
+		] | length > 20 and all' --slurpfile all all
 }
 
 @test "the histogram holds every request" {

@@ -8,9 +8,9 @@ READERS=(report requests show diagnose diff export)
 
 @test "--help and --version work everywhere, on standard output" {
 	for command in "" "${READERS[@]}"; do
-		run -0 --separate-stderr rdmatrace $command --help
+		run -0 --separate-stderr rdmatrace ${command:+"$command"} --help
 		[[ $output == "Usage: rdmatrace $command"* && -z $stderr ]]
-		run -0 rdmatrace $command --version
+		run -0 rdmatrace ${command:+"$command"} --version
 		[[ $output =~ ^rdmatrace\ [0-9.]+$ ]]
 	done
 	[ "$(rdmatrace help diff)" = "$(rdmatrace diff -h)" ]
@@ -104,10 +104,10 @@ READERS=(report requests show diagnose diff export)
 	on_terminal rdmatrace report "$TRACES/link-down.dat" | grep -q $'^\e\\[1;31mOUTAGE'
 	rdmatrace report "$TRACES/link-down.dat" >piped
 	NO_COLOR=1 on_terminal rdmatrace report "$TRACES/link-down.dat" >no-color
-	TERM=dumb on_terminal rdmatrace report "$TRACES/link-down.dat" >dumb
+	TERM=dumb on_terminal rdmatrace report "$TRACES/link-down.dat" >plain
 	on_terminal rdmatrace report --json "$TRACES/link-down.dat" >json
-	lacks '\e' piped no-color dumb json
-	[ "$(cat piped no-color dumb | grep -c ^OUTAGE)" = 3 ]
+	lacks '\e' piped no-color plain json
+	[ "$(cat piped no-color plain | grep -c ^OUTAGE)" = 3 ]
 }
 
 @test "progress goes to a terminal while the input takes long" {
