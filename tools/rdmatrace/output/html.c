@@ -162,8 +162,10 @@ static void write_recording(FILE *out, struct session *session)
 	fputs("<h2 id=\"recording\">Recording</h2>\n<dl>\n", out);
 	describe_files(out, write_field, session);
 	for (; count; count--, family++) {
-		if (!family->present)
-			write_field(out, "Lacks", missing_family(family).text);
+		struct phrase advice = missing_family(session, family);
+
+		if (*advice.text)
+			write_field(out, "Lacks", advice.text);
 	}
 	fputs("</dl>\n", out);
 }

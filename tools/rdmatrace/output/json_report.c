@@ -133,15 +133,6 @@ static json_object *coverage_json(struct session *session)
 	return coverage;
 }
 
-static const char *kernel_of(const struct host *host)
-{
-	for (const struct fact *fact = host->facts; fact; fact = fact->next) {
-		if (!strcmp(fact->name, "kernel"))
-			return fact->value;
-	}
-	return host->info->kernel;
-}
-
 static json_object *host_json(const struct host *host)
 {
 	static const char *const clocks[] = {
@@ -160,7 +151,7 @@ static json_object *host_json(const struct host *host)
 	}
 	json_set(row, "file", json_name(host->info->name));
 	json_set(row, "format", json_word(host->info->format));
-	json_set(row, "kernel", json_word(kernel_of(host)));
+	json_set(row, "kernel", json_word(host_fact(host, "kernel") ?: host->info->kernel));
 	json_set(row, "events", json_count(host->info->events));
 	json_set(row, "skipped_lines", json_count(host->info->skipped_lines));
 	json_set(row, "missing_events", json_count(host->info->missing_events));

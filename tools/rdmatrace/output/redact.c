@@ -153,6 +153,16 @@ static void learn_listed_devices(const char *list)
 	}
 }
 
+/* The recorder lists requests in flight as "3 on HOST, 2 on DISK". */
+static void learn_listed_places(const char *list)
+{
+	while ((list = strstr(list, " on "))) {
+		list += strlen(" on ");
+		learn_part(strcspn(list, ".:") < strcspn(list, ",") ? SECRET_HOST : SECRET_DEVICE,
+			   list, strcspn(list, ","));
+	}
+}
+
 static void learn_fact(const struct fact *fact)
 {
 	const char *object = strchr(fact->name, ' ');
@@ -161,6 +171,8 @@ static void learn_fact(const struct fact *fact)
 		learn(SECRET_HOST, fact->value);
 	else if (!strncmp(fact->name, "connections ", strlen("connections ")))
 		learn_listed_devices(fact->value);
+	else if (!strncmp(fact->name, "in flight ", strlen("in flight ")))
+		learn_listed_places(fact->value);
 	else if (object && strncmp(fact->name, "module ", strlen("module ")) != 0)
 		learn(SECRET_NAME, object + 1);	/* such as "mount /home" */
 }

@@ -99,7 +99,11 @@ static void print_head(FILE *out, const struct summary *summary)
 {
 	text_write_verdict(out, summary);
 	describe_trace(out, text_write_field, summary);
-	if (!session_saw_rdma(summary->session))
+	if (session_saw_rdma(summary->session))
+		return;
+	if (host_fact(session_host(summary->session, 0), "recorder"))
+		print_field(out, "Note", "the events were on, and none fired; record while I/O moves");
+	else
 		print_how_to_record(out);
 }
 
@@ -170,12 +174,14 @@ static void print_missing_events(FILE *out, struct session *session)
 	const struct coverage *family = session_coverage(session, &count);
 
 	for (; count; count--, family++) {
-		if (family->present)
+		struct phrase advice = missing_family(session, family);
+
+		if (!*advice.text)
 			continue;
 		if (!printed++)
 			print_title(out, "More events would tell more");
 		fputs("  ", out);
-		print_wrapped(out, 2, missing_family(family).text);
+		print_wrapped(out, 2, advice.text);
 	}
 }
 

@@ -99,13 +99,16 @@ static void print_events(FILE *out, const struct session *session, const struct 
 	for (const struct request_event *event = request->events; event; event = event->next) {
 		const struct host *host = session_host(session, event->host);
 		s64 time = host->has_time ? event->time : UNKNOWN;
+		const char *name = event->process;
 		struct phrase process = {};
 
 		table_text(&table, format_timestamp(time).text);
 		table_duration(&table, time_between(request->start_ns, time));
 		if (several_files)
 			table_text(&table, basename(safe(host->info->name).text));
-		phrase_add(&process, "%s-%d", safe(event->process ?: "?").text, event->pid);
+		if (!name && event->pid == request->pid)
+			name = request->process;
+		phrase_add(&process, "%s-%d", safe(name ?: "?").text, event->pid);
 		table_text(&table, process.text);
 		table_text(&table, event->name);
 		table_name(&table, event->text ?: "");

@@ -84,10 +84,39 @@ const struct finding *finding_origin(const struct summary *summary, const struct
 	return NULL;
 }
 
-struct phrase missing_family(const struct coverage *family)
+/* For a side of which nothing was recorded, one family is advice enough. */
+static bool is_outranked(struct session *session, const struct coverage *family)
+{
+	unsigned int count;
+	const struct coverage *other = session_coverage(session, &count);
+	bool outranked = false;
+
+	for (; count; count--, other++) {
+		if (other->protocol != family->protocol || other->side != family->side)
+			continue;
+		if (other->present)
+			return false;
+		outranked |= other->ours == family->ours ? other < family : family->ours;
+	}
+	return outranked;
+}
+
+/* The recorder turns on the events that both sides have, so these just did not fire. */
+static bool was_silent(const struct session *session, const struct coverage *family)
+{
+	for (unsigned int i = 0; i < session_host_count(session); i++) {
+		if (!host_fact(session_host(session, i), "recorder"))
+			return false;
+	}
+	return family->side == SIDE_BOTH && !family->ours;
+}
+
+struct phrase missing_family(struct session *session, const struct coverage *family)
 {
 	struct phrase phrase = {};
 
+	if (family->present || was_silent(session, family) || is_outranked(session, family))
+		return phrase;
 	phrase_add(&phrase, "%s", family->events);
 	if (family->side == SIDE_CLIENT || family->side == SIDE_SERVER)
 		phrase_add(&phrase, " on the %s", side_name(family->side));
@@ -183,21 +212,45 @@ static void judge_finding(struct verdict *verdict, const struct summary *summary
 		phrase_add(text, ". %u more finding%s", others, plural(others));
 }
 
+/* Requests that hang all through a recording log nothing. Returns the recorder's list. */
+static const char *hung_throughout(const struct summary *summary)
+{
+	if (filter_is_set(&summary->filter) || summary->statistics.total.completed)
+		return NULL;
+	for (unsigned int i = 0; i < session_host_count(summary->session); i++) {
+		const struct host *host = session_host(summary->session, i);
+		const char *start = host_fact(host, "in flight at start");
+		const char *end = host_fact(host, "in flight at end");
+
+		if (start && end && strcmp(start, "none") != 0 && strcmp(end, "none") != 0)
+			return end;
+	}
+	return NULL;
+}
+
 struct verdict verdict_of(const struct summary *summary)
 {
 	const struct tally *total = &summary->statistics.total;
 	const struct finding *finding = leading_finding(summary);
 	struct verdict verdict = { .style = STYLE_WARNING };
+	const char *damage = summary->partial ? ". PARTIAL: the input is damaged" : "";
+	const char *hung = hung_throughout(summary);
+	bool saw_rdma = session_saw_rdma(summary->session);
 	bool filtered = filter_is_set(&summary->filter);
 
-	if (!session_saw_rdma(summary->session)) {
+	if (hung && (!finding || finding->kind == FINDING_EVENTS_LOST)) {
+		verdict.word = "STALL";
+		verdict.style = STYLE_ERROR;
+		phrase_add(&verdict.text, "requests were in flight from start to end (%s), %s%s",
+			   safe(hung).text, "and none completed: they hung before the recording began",
+			   damage);
+	} else if (finding && (saw_rdma || finding->kind != FINDING_EVENTS_LOST)) {
+		judge_finding(&verdict, summary, finding);
+		phrase_add(&verdict.text, "%s", damage);
+	} else if (!saw_rdma) {
 		verdict.word = summary->partial ? "PARTIAL" : "NO DATA";
 		phrase_add(&verdict.text, "no RDMA events among the %s read",
 			   format_count(summary->events).text);
-	} else if (finding) {
-		judge_finding(&verdict, summary, finding);
-		if (summary->partial)
-			phrase_add(&verdict.text, ". PARTIAL: the input is damaged");
 	} else if (summary->partial) {
 		verdict.word = "PARTIAL";
 		phrase_add(&verdict.text, "the input is damaged; no fault in what could be read. ");

@@ -21,8 +21,8 @@ struct phrase finding_time(const struct session *session, const struct finding *
 struct phrase finding_cost(const struct finding *finding);
 /* The finding that @finding is a consequence of, if the summary has it. */
 const struct finding *finding_origin(const struct summary *summary, const struct finding *finding);
-/* How to record a family of events, and what it would add. */
-struct phrase missing_family(const struct coverage *family);
+/* How to record a family of events, and what it would add; empty if there is no need. */
+struct phrase missing_family(struct session *session, const struct coverage *family);
 /* The command line that shows the request with this id. */
 struct phrase show_command(const struct session *session, const char *id);
 

@@ -27,6 +27,18 @@ load ../output/common
 	rdmatrace report mail.txt | grep -q '^Skipped  2 lines of mail.txt'
 }
 
+@test "requests that hung all through a recording are a stall, though they log nothing" {
+	for fact in format=1 recorder=1 in_flight={"3 on rnbd7","3 on rnbd7"}; do
+		echo "  rdmatrace-9 [000] ..... 29.000000: tracing_mark_write: rdmatrace: $fact"
+	done >hung.txt
+	run -0 rdmatrace report hung.txt
+	[[ $output == STALL*"3 on rnbd7"* ]]
+	run -0 rdmatrace report --redact hung.txt
+	[[ $output == *"in flight at end: 3 on device1"* && $output != *rnbd7* ]]
+	sed -i '$s/3 on rnbd7/none/' hung.txt
+	[[ $(rdmatrace report hung.txt) == "NO DATA"* ]]
+}
+
 @test "the statistics equal those worked out from the requests" {
 	rdmatrace requests --json "$TRACES/slow-disk.dat" >all
 	rdmatrace report --json "$TRACES/slow-disk.dat" | holds '
