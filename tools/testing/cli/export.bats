@@ -61,6 +61,16 @@ load ../output/common
 	(($(stat -c %s page.png) > 30000))
 }
 
+@test "html does not grow with the number of requests" {
+	for round in {1..8}; do
+		zcat "$TRACES/healthy-v3.txt.gz" | sed -E "/^#/d; s/ ([0-9]{2}\\.[0-9]{6}: )/ $round\\1/"
+	done >long.txt
+	rdmatrace export --format html -o page.html long.txt
+	grep -q '1,800 requests completed' page.html
+	(($(grep -c '<circle class="median"' page.html) <= 400))
+	(($(stat -c %s page.html) < 200000))
+}
+
 @test "a write that fails leaves the old file, and nothing else" {
 	mkdir out
 	echo old >out/page
