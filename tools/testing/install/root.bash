@@ -39,7 +39,7 @@ in_root() {
 }
 
 install_in_root() {
-	in_root "apt-get -qq install -y --no-install-recommends $*"
+	in_root "apt-get -qq update; apt-get -qq install -y --no-install-recommends $*"
 }
 
 # The last commit, for "git clone file:///origin.git" in the root.
