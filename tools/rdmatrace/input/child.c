@@ -11,7 +11,9 @@
 
 static void prepare(void)
 {
-	static const int faults[] = { SIGABRT, SIGALRM, SIGBUS, SIGFPE, SIGPIPE, SIGSEGV };
+	static const int faults[] = {
+		SIGABRT, SIGALRM, SIGBUS, SIGFPE, SIGPIPE, SIGSEGV, SIGVTALRM
+	};
 	/* The libraries' messages quote the trace unescaped. */
 	int null = open("/dev/null", O_WRONLY);
 

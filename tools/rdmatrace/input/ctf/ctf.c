@@ -333,6 +333,8 @@ static char *find_traces(struct ctf_source *ctf, const char *folder)
 		else if (seen > ENTRIES_MAX || (is_trace && ctf->traces.count == CTF_TRACES_MAX))
 			error = xasprintf("this folder has more than the limit of %d CTF traces or %d files",
 					  CTF_TRACES_MAX, ENTRIES_MAX);
+		else if (is_trace && !ctf_metadata_is_whole(entry->fts_path))
+			source_damage(&ctf->source, "%s is cut short or corrupt", entry->fts_path);
 		else if (is_trace)
 			add_trace(ctf, entry);
 	}

@@ -3,6 +3,7 @@
 #include <babeltrace2/babeltrace.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/time.h>
 
 #include "input/ctf/wire.h"
 #include "input/reader.h"
@@ -11,6 +12,8 @@
 #define ABSENT		(-1)
 /* So that the counts move while nothing is wanted, and fit their field. */
 #define UNSENT_MAX	(1 << 20)
+#define STALL_SECONDS	10
+#define WATCHDOG_EVERY	1024
 
 struct member {
 	int index;
@@ -34,9 +37,16 @@ struct sender {
 	const struct event_table *wanted;
 	struct class *classes;
 	u32 class_count;
+	u32 batches;
 	s64 origin;
 	struct wire_message *message;
 };
+
+/* Ends this process if libbabeltrace2 spins. Waiting for the reader takes no CPU time. */
+static void reset_watchdog(void)
+{
+	setitimer(ITIMER_VIRTUAL, &(struct itimerval){ .it_value.tv_sec = STALL_SECONDS }, NULL);
+}
 
 static void put_number(struct sender *sender, u64 number)
 {
@@ -303,8 +313,9 @@ static void send_lost_packets(struct sender *sender, const bt_message *loss)
 }
 
 static bt_graph_simple_sink_component_consume_func_status consume(bt_message_iterator *iterator,
-								  void *sender)
+								  void *argument)
 {
+	struct sender *sender = argument;
 	bt_message_array_const messages;
 	uint64_t count;
 
@@ -316,6 +327,8 @@ static bt_graph_simple_sink_component_consume_func_status consume(bt_message_ite
 	default:
 		return BT_GRAPH_SIMPLE_SINK_COMPONENT_CONSUME_FUNC_STATUS_ERROR;
 	}
+	if (sender->batches++ % WATCHDOG_EVERY == 0)
+		reset_watchdog();
 	for (uint64_t i = 0; i < count; i++) {
 		bt_message_type type = bt_message_get_type(messages[i]);
 
@@ -398,6 +411,7 @@ static const char *run_graph(struct sender *sender, const struct ctf_traces *tra
 	for (unsigned int i = 0; i < traces->count; i++) {
 		const bt_component_source *source;
 
+		reset_watchdog();
 		if (traces->count > 1 && !opens(ctf, traces->paths[i])) {
 			send_error(sender, "one of its CTF traces cannot be opened");
 			continue;

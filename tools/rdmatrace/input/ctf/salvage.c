@@ -12,6 +12,15 @@
 #include "input/stream.h"
 
 #define PACKET_MAGIC	0xc1fc1fc1
+#define METADATA_MAGIC	0x75d11d57
+
+struct metadata_header {
+	u32 magic;
+	u8 uuid[16];
+	u32 checksum;
+	u32 content_bits;
+	u32 packet_bits;
+};
 
 /* How every packet of LTTng 2.8 and later starts. */
 struct packet_header {
@@ -37,6 +46,26 @@ static bool written_by_lttng(int folder)
 	close(fd);
 	return size > 0 && memmem(text, size, "stream_instance_id", 18) &&
 	       memmem(text, size, "\"lttng-", 7);
+}
+
+bool ctf_metadata_is_whole(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	struct metadata_header header;
+	struct stat status;
+	s64 at = 0;
+
+	if (fd < 0)
+		return true;
+	while (pread(fd, &header, sizeof(header), at) == sizeof(header) &&
+	       header.magic == METADATA_MAGIC && header.content_bits / 8 >= sizeof(header) &&
+	       header.content_bits <= header.packet_bits)
+		at += header.packet_bits / 8;
+	if (fstat(fd, &status))
+		at = 0;
+	close(fd);
+	/* Metadata that is plain text has no packets. */
+	return !at || at == status.st_size;
 }
 
 static u64 whole_packets(int fd, u64 size)

@@ -64,5 +64,7 @@ void ctf_decode(const struct ctf_traces *traces, const struct event_table *wante
  */
 char *ctf_salvage(const char *path, char **damage);
 void ctf_salvage_remove(const char *folder);
+/* libbabeltrace2 loops for ever on a metadata file that ends inside a packet. */
+bool ctf_metadata_is_whole(const char *path);
 
 #endif

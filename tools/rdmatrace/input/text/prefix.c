@@ -392,12 +392,12 @@ const char *process_name(struct text process, enum text_form form)
 		process.start++;
 	while (process.end > process.start && process.end[-1] == ' ')
 		process.end--;
-	/* trace-cmd puts an instance's name first, and logs put their own time. */
+	/* trace-cmd puts an instance's name first, and logs their own time or a line number. */
 	for (const char *at = process.start; at + 1 < process.end; at++) {
 		bool too_long = text_length(process) > PROCESS_MAX;
 
 		if (at[1] == ' ' && ((*at == ':' && (too_long || form == FORM_PLAIN)) ||
-				     (*at == ']' && too_long)))
+				     ((*at == ']' || *at == ' ') && too_long)))
 			process.start = skip_spaces(at + 1);
 	}
 	if (process.start >= process.end || text_starts(process, "<...>") || *process.start == ':')

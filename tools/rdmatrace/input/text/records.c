@@ -156,7 +156,14 @@ static void join_wrapped_lines(struct record_reader *reader)
 
 static void report_cut(struct record_reader *reader)
 {
-	source_damage(reader->source, "the text is cut short in line %llu", reader->lines->number);
+	const u64 line = reader->lines->number;
+
+	if (reader->announced > reader->source->info.events)
+		source_damage(reader->source,
+			      "the text is cut short in line %llu; its header counts %llu events",
+			      line, reader->announced);
+	else
+		source_damage(reader->source, "the text is cut short in line %llu", line);
 }
 
 /* Text that was pasted often lacks the last newline and nothing else. */

@@ -92,7 +92,7 @@ static void post(void *state, const struct event *event)
 	} else {
 		operation = operations_expecting(process, context);
 		if (operation)
-			session_keep_event_in(user->session, &operation->events, event);
+			user_keep_event(user, &operation->events, event);
 	}
 	if (operation)
 		operation->posted_ns = min_known(operation->posted_ns, event->time);

@@ -11,6 +11,7 @@ struct key_bucket {
 
 /* An operation that has a key to itself takes about twice the room of a work request. */
 #define OPERATION_WEIGHT	2
+#define SHUTDOWN_RECENT_NS	(10 * NSEC_PER_SEC)
 
 const struct symbol operation_kinds[] = {
 	{ "SEND", OP_SEND }, { "RECV", OP_RECV }, { "TSEND", OP_TSEND }, { "TRECV", OP_TRECV },
@@ -19,10 +20,8 @@ const struct symbol operation_kinds[] = {
 
 struct fabric_process *fabric_of(struct process *process)
 {
-	if (!process->fabric) {
+	if (!process->fabric)
 		process->fabric = xzalloc(sizeof(*process->fabric));
-		process->fabric->broken_ns = UNKNOWN;
-	}
 	return process->fabric;
 }
 
@@ -77,6 +76,13 @@ struct connection *endpoint_connection(struct user_state *user, const struct pro
 	return endpoint->connection;
 }
 
+s64 endpoint_peer_closed(const struct endpoint *endpoint, s64 now_ns)
+{
+	if (endpoint->has_many_peers && endpoint->peer_closed_ns < now_ns - SHUTDOWN_RECENT_NS)
+		return UNKNOWN;
+	return endpoint->peer_closed_ns;
+}
+
 void endpoint_lose(struct user_state *user, const struct process *process,
 		   struct endpoint *endpoint, s64 now_ns)
 {
@@ -85,10 +91,10 @@ void endpoint_lose(struct user_state *user, const struct process *process,
 	if (endpoint->lost || endpoint->closing)
 		return;
 	endpoint->lost = true;
-	if (known(endpoint->peer_closed_ns)) {
+	if (known(endpoint_peer_closed(endpoint, now_ns))) {
 		now_ns = endpoint->peer_closed_ns;
 		user_signal(user, connection, SIGNAL_PEER_CLOSED, now_ns, NULL,
-			    "the peer shut endpoint %u down", endpoint->id);
+			    "the peer shut down its connection to endpoint %u", endpoint->id);
 	}
 	user_signal(user, connection, SIGNAL_LOST, now_ns, NULL, "endpoint %u lost its peer",
 		    endpoint->id);
@@ -130,7 +136,7 @@ void operation_emit(struct user_state *user, const struct process *process,
 	struct request request;
 
 	if (event)
-		session_keep_event_in(user->session, &operation->events, event);
+		user_keep_event(user, &operation->events, event);
 	describe(user, process, operation, event ? event->time : UNKNOWN, &request);
 	request.end_ns = event ? event->time : UNKNOWN;
 	request.outcome = status ? OUTCOME_FAILED : OUTCOME_OK;
@@ -201,7 +207,7 @@ struct operation *operation_begin(struct user_state *user, struct process *proce
 	operation->called_ns = event->time;
 	operation->posted_ns = UNKNOWN;
 	operation->bytes = UNKNOWN;
-	session_keep_event_in(user->session, &operation->events, event);
+	user_keep_event(user, &operation->events, event);
 	DL_APPEND(endpoint->operations, operation);
 	caller->latest = operation;
 	return operation;
@@ -239,7 +245,7 @@ static void settle_endpoint(struct user_state *user, struct process *process,
 		settle(user, process, operation);
 	note_peak(endpoint);
 	/* A shutdown is the normal end, unless it left something unsent. */
-	if (known(endpoint->peer_closed_ns) && (endpoint->transmits || endpoint->refusals))
+	if (known(endpoint->peer_closed_ns) && endpoint->transmits && !endpoint->has_many_peers)
 		endpoint_lose(user, process, endpoint, endpoint->peer_closed_ns);
 	refusals_end(user, process, endpoint, NULL, true);
 }

@@ -14,11 +14,14 @@ struct refusals {
 	enum operation_kind kind;
 	u64 count;
 	s64 since_ns, until_ns;
+	s64 peer_closed_ns;		/* the endpoint's, when the run was first reported */
 };
 
 struct endpoint {
 	UT_hash_handle hh;
 	u32 id;
+	u32 upper_id;			/* for one of a lower layer: whose work it does, or 0 */
+	bool is_beneath;
 	struct connection *connection;
 	const char *domain;
 	s64 tx_size;
@@ -29,6 +32,7 @@ struct endpoint {
 	s64 opened_ns;
 	s64 completed_ns;
 	s64 peer_closed_ns;
+	bool has_many_peers;		/* so one that leaves is no news by itself */
 	bool connected;
 	bool closing;
 	bool lost;
@@ -66,7 +70,6 @@ struct fabric_process {
 	struct key_bucket *buckets;
 	struct caller *callers;
 	bool probed;			/* so the provider's own events only repeat ours */
-	s64 broken_ns;			/* when a connection under an endpoint last ended */
 };
 
 extern const struct symbol operation_kinds[];
@@ -94,6 +97,8 @@ void endpoint_close(struct user_state *user, struct process *process, struct end
 		    s64 now_ns);
 void endpoint_lose(struct user_state *user, const struct process *process,
 		   struct endpoint *endpoint, s64 now_ns);
+/* When a peer shut down, if that may explain trouble at @now_ns; else UNKNOWN. */
+s64 endpoint_peer_closed(const struct endpoint *endpoint, s64 now_ns);
 
 /* With no call of operation_expect() after this, it counts as done once accepted. */
 struct operation *operation_begin(struct user_state *user, struct process *process,

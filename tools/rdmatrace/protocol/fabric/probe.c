@@ -7,7 +7,7 @@
 
 enum {
 	EP, LAYER, DOMAIN, TX_SIZE, TX_CQ, RX_CQ, CQ, TYPE, ERROR, PROVIDER_ERROR, ID, KIND, CONTEXT,
-	LENGTH, PEER, FLAGS, COMPLETES, COUNT, DURATION, STATE,
+	LENGTH, PEER, FLAGS, COMPLETES, COUNT, DURATION, STATE, PARENT, FORM,
 };
 
 enum { EP_CONNECTED, EP_SHUTDOWN, EP_LOCAL_SHUTDOWN, EP_ERROR };
@@ -25,6 +25,11 @@ enum { RUN_ONGOING, RUN_ACCEPTED };
 
 /* How many operations with one context are passed over in search of the right one. */
 #define PASSED_MAX	8192
+
+static const struct symbol forms[] = {
+	{ "PLAIN", 0 }, { "VECTOR", 1 }, { "MSG", 2 }, { "INJECT", 3 }, { "DATA", 4 },
+	{ "INJECT_DATA", 5 }, {}
+};
 
 static const struct symbol fabric_errors[] = {
 	{ "EOTHER", 256 }, { "ETOOSMALL", 257 }, { "EOPBADSTATE", 258 }, { "EAVAIL", 259 },
@@ -91,8 +96,8 @@ static void ep_bind(void *user, const struct event *event)
 
 static void ep_close(void *user, const struct event *event)
 {
-	struct process *process;
-	struct endpoint *endpoint = event_endpoint(user, event, &process);
+	struct process *process = probed_process(user, event);
+	struct endpoint *endpoint = endpoint_get(user, process, event_number(event, EP));
 
 	if (endpoint)
 		endpoint_close(user, process, endpoint, event->time);
@@ -113,17 +118,76 @@ static void connection_error(struct user_state *user, struct process *process,
 		endpoint_lose(user, process, endpoint, event->time);
 }
 
+/* The program's endpoint that one of a lower layer works for, if that can be told. */
+static struct endpoint *upper_endpoint(struct user_state *user, struct process *process, u32 id)
+{
+	struct endpoint *lower = endpoint_get(user, process, id), *upper = NULL;
+
+	if (!lower)
+		return NULL;
+	lower->is_beneath = true;
+	if (lower->upper_id) {
+		HASH_FIND(hh, process->fabric->endpoints, &lower->upper_id, sizeof(id), upper);
+		return upper;
+	}
+	for (struct endpoint *each = process->fabric->endpoints; each; each = each->hh.next) {
+		if (each->is_beneath)
+			continue;
+		if (upper)
+			return NULL;
+		upper = each;
+	}
+	return upper;
+}
+
+/* Connections come and go under a connectionless endpoint, and matter only after a loss. */
+static void cm_event_beneath(struct user_state *user, struct process *process,
+			     const struct event *event)
+{
+	struct endpoint *upper = upper_endpoint(user, process, event_number(event, EP));
+	s64 type = event_number(event, TYPE), error = event_number(event, ERROR);
+
+	if (!upper)
+		return;
+	upper->has_many_peers = true;
+	if (type == EP_SHUTDOWN && !upper->lost) {
+		upper->peer_closed_ns = event->time;
+	} else if (type == EP_CONNECTED && upper->lost) {
+		upper->lost = false;
+		upper->peer_closed_ns = UNKNOWN;
+		user_signal(user, upper->connection, SIGNAL_CONNECTED, event->time, NULL,
+			    "endpoint %u made a new connection", upper->id);
+	} else if (type == EP_ERROR && upper->lost) {
+		user_signal(user, upper->connection,
+			    error == ECONNREFUSED ? SIGNAL_CONNECT_REJECTED : SIGNAL_CONNECT_FAILED,
+			    event->time, NULL, "%s on a connection of endpoint %u", error_name(error),
+			    upper->id);
+	}
+}
+
+static void op_beneath(struct user_state *user, struct process *process, const struct event *event)
+{
+	const struct caller *caller = caller_get(user, process, event->tid);
+	struct endpoint *lower;
+
+	if (!caller || !caller->latest || caller->latest->id != (u64)event_number(event, PARENT))
+		return;
+	lower = endpoint_get(user, process, event_number(event, EP));
+	if (lower && lower != caller->latest->endpoint) {
+		lower->is_beneath = true;
+		lower->upper_id = caller->latest->endpoint->id;
+	}
+}
+
 static void cm_event(void *user, const struct event *event)
 {
 	struct process *process;
 	struct endpoint *endpoint = event_endpoint(user, event, &process);
 	s64 type = event_number(event, TYPE);
 
-	if (type == EP_SHUTDOWN)
-		process->fabric->broken_ns = event->time;
-	if (!endpoint)
-		return;
-	if (type == EP_CONNECTED) {
+	if (!endpoint) {
+		cm_event_beneath(user, process, event);
+	} else if (type == EP_CONNECTED) {
 		endpoint->connected = true;
 		user_signal(user, endpoint_connection(user, process, endpoint), SIGNAL_CONNECTED,
 			    event->time, NULL, "endpoint %u connected", endpoint->id);
@@ -142,8 +206,10 @@ static void op(void *user, const struct event *event)
 	struct endpoint *endpoint = event_endpoint(user, event, &process);
 	struct operation *operation;
 
-	if (!endpoint)
+	if (!endpoint) {
+		op_beneath(user, process, event);
 		return;
+	}
 	operation = operation_begin(user, process, endpoint, event_number(event, KIND), event);
 	if (!operation)
 		return;
@@ -184,7 +250,7 @@ static void op_wr(void *state, const struct event *event)
 	if (!operation)
 		return;
 	operation->posted_ns = min_known(operation->posted_ns, event->time);
-	session_keep_event_in(user->session, &operation->events, event);
+	user_keep_event(user, &operation->events, event);
 }
 
 static void op_failed(void *user, const struct event *event)
@@ -201,7 +267,8 @@ static void op_failed(void *user, const struct event *event)
 		operation_free(user, process, operation);
 	if (error == EAGAIN || endpoint->closing)
 		return;
-	if (known(endpoint->peer_closed_ns) && !is_receive(event_number(event, KIND)))
+	if (known(endpoint_peer_closed(endpoint, event->time)) &&
+	    !is_receive(event_number(event, KIND)))
 		endpoint_lose(user, process, endpoint, event->time);
 	user_signal(user, endpoint_connection(user, process, endpoint), SIGNAL_POST_FAILED,
 		    event->time, "refused", "endpoint %u refused %s with %s", endpoint->id,
@@ -304,11 +371,8 @@ static void completion_error(void *user, const struct event *event)
 	struct operation *operation;
 	struct endpoint *endpoint;
 
-	if (event_number(event, LAYER)) {
-		if (error == ECANCELED || means_no_peer(error))
-			process->fabric->broken_ns = event->time;
+	if (event_number(event, LAYER))
 		return;
-	}
 	operation = find_completed(process, event);
 	if (!operation) {
 		if (error != ECANCELED)
@@ -349,7 +413,8 @@ static const struct event_spec specs[] = {
 	EVENT("ep_close", ep_close, ENDPOINT),
 	EVENT("cm_event", cm_event, ENDPOINT, NUMBER("type", TYPE), ERRORS),
 	EVENT("op", op, ENDPOINT, NUMBER("op_id", ID), OPERATION, NUMBER("context", CONTEXT),
-	      NUMBER("length", LENGTH), NUMBER("flags", FLAGS), NUMBER("completes", COMPLETES)),
+	      NUMBER("length", LENGTH), NUMBER("flags", FLAGS), NUMBER("completes", COMPLETES),
+	      NUMBER("parent_id", PARENT), SYMBOL("form", FORM, forms)),
 	EVENT("op_wr", op_wr, NUMBER("top_op_id", ID)),
 	EVENT("op_failed", op_failed, ENDPOINT, NUMBER("op_id", ID), OPERATION,
 	      NUMBER("context", CONTEXT), NUMBER("error", ERROR)),

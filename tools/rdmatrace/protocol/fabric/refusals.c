@@ -16,7 +16,7 @@ static bool alike(const struct refusals *a, const struct refusals *b)
 
 void refusals_note(struct user_state *user, struct endpoint *endpoint, const struct refusals *run)
 {
-	struct refusals **link = &endpoint->refusals, *next;
+	struct refusals **link = &endpoint->refusals;
 	unsigned int count = 0;
 
 	for (; *link && !alike(*link, run); link = &(*link)->next)
@@ -25,10 +25,11 @@ void refusals_note(struct user_state *user, struct endpoint *endpoint, const str
 		if (count == RUNS_MAX || !user_take_object(user))
 			return;
 		*link = xzalloc(sizeof(**link));
+		**link = *run;
+		(*link)->peer_closed_ns = endpoint_peer_closed(endpoint, run->since_ns);
 	}
-	next = (*link)->next;
-	**link = *run;
-	(*link)->next = next;
+	(*link)->count = run->count;
+	(*link)->until_ns = run->until_ns;
 }
 
 static void print_moment(FILE *out, const char *what, s64 time_ns, s64 since_ns)
@@ -54,8 +55,10 @@ static void report_run(struct user_state *user, const struct process *process,
 	fprintf(out, " got EAGAIN %llu times in %s and was never accepted", run->count,
 		format_duration(run->until_ns - run->since_ns).text);
 	print_moment(out, "the last completion came", endpoint->completed_ns, run->since_ns);
-	print_moment(out, "a connection ended", process->fabric->broken_ns, run->since_ns);
+	print_moment(out, "a peer shut down", run->peer_closed_ns, run->since_ns);
 	fclose(out);
+	if (known(run->peer_closed_ns))
+		endpoint_lose(user, process, endpoint, run->since_ns);
 	session_signal(user->session, &(struct signal){
 		.kind = SIGNAL_POST_FAILED,
 		.time_ns = run->until_ns,

@@ -103,6 +103,14 @@ void user_request_init(const struct user_state *user, const struct process *proc
 		request->flags |= REQUEST_NEAR_LOSS;
 }
 
+void user_keep_event(struct user_state *user, struct request_event **list,
+		     const struct event *event)
+{
+	session_keep_event_in(user->session, list, event);
+	if (*list && !(*list)->prev->process)
+		(*list)->prev->process = user_process(user, event)->name;
+}
+
 void user_signal(struct user_state *user, struct connection *connection, enum signal_kind kind,
 		 s64 time_ns, const char *cause, const char *format, ...)
 {

@@ -55,6 +55,10 @@ struct connection *user_new_connection(struct user_state *user, const struct pro
 void user_request_init(const struct user_state *user, const struct process *process,
 		       struct request *request, enum protocol_id protocol);
 
+/* As session_keep_event_in(), and names the process where the trace has no context for it. */
+void user_keep_event(struct user_state *user, struct request_event **list,
+		     const struct event *event);
+
 /* Signals nothing without a connection. */
 __printf(6, 7) void user_signal(struct user_state *user, struct connection *connection,
 				enum signal_kind kind, s64 time_ns, const char *cause,

@@ -26,12 +26,6 @@ static const struct symbol qp_states[] = {
 	{ "SQD", QP_SQD }, { "SQE", QP_SQE }, { "ERR", QP_ERR }, {}
 };
 
-static const struct symbol async_events[] = {
-	{ "CQ_ERR", ASYNC_CQ_ERR }, { "QP_FATAL", ASYNC_QP_FATAL },
-	{ "QP_REQ_ERR", ASYNC_QP_REQ_ERR }, { "QP_ACCESS_ERR", ASYNC_QP_ACCESS_ERR },
-	{ "DEVICE_FATAL", ASYNC_DEVICE_FATAL }, { "PORT_ERR", ASYNC_PORT_ERR }, {}
-};
-
 static struct process *probed_process(struct user_state *user, const struct event *event)
 {
 	struct process *process = user_process(user, event);
@@ -291,8 +285,13 @@ static void post_failed(void *state, const struct event *event)
 
 static void poll_cq(void *user, const struct event *event)
 {
-	struct qp *qp = event_qp(user, event, false);
+	struct process *process = probed_process(user, event);
+	struct qp *qp = qp_find(process, event_string(event, DEVICE),
+				event_number(event, NUMBER_OF_QUEUE), false);
 
+	/* A CQ may still hold the completions of a QP that has been destroyed. */
+	if (!qp && !process->seen_whole && event_number(event, STATUS) != WC_FLUSHED)
+		qp = event_qp(user, event, false);
 	if (qp)
 		qp_complete(user, qp, &(struct completion){
 			.id = event_number(event, ID),
@@ -312,7 +311,7 @@ static bool concerns(const struct qp *qp, const struct event *event)
 		return cq && (qp->send.cq == cq || qp->recv.cq == cq);
 	if (type == ASYNC_DEVICE_FATAL || type == ASYNC_PORT_ERR)
 		return qp->connection;
-	return qp->key.number == event_number(event, NUMBER_OF_QUEUE);
+	return type <= ASYNC_QP_ACCESS_ERR && qp->key.number == event_number(event, NUMBER_OF_QUEUE);
 }
 
 static void async_event(void *user, const struct event *event)
@@ -320,17 +319,16 @@ static void async_event(void *user, const struct event *event)
 	struct process *process = probed_process(user, event);
 	const char *device = event_string(event, DEVICE);
 	s64 type = event_number(event, TYPE);
-	const char *name = symbol_name(async_events, type);
 	const char *cause = type == ASYNC_PORT_ERR ? "port_down" :
 			    type == ASYNC_CQ_ERR ? "cq_error" : "qp_error";
 
-	for (struct qp *qp = process->verbs->qps; qp && name; qp = qp->hh.next) {
+	for (struct qp *qp = process->verbs->qps; qp; qp = qp->hh.next) {
 		if (qp->key.is_srq || qp->key.device != device || qp->closing || !concerns(qp, event))
 			continue;
 		user_signal(user, qp_connection(user, qp),
 			    type == ASYNC_DEVICE_FATAL ? SIGNAL_DEVICE_REMOVED : SIGNAL_OTHER_CAUSE,
-			    event->time, cause, "asynchronous event %s for QP %u", name,
-			    qp->key.number);
+			    event->time, cause, "asynchronous event %s for QP %u",
+			    qp_event_name(type), qp->key.number);
 		/* A QP outlives a short loss of its link. */
 		if (type != ASYNC_PORT_ERR)
 			qp_lose(user, qp, event->time);
@@ -386,7 +384,7 @@ static const struct event_spec specs[] = {
 	EVENT("poll_cq", poll_cq, QP_NUMBER, NUMBER("cq", CQ), NUMBER("wr_id", ID),
 	      SYMBOL("opcode", OPCODE, wc_opcodes), SYMBOL("status", STATUS, wc_statuses),
 	      NUMBER("vendor_err", VENDOR_ERROR), NUMBER("length", LENGTH)),
-	EVENT("async_event", async_event, SYMBOL("type", TYPE, async_events), QP_NUMBER,
+	EVENT("async_event", async_event, SYMBOL("type", TYPE, qp_events), QP_NUMBER,
 	      NUMBER("cq", CQ)),
 	EVENT("mr_reg", mr_reg, NUMBER("mr", ID), NUMBER("length", LENGTH),
 	      NUMBER("dereg_visible", VISIBLE), NUMBER("error", ERROR)),

@@ -130,7 +130,7 @@ void queue_post(struct user_state *user, struct qp *qp, struct work_queue *queue
 	work->tid = event->tid;
 	work->signalled |= queue->receives || qp->signals_all;
 	qp->has_signalled |= work->signalled && !queue->receives;
-	session_keep_event_in(user->session, &work->events, event);
+	user_keep_event(user, &work->events, event);
 	DL_APPEND(queue->works, work);
 	queue->count++;
 	user->requests++;
@@ -276,7 +276,7 @@ static void emit_ended(struct user_state *user, struct work *work, struct reques
 {
 	request->end_ns = event->time;
 	request_add_span(request, STAGE_REMOTE, event->time);
-	session_keep_event_in(user->session, &work->events, event);
+	user_keep_event(user, &work->events, event);
 	request->events = work->events;
 	session_emit(user->session, request);
 }
