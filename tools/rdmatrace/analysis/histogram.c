@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A bucket is named by its upper bound, which has three decimal digits and a
+ * A bucket's upper bound has three decimal digits and a
  * power of ten. Decimal bounds make the counts up to round limits exact.
  */
 #include <math.h>
@@ -10,38 +10,38 @@
 #include "analysis/histogram.h"
 
 #define DIGITS_MAX	1000
-#define DIGITS_BITS	10
+#define KEYS_PER_POWER	350
 
-/* Keeps a bucket at most 1% wide. */
-static unsigned int bucket_step(unsigned int digits)
-{
-	if (digits <= 200)
-		return 1;
-	return digits <= 500 ? 2 : 5;
-}
-
+/*
+ * The digits go up in steps of 1 to 200, of 2 to 500, and of 5 to 1000, which
+ * keeps a bucket at most 1% wide. Keys number the buckets without gaps.
+ */
 static unsigned int bucket_key(s64 value)
 {
-	unsigned int power = 0, step;
 	u64 digits = max64(value, 0);
+	unsigned int key = 0;
 
-	for (; digits > DIGITS_MAX; power++)
+	for (; digits > DIGITS_MAX; key += KEYS_PER_POWER)
 		digits = (digits + 9) / 10;
-	step = bucket_step(digits);
-	return power << DIGITS_BITS | ((unsigned int)digits + step - 1) / step * step;
+	return key + min64((s64)digits, min64(100 + ((s64)digits + 1) / 2,
+					       250 + ((s64)digits + 4) / 5));
+}
+
+static u64 bucket_bound(unsigned int key)
+{
+	u64 scale = 1;
+
+	for (; key > 100 + KEYS_PER_POWER; key -= KEYS_PER_POWER)
+		scale *= 10;
+	return scale * max64(key, max64(2 * (key - 100LL), 5 * (key - 250LL)));
 }
 
 static u64 bucket_middle(unsigned int key)
 {
-	unsigned int digits = key & (BIT(DIGITS_BITS) - 1);
-	u64 scale = 1;
-
-	for (unsigned int power = key >> DIGITS_BITS; power; power--)
-		scale *= 10;
-	return digits * scale - bucket_step(digits) * scale / 2;
+	return key ? bucket_bound(key) - (bucket_bound(key) - bucket_bound(key - 1)) / 2 : 0;
 }
 
-static void count_in_bucket(struct histogram *histogram, unsigned int key, u64 times)
+static unsigned int first_bucket_from(const struct histogram *histogram, unsigned int key)
 {
 	unsigned int low = 0, high = histogram->used;
 
@@ -52,6 +52,18 @@ static void count_in_bucket(struct histogram *histogram, unsigned int key, u64 t
 			low = middle + 1;
 		else
 			high = middle;
+	}
+	return low;
+}
+
+static void count_in_bucket(struct histogram *histogram, unsigned int key, u64 times)
+{
+	/* Where most values fall, every bucket is in use, and so needs no search. */
+	unsigned int low = key - histogram->unused_below;
+
+	if (low >= histogram->used || histogram->buckets[low].key != key) {
+		low = first_bucket_from(histogram, key);
+		histogram->unused_below = key - low;
 	}
 	if (low < histogram->used && histogram->buckets[low].key == key) {
 		histogram->buckets[low].count += times;

@@ -20,6 +20,7 @@ struct histogram {
 	double squares;			/* summed */
 	struct bucket *buckets;		/* by rising key */
 	unsigned int used, room;
+	unsigned int unused_below;	/* the bucket last searched for */
 };
 
 void histogram_add(struct histogram *histogram, s64 value, u64 times);
