@@ -30,17 +30,19 @@ static void io_list_remove(struct io *io)
 	io->list->count--;
 }
 
+static void evict_io(struct rnbd *rnbd, struct io *io)
+{
+	if (!(io->half.flags & REQUEST_NEAR_LOSS))
+		rnbd_over_limit(rnbd, "requests in flight", HALVES_MAX);
+	rnbd_io_release_mr(rnbd, io);
+	rnbd_io_forget(rnbd, io);
+}
+
 struct io *rnbd_io_new(struct rnbd *rnbd, const struct event *event, struct disk *disk,
 		       struct content content)
 {
-	struct io *io = xzalloc(sizeof(*io));
+	struct io *io = xzalloc(sizeof(*io)), *oldest = rnbd->ios.head;
 
-	if (rnbd->ios.count >= HALVES_MAX) {
-		if (!(rnbd->ios.head->half.flags & REQUEST_NEAR_LOSS))
-			rnbd_over_limit(rnbd, "requests in flight", HALVES_MAX);
-		rnbd_io_release_mr(rnbd, rnbd->ios.head);
-		rnbd_io_forget(rnbd, rnbd->ios.head);
-	}
 	half_init(&io->half, event);
 	io->half.content = content;
 	io->half.disk = disk;
@@ -52,6 +54,8 @@ struct io *rnbd_io_new(struct rnbd *rnbd, const struct event *event, struct disk
 	io->mr_since_ns = UNKNOWN;
 	io_list_add(&rnbd->ios, io);
 	index_add(&rnbd->tables->ios_by_content, &io->half.by_content, content_key(&content));
+	if (rnbd->ios.count > HALVES_MAX)
+		evict_io(rnbd, oldest);
 	return io;
 }
 
@@ -287,22 +291,24 @@ static void run_list_remove(struct run *run)
 	run->list->count--;
 }
 
+static void evict_run(struct rnbd *rnbd, struct run *run)
+{
+	if (run->half.disk)
+		run->half.disk->silent = true;
+	if (run->counted || rnbd_run_is_blind(rnbd, run)) {
+		rnbd_run_end(rnbd, run);
+		return;
+	}
+	if (!(run->half.flags & REQUEST_NEAR_LOSS))
+		rnbd_over_limit(rnbd, "requests in flight", HALVES_MAX);
+	rnbd_run_forget(rnbd, run);
+}
+
 struct run *rnbd_run_new(struct rnbd *rnbd, const struct event *event)
 {
 	struct run *run = xzalloc(sizeof(*run));
 	struct run *oldest = rnbd->runs.head;
 
-	if (rnbd->runs.count >= HALVES_MAX) {
-		if (oldest->half.disk)
-			oldest->half.disk->silent = true;
-		if (oldest->counted || rnbd_run_is_blind(rnbd, oldest)) {
-			rnbd_run_end(rnbd, oldest);
-		} else {
-			if (!(oldest->half.flags & REQUEST_NEAR_LOSS))
-				rnbd_over_limit(rnbd, "requests in flight", HALVES_MAX);
-			rnbd_run_forget(rnbd, oldest);
-		}
-	}
 	if (!known(rnbd->server_since_ns))
 		rnbd->server_since_ns = event->time;
 	half_init(&run->half, event);
@@ -312,6 +318,8 @@ struct run *rnbd_run_new(struct rnbd *rnbd, const struct event *event)
 	run->done_ns = UNKNOWN;
 	run->replied_ns = UNKNOWN;
 	run_list_add(&rnbd->runs, run);
+	if (rnbd->runs.count > HALVES_MAX)
+		evict_run(rnbd, oldest);
 	return run;
 }
 

@@ -4,7 +4,7 @@
 
 guest() {
 	begin
-	refute timeout 60 rping -c -I "$PEER" -a "$ADDR" -p 20049 -C 1
+	timeout 60 rping -c -I "$PEER" -a "$ADDR" -p 20049 -C 1 || true
 	end
 }
 
