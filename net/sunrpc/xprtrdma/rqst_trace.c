@@ -10,9 +10,9 @@
  * Adds up the chunk that was encoded last, and returns its first MR. A chunk
  * has at least one, and rl_registered holds the newest first.
  */
-static const struct rpcrdma_mr *rpcrdma_chunk_sum(const struct rpcrdma_req *req,
-						  const struct list_head *earlier,
-						  u32 *segments, u32 *bytes)
+static __maybe_unused const struct rpcrdma_mr *
+rpcrdma_chunk_sum(const struct rpcrdma_req *req, const struct list_head *earlier,
+		  u32 *segments, u32 *bytes)
 {
 	const struct list_head *item;
 

@@ -22,7 +22,7 @@ class Kernel:
     """What kbuild calls KDIR: a headers package, or a built kernel tree."""
 
     def __init__(self, kdir: Path) -> None:
-        self.kdir = kdir.resolve()
+        self.kdir = kdir.expanduser().resolve()
         release = self._find("include/generated/utsrelease.h", r'UTS_RELEASE "(.+)"')
         version = self._find("include/generated/autoconf.h", r"Linux/\S+ (\d+\.\d+\.\d+)")
         if not release or not version:
@@ -131,7 +131,7 @@ def find_source(kernel: Kernel, ksrc: Path | None, cache: Path) -> Path:
     # of an older kernel's source.
     if not ksrc and kernel.package and complete(cache / kernel.package):
         ksrc = cache / kernel.package
-    ksrc = (ksrc or kernel.default_source()).resolve()
+    ksrc = (ksrc or kernel.default_source()).expanduser().resolve()
     root = ksrc if ksrc.is_dir() else unpacked(kernel, ksrc, cache)
     version = source_version(root)
     if version != kernel.version:

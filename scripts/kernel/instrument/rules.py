@@ -3,6 +3,7 @@
 
 import hashlib
 import re
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -93,6 +94,7 @@ def instrument(folder: str, stock: Tree, kernel: Kernel, work: Path) -> Tree:
     if clashes := sorted(ours.keys() & stock.keys()):
         raise BuildError(f"this kernel already has {', '.join(clashes)}: is it instrumented?")
     tree |= ours
+    shutil.rmtree(work / "rejected" / folder, ignore_errors=True)
     try:
         sites.check(folder, stock, tree, kernel.version)
     except BuildError as error:

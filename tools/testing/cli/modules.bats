@@ -104,14 +104,29 @@ build() {
 	[[ $output == *"no driver is called 'nvme'"*xprtrdma* ]]
 }
 
-@test "a modpost warning fails the build, and the next one too" {
-	echo 'obj-m += warned.o' >"$XPRTRDMA/Makefile"
-	cat >"$XPRTRDMA/warned.c" <<'EOF'
-static int __attribute__((noipa, section(".init.text"))) early(void) { return 0; }
+# tiny_module SECTION: in place of the driver, a module that calls a function in SECTION.
+tiny_module() {
+	echo 'obj-m += tiny.o' >"$XPRTRDMA/Makefile"
+	cat >"$XPRTRDMA/tiny.c" <<EOF
+static int __attribute__((noipa, section("$1"))) early(void) { return 0; }
 int __attribute__((used)) init_module(void);
 int init_module(void) { return early(); }
 static const char license[] __attribute__((used, section(".modinfo"))) = "license=GPL";
 EOF
+}
+
+@test "a module that is no longer selected goes, and a second build does nothing" {
+	tiny_module .text
+	mkdir out
+	touch out/unselected.ko
+	run -0 build --stock --prune --output out xprtrdma
+	[ "$(ls out)" = tiny.ko ]
+	run -0 build --stock --prune --output out xprtrdma
+	[ -z "$output" ]
+}
+
+@test "a modpost warning fails the build, and the next one too" {
+	tiny_module .init.text
 	for _ in 1 2; do
 		run -1 build --stock xprtrdma
 		[[ $output == *"modpost warned"*"section mismatch"* ]]
