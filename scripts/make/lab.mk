@@ -23,6 +23,7 @@ help:
 	@echo '  check-install  the slow tests of packages and of a fresh host'
 	@echo '  lab            unpack the kernels and the root of the guests'
 	@echo '  test-programs  build all that tools/testing/run needs'
+	@echo '  refresh-examples  rewrite the output that the manual shows'
 	@echo '  lint, bench    the linters; the benchmarks'
 	@echo '  patches        a patch series for the kernel tree, in build/patches'
 	@echo '  clean          remove what was built, but keep the lab; distclean removes it too'
