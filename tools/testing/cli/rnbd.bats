@@ -232,6 +232,20 @@ made_up() {
 	same "$(findings made-up.txt)" unanswered
 }
 
+@test "made up: a write's response is found behind any number of reads that have none" {
+	awk 'BEGIN {
+		request = "1 process_rdma: I/O req: sess: s, type: X, ver: 2, devid: 0, sector: %d, " \
+			"bsize: 512, flags: %s, ioprio: 0\n"
+		for (i = 0; i < 40000; i++)
+			printf request, i, "SYNC"
+		printf request, 0, "WRITE"
+	}' | made_up
+	echo "task-7 [000] ..... 1.002000: send_io_resp_imm: sess='ip:192.0.2.2@ip:192.0.2.1'" \
+		"state='CONNECTED' dir=WRITE err='-5' inval='0' glob-inval='1' msgid='0'" >>made-up.txt
+	same "$(counts made-up.txt)" 'READ=40000 WRITE=1'
+	same "$(report '.requests | [.errors, .latency_ns.sum]' made-up.txt)" '[1,2000000]'
+}
+
 @test "made up: requests that never end are bounded, and the limit is named" {
 	awk 'BEGIN { for (i = 0; i < 40000; i++)
 		printf "1 block_rq_issue: 252,0 R 4096 () %d + 8 [fio]\n", i % 7 * 8 }' | made_up

@@ -188,6 +188,7 @@ static void rq_requeue(void *state, const struct event *event)
 
 static void backing_done(struct rnbd *rnbd, struct run *run, const struct event *event)
 {
+	rnbd->hosts[event->host]->saw_backing_done = true;
 	run->half.disk->completes = true;
 	run->half.error = rnbd_error(event);
 	run->done_ns = event->time;

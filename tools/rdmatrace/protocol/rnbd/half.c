@@ -331,12 +331,14 @@ void rnbd_run_set_content(struct rnbd *rnbd, struct run *run, struct content con
 			  content_key(&content));
 }
 
-void rnbd_run_leave_disk(struct run *run)
+static void stop_waiting(struct rnbd *rnbd, struct run *run)
 {
-	if (!run->disk_prev)
-		return;
-	DL_DELETE2(run->half.disk->runs, run, disk_prev, disk_next);
+	if (run->disk_prev)
+		DL_DELETE2(run->half.disk->runs, run, disk_prev, disk_next);
+	if (run->due_prev)
+		DL_DELETE2(rnbd->hosts[run->half.host]->due, run, due_prev, due_next);
 	run->disk_prev = NULL;
+	run->due_prev = NULL;
 }
 
 void rnbd_run_forget(struct rnbd *rnbd, struct run *run)
@@ -345,7 +347,7 @@ void rnbd_run_forget(struct rnbd *rnbd, struct run *run)
 		run->io->run = NULL;
 	if (run->task && run->task->dispatched == run)
 		run->task->dispatched = NULL;
-	rnbd_run_leave_disk(run);
+	stop_waiting(rnbd, run);
 	index_remove(&rnbd->tables->runs_by_content, &run->half.by_content);
 	index_remove(&rnbd->tables->runs_by_buffer, &run->half.by_buffer);
 	if (run->list)
@@ -373,7 +375,7 @@ void rnbd_run_end(struct rnbd *rnbd, struct run *run)
 		return;
 	run->half.ended = true;
 	run->half.held_ns = rnbd->now_ns;
-	rnbd_run_leave_disk(run);
+	stop_waiting(rnbd, run);
 	run_list_remove(run);
 	run_list_add(&rnbd->held_runs, run);
 	if (rnbd->held_runs.count > HELD_MAX)

@@ -193,7 +193,7 @@ struct run {
 	struct run *prev, *next;
 	struct run_list *list;
 	struct task *task;
-	struct run *disk_prev, *disk_next;
+	struct run *disk_prev, *disk_next, *due_prev, *due_next;
 	struct io *io;
 	s64 arrived_ns, submitted_ns, done_ns, replied_ns;
 	u32 dev_id;
@@ -238,7 +238,7 @@ struct submitter {
 struct host_state {
 	/* Once our events are seen, the stock ones that say the same are left out. */
 	bool our_client_io, our_server_io, our_client_paths, our_server_paths;
-	bool saw_responses, saw_remote_inv, saw_local_inv;
+	bool saw_responses, saw_backing_done, saw_remote_inv, saw_local_inv;
 	bool rnbd_majors[MAJORS];
 	unsigned int client_disks;
 	struct path *client_path;	/* the first */
@@ -246,6 +246,7 @@ struct host_state {
 	struct path *lost_path;		/* the latest that a stock client lost */
 	struct group *server_group;	/* the latest that a stock server named */
 	bool several_groups;
+	struct run *due;		/* stock runs that are sure to get a response event */
 	struct path *accepted_path;	/* the latest that a stock server took */
 	unsigned int rtrs_port;		/* if not the usual one */
 	s32 mapper_pid;
@@ -375,7 +376,6 @@ void rnbd_release_unproven(struct rnbd *rnbd);
 
 struct run *rnbd_run_new(struct rnbd *rnbd, const struct event *event);
 void rnbd_run_set_content(struct rnbd *rnbd, struct run *run, struct content content);
-void rnbd_run_leave_disk(struct run *run);
 void rnbd_run_end(struct rnbd *rnbd, struct run *run);
 void rnbd_run_forget(struct rnbd *rnbd, struct run *run);
 bool rnbd_run_is_blind(const struct rnbd *rnbd, const struct run *run);

@@ -30,13 +30,10 @@ static void process_rdma(void *state, const struct event *event)
 	rnbd_run_set_content(state, run, rnbd_content(event_number(event, SLOT_FLAGS),
 						      event_number(event, SLOT_SECTOR),
 						      event_number(event, SLOT_BYTES)));
+	if (run->half.content.op != OP_READ)
+		DL_APPEND2(host->due, run, due_prev, due_next);
 	rnbd_keep(state, &run->half, event);
 	rnbd_join_run(state, run);
-}
-
-static enum direction direction_of(enum op op)
-{
-	return op == OP_READ || op == OP_FLUSH ? DIRECTION_READ : DIRECTION_WRITE;
 }
 
 /* A response is sent from the completion of its bio, so it follows that in the same task. */
@@ -61,29 +58,42 @@ static struct run *run_just_done(struct rnbd *rnbd, const struct event *event)
 static struct run *run_due(struct rnbd *rnbd, const struct event *event, const struct path *path,
 			   bool *alone)
 {
-	struct run *run, *oldest = NULL;
+	bool read = event_number(event, SLOT_DIR) == DIRECTION_READ;
+	struct run *run, *oldest = NULL, *other = NULL;
 	unsigned int steps = 0;
 
-	*alone = true;
-	DL_FOREACH(rnbd->runs.head, run) {
-		enum op op = run->half.content.op;
-
-		if (steps++ == HALVES_MAX / 4)
+	*alone = false;
+	DL_FOREACH2(rnbd->hosts[event->host]->due, run, due_next) {
+		if (steps++ == SEARCH_MAX)
 			break;
-		if (run->half.host != event->host ||
-		    direction_of(op) != event_number(event, SLOT_DIR) ||
-		    (op == OP_READ && !rnbd_error(event)) ||
-		    (path && path->group && path->group != run->half.group && oldest))
+		if ((run->half.content.op == OP_FLUSH) != read)
 			continue;
+		if (path && path->group && path->group != run->half.group) {
+			other = other ? other : run;
+			continue;
+		}
 		if (oldest) {
-			*alone = false;
 			run->shuffled = true;
-			break;
+			return oldest;
 		}
 		oldest = run;
 	}
-	*alone &= oldest && !oldest->shuffled;
-	return oldest;
+	*alone = oldest ? !oldest->shuffled : other && !other->shuffled && steps == 1;
+	return oldest ? oldest : other;
+}
+
+/* Nothing says which read it was, so the latest stands in for it. */
+static struct run *failed_read(struct rnbd *rnbd, const struct event *event)
+{
+	struct run *run = rnbd->runs.head ? rnbd->runs.head->prev : NULL;
+
+	for (unsigned int steps = 0; run && steps < SEARCH_MAX; steps++, run = run->prev) {
+		if (run->half.host == event->host && run->half.content.op == OP_READ)
+			return run;
+		if (run == rnbd->runs.head)
+			break;
+	}
+	return NULL;
 }
 
 static void answer_message(struct rnbd *rnbd, struct task *task, const struct event *event,
@@ -130,9 +140,11 @@ static void send_io_resp_imm(void *state, const struct event *event)
 		return;
 	}
 
-	run = run_just_done(state, event);
+	run = host->saw_backing_done ? run_just_done(state, event) : NULL;
 	if (!run)
 		run = run_due(state, event, news.path, &certain);
+	if (!run && rnbd_error(event) && event_number(event, SLOT_DIR) == DIRECTION_READ)
+		run = failed_read(state, event);
 	if (!run || (!run->half.ended && run->half.disk && run->half.disk->completes))
 		return;
 	if (!run->half.ended && run->half.disk)

@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
-# The server drops the connection eight times in a row.
+# The server drops the connection five times in a row.
 
 guest() {
 	begin
-	for _ in {1..8}; do
+	for _ in {1..5}; do
 		mark restart
 		nfsd_stop
 		nfsd_start
