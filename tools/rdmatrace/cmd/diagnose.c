@@ -30,7 +30,9 @@ int cmd_diagnose(int argc, char **argv)
 		json_write_diagnosis(stdout, summary);
 	else
 		text_write_diagnosis(stdout, summary);
-	if (!session_saw_rdma(summary->session))
+	/* Requests that hang all through a recording are found without any event. */
+	if (!session_saw_rdma(summary->session) &&
+	    !summary_count_findings(summary, SEVERITY_ERROR))
 		status = EXIT_NO_EVENTS;
 	else if (summary_count_findings(summary, options.fail_on))
 		status = EXIT_FINDINGS;

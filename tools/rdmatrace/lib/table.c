@@ -28,7 +28,7 @@ struct entry *table_find(const struct table *table, u64 high, u64 low)
 
 struct entry *table_find_next(const struct entry *entry)
 {
-	for (UT_hash_handle *handle = entry->hh.hh_next; handle; handle = handle->hh_next) {
+	for (struct UT_hash_handle *handle = entry->hh.hh_next; handle; handle = handle->hh_next) {
 		struct entry *other = container_of(handle, struct entry, hh);
 
 		if (other->key[0] == entry->key[0] && other->key[1] == entry->key[1])

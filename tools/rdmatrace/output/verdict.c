@@ -212,39 +212,16 @@ static void judge_finding(struct verdict *verdict, const struct summary *summary
 		phrase_add(text, ". %u more finding%s", others, plural(others));
 }
 
-/* Requests that hang all through a recording log nothing. Returns the recorder's list. */
-static const char *hung_throughout(const struct summary *summary)
-{
-	if (filter_is_set(&summary->filter) || summary->statistics.total.completed)
-		return NULL;
-	for (unsigned int i = 0; i < session_host_count(summary->session); i++) {
-		const struct host *host = session_host(summary->session, i);
-		const char *start = host_fact(host, "in flight at start");
-		const char *end = host_fact(host, "in flight at end");
-
-		if (start && end && strcmp(start, "none") != 0 && strcmp(end, "none") != 0)
-			return end;
-	}
-	return NULL;
-}
-
 struct verdict verdict_of(const struct summary *summary)
 {
 	const struct tally *total = &summary->statistics.total;
 	const struct finding *finding = leading_finding(summary);
 	struct verdict verdict = { .style = STYLE_WARNING };
 	const char *damage = summary->partial ? ". PARTIAL: the input is damaged" : "";
-	const char *hung = hung_throughout(summary);
 	bool saw_rdma = session_saw_rdma(summary->session);
 	bool filtered = filter_is_set(&summary->filter);
 
-	if (hung && (!finding || finding->kind == FINDING_EVENTS_LOST)) {
-		verdict.word = "STALL";
-		verdict.style = STYLE_ERROR;
-		phrase_add(&verdict.text, "requests were in flight from start to end (%s), %s%s",
-			   safe(hung).text, "and none completed: they hung before the recording began",
-			   damage);
-	} else if (finding && (saw_rdma || finding->kind != FINDING_EVENTS_LOST)) {
+	if (finding && (saw_rdma || finding->kind != FINDING_EVENTS_LOST)) {
 		judge_finding(&verdict, summary, finding);
 		phrase_add(&verdict.text, "%s", damage);
 	} else if (!saw_rdma) {

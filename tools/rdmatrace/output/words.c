@@ -235,12 +235,3 @@ enum side sides_recorded(struct session *session)
 		sides |= each->sides;
 	return sides;
 }
-
-const char *host_fact(const struct host *host, const char *name)
-{
-	for (const struct fact *fact = host->facts; fact; fact = fact->next) {
-		if (!strcmp(fact->name, name))
-			return fact->value;
-	}
-	return NULL;
-}

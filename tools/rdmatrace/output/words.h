@@ -28,9 +28,6 @@ const char *stage_meaning(enum stage stage);
 /* The name of the stage that took the most of these times, or NULL. */
 const char *longest_stage_name(const s64 stage_ns[STAGE_COUNT]);
 
-/* What the recorder noted under @name, or NULL. */
-const char *host_fact(const struct host *host, const char *name);
-
 /* The sides that the trace has any event of. */
 enum side sides_recorded(struct session *session);
 

@@ -342,6 +342,15 @@ struct host *session_edit_host(struct session *session, unsigned int index)
 	return &session->files[index].host;
 }
 
+const char *host_fact(const struct host *host, const char *name)
+{
+	for (const struct fact *fact = host->facts; fact; fact = fact->next) {
+		if (!strcmp(fact->name, name))
+			return fact->value;
+	}
+	return NULL;
+}
+
 void session_set_fact(struct session *session, unsigned int host, const char *name,
 		      const char *value)
 {

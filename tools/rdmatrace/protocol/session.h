@@ -86,6 +86,8 @@ void session_each_pending(struct session *session, struct observer *observer);
 
 unsigned int session_host_count(const struct session *session);
 const struct host *session_host(const struct session *session, unsigned int index);
+/* The value of one of @host's facts, or NULL. */
+const char *host_fact(const struct host *host, const char *name);
 struct connection *session_connections(const struct session *session);
 const struct mr_totals *session_mrs(const struct session *session, enum protocol_id protocol);
 /* The families of each protocol that the trace has any event of. */

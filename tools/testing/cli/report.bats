@@ -33,6 +33,7 @@ load ../output/common
 	done >hung.txt
 	run -0 rdmatrace report hung.txt
 	[[ $output == STALL*"3 on rnbd7"* ]]
+	run -1 rdmatrace diagnose hung.txt
 	run -0 rdmatrace report --redact hung.txt
 	[[ $output == *"in flight at end: 3 on device1"* && $output != *rnbd7* ]]
 	sed -i '$s/3 on rnbd7/none/' hung.txt

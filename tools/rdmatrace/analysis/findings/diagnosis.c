@@ -12,6 +12,7 @@ static void on_request(struct observer *observer, const struct request *request)
 	/* These are asked for afresh with each report. */
 	if (request->outcome == OUTCOME_PENDING)
 		return;
+	diagnosis->any_completed = true;
 	in_outage = outages_request(diagnosis->outages, request);
 	if (request->outcome == OUTCOME_FAILED) {
 		tallies_request(diagnosis, request);

@@ -34,6 +34,7 @@ struct diagnosis {
 	struct samples *samples;
 	struct tallies *tallies;
 	struct histogram latency[PROTOCOL_COUNT];	/* of requests that were sent once */
+	bool any_completed;
 	s64 last_loss_ns;		/* of events */
 
 	struct finding *findings;

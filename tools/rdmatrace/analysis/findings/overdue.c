@@ -145,9 +145,28 @@ static void report(struct diagnosis *diagnosis, enum protocol_id protocol,
 			  connections_open(diagnosis, protocol, finding->end_ns));
 }
 
+/* Requests that hung before a recording began log nothing, but the recorder counts them. */
+static void report_hung_throughout(struct diagnosis *diagnosis, const struct host *host)
+{
+	const char *start = host_fact(host, "in flight at start");
+	const char *end = host_fact(host, "in flight at end");
+	struct finding *finding;
+
+	if (!start || !end || strcmp(start, "none") == 0 || strcmp(end, "none") == 0)
+		return;
+	finding = finding_new(diagnosis, FINDING_UNANSWERED, SEVERITY_ERROR,
+			      session_start_ns(diagnosis->session), session_end_ns(diagnosis->session));
+	finding->recovered = RECOVERY_NO;
+	finding->summary = xasprintf("requests were in flight from start to end (%s), and none completed",
+				     end);
+	finding->advice = xstrdup("check the link and the server; leave a flight recorder running to catch the next one's cause");
+	finding_note(finding, UNKNOWN, "they hung before the recording began, so the cause is not in it");
+}
+
 void overdue_report(struct diagnosis *diagnosis)
 {
 	struct search search = { .observer.request = consider, .diagnosis = diagnosis };
+	unsigned int found_before = diagnosis->count;
 
 	for (unsigned int protocol = 0; protocol < PROTOCOL_COUNT; protocol++)
 		search.typical_ns[protocol] = histogram_percentile(&diagnosis->latency[protocol], 50);
@@ -155,4 +174,7 @@ void overdue_report(struct diagnosis *diagnosis)
 	for (unsigned int protocol = 0; protocol < PROTOCOL_COUNT; protocol++)
 		if (search.overdue[protocol].toll.requests)
 			report(diagnosis, protocol, &search.overdue[protocol]);
+	for (unsigned int i = 0; i < session_host_count(diagnosis->session); i++)
+		if (!diagnosis->any_completed && diagnosis->count == found_before)
+			report_hung_throughout(diagnosis, session_host(diagnosis->session, i));
 }

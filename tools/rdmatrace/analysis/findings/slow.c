@@ -218,7 +218,8 @@ void slowness_report(struct diagnosis *diagnosis)
 		.samples = xreallocarray(NULL, samples->count, sizeof(void *)),
 	};
 
-	for (unsigned int protocol = 0; protocol < PROTOCOL_COUNT; protocol++) {
+	/* libfabric before the verbs that it is built on. */
+	for (unsigned int protocol = PROTOCOL_COUNT; protocol-- > 0;) {
 		search.count = 0;
 		for (unsigned int i = 0; i < samples->count; i++)
 			if (samples->classes[samples->kept[i].class].protocol == protocol)

@@ -29,6 +29,8 @@ static const char *advice_for(enum delay delay, enum protocol_id protocol)
 	case DELAY_NETWORK:
 		return "check both ports' pause, retransmit and error counters (rdma statistic, ethtool -S), and the switch between them";
 	case DELAY_REMOTE:
+		if (protocol == PROTOCOL_VERBS || protocol == PROTOCOL_FABRIC)
+			return "this includes the time until the program polled: check that it had a CPU, then the link";
 		return "record the peer too: this side alone cannot tell the network from the server";
 	case DELAY_THREADS:
 		return "find what keeps the threads busy; if the disks keep up, add threads in /proc/fs/nfsd/threads";
@@ -64,14 +66,31 @@ static void note_comparison(struct diagnosis *diagnosis, struct finding *finding
 			     stretch->executing);
 }
 
+/* A libfabric operation's delay shows again in the work requests that it posted. */
+static bool is_told(const struct diagnosis *diagnosis, const struct stretch *stretch)
+{
+	for (unsigned int i = 0; i < diagnosis->count; i++) {
+		const struct finding *finding = &diagnosis->findings[i];
+
+		if (finding->kind == delays[stretch->delay].kind &&
+		    finding->severity >= stretch->severity &&
+		    overlaps(finding->time_ns, finding->end_ns, stretch->start_ns, stretch->end_ns))
+			return true;
+	}
+	return false;
+}
+
 void stretch_report(struct diagnosis *diagnosis, const struct stretch *stretch)
 {
 	const struct sample *worst = stretch->worst;
 	const struct class *class = &diagnosis->samples->classes[worst->class];
-	struct finding *finding = finding_new(diagnosis, delays[stretch->delay].kind,
-					      stretch->severity, stretch->start_ns, stretch->end_ns);
 	bool estimated = diagnosis->samples->cutoff > 0 && stretch->slow != floor(stretch->slow);
+	struct finding *finding;
 
+	if (class->protocol == PROTOCOL_VERBS && is_told(diagnosis, stretch))
+		return;
+	finding = finding_new(diagnosis, delays[stretch->delay].kind, stretch->severity,
+			      stretch->start_ns, stretch->end_ns);
 	finding->requests = llround(stretch->slow);
 	finding->recovered = stretch->recovered ? RECOVERY_YES : RECOVERY_UNKNOWN;
 	finding->worst = request_id(&(struct request){ .tag = worst->tag, .salt = worst->salt });

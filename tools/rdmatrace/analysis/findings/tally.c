@@ -69,10 +69,14 @@ static struct tally *tally_for(struct tallies *tallies, const struct tally *news
 	return tally;
 }
 
+static bool is_wrap(const char *cause)
+{
+	return cause && strcmp(cause, "buffer_wrapped") == 0;
+}
+
 static char *describe_gap(const struct signal *signal)
 {
-	const char *what = strcmp(signal->cause, "buffer_wrapped") == 0 ? "overwritten before here" :
-									  "lost";
+	const char *what = is_wrap(signal->cause) ? "overwritten before here" : "lost";
 
 	if (!known(signal->count))
 		return xasprintf("events %s; the kernel did not say how many", what);
@@ -109,8 +113,8 @@ void tallies_signal(struct diagnosis *diagnosis, const struct signal *signal)
 	}
 	tally->count += max64(signal->count, 0);
 	tally->uncounted |= !known(signal->count);
-	if (strcmp(signal->cause, "buffer_wrapped") != 0)
-		tally->cause = intern_string(signal->cause);
+	if (!is_wrap(signal->cause))
+		tally->cause = signal->cause;
 	gap = describe_gap(signal);
 	keep_example(tally->examples, EXAMPLES, signal->time_ns, gap);
 	free(gap);
@@ -158,12 +162,9 @@ static const char *post_advice(const struct tally *tally)
 /* A ring buffer is meant to wrap. That leaves a gap only where CPUs wrap at different times. */
 static bool is_ring_at_work(const struct diagnosis *diagnosis, const struct tally *tally)
 {
-	const struct fact *fact = session_host(diagnosis->session, 0)->facts;
-
-	while (fact && strcmp(fact->name, "trigger") != 0)
-		fact = fact->next;
-	return strcmp(tally->cause, "buffer_wrapped") == 0 &&
-	       (fact || tally->last_ns <= session_start_ns(diagnosis->session));
+	return is_wrap(tally->cause) &&
+	       (host_fact(session_host(diagnosis->session, 0), "trigger") ||
+		tally->last_ns <= session_start_ns(diagnosis->session));
 }
 
 /* A file's own totals may cover the gaps that have no count. */

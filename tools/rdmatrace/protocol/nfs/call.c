@@ -96,6 +96,7 @@ void call_bind(struct nfs *nfs, struct thread *thread, struct call *call)
 	struct call *before = thread->call;
 
 	thread->posted_ns = UNKNOWN;
+	thread->bad_header = false;
 	if (before == call)
 		return;
 	if (before) {

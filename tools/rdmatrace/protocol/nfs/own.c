@@ -312,7 +312,7 @@ static void server_posts(void *state, const struct event *event)
 	struct thread *thread = nfs_thread(state, event);
 	struct call *call = call_of_thread(state, event);
 
-	if (call)
+	if (call || thread->bad_header)
 		return;
 	call = call_find_running(state, event->host, event_number(event, F_XID));
 	if (call) {

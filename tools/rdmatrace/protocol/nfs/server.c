@@ -290,6 +290,7 @@ static void rejects_header(void *state, const struct event *event)
 	receive_take(state, event);
 	call_bind(state, thread, NULL);
 	forget_header(thread);
+	thread->bad_header = true;
 	nfs_signal(state, event, link ? link_connection(state, link) : NULL, SIDE_SERVER,
 		   (struct signal){ .kind = SIGNAL_PROTOCOL_ERROR, .cause = cause },
 		   "the server could not parse the header of xid 0x%08x (%s)",
