@@ -34,6 +34,7 @@ record() {
 	grep -v '^#' "$TOP/tools/testing/probes/events.list" | diff - lttng
 
 	grep ^rdmatrace lttng | sed -E 's/ ([a-z_]+):[^ ]+/ \1/g' | sort >names
+	# shellcheck disable=SC2016
 	sed -nE 's/^``(rdmatrace_.*)``:/\1/p' "$TOP/Documentation/events/user-space.rst" | tr -d , |
 		sort | diff names -
 
