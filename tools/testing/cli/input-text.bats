@@ -41,6 +41,19 @@ reads() {
 	done
 }
 
+# One buffer of 6.12, with a marker in it, printed under each of these options.
+@test "the kernel's rarer options give the same events" {
+	options=$TRACES/options
+	dump "$options/default.txt.gz" >default
+	is "$(head -1 default | cut -f5,6)" "print	buf=rdmatrace: hello a=b "
+	dump "$options/sym.txt.gz" | diff - default
+	dump "$options/verbose.txt.gz" | cut -f2- | diff - <(cut -f2- default)
+	dump "$options/fields.txt.gz" | grep -v '	print	' | diff - <(tail -n +2 default)
+	dump "$options/nocontext.txt.gz" 2>said | cut -f5- | diff - <(cut -f5- default)
+	says "events=750 clock=2"
+	fails "$options/raw.txt.gz" "turn off the options raw, hex and bin"
+}
+
 @test "instances and ticks read as in their trace.dat" {
 	dump "$AWKWARD/instance-split-report.txt.gz" | cut -f2- |
 		diff - <(dump "$AWKWARD/instance-split.dat" | cut -f2-)

@@ -275,7 +275,7 @@ static bool match(struct field_reader *reader, const struct step *step, struct t
 	return false;
 }
 
-/* "ARRAY[02, 00]" from libtraceevent, or "{0x02,0x00}" from the kernel. */
+/* "ARRAY[02, 00]" from libtraceevent, or "{0x02,0x00}" or "02,00" from the kernel. */
 static const char *read_array(struct field_reader *reader, const struct field_spec *field,
 			      const char *at, struct event *event)
 {
@@ -351,6 +351,8 @@ static const char *read_pair(struct field_reader *reader, const struct field_spe
 		return read_array(reader, field, at + 6, event);
 	if (!strncmp(at, "{0x", 3))
 		return read_array(reader, field, at + 1, event);
+	if (field->type == FIELD_ADDRESS && hex_value(at[0]) < 16 && at[1] && at[2] == ',')
+		return read_array(reader, field, at, event);
 	end = field->type == FIELD_STRING ? string_end(at) : strchrnul(at, ' ');
 	set_bytes(event, field, at, end);
 	return end;
