@@ -36,12 +36,14 @@ void recent_start(struct recent *recent, struct session *session, const struct f
 		.end_ns = now_ns,
 		.slow.limit = RECENT_SLOW_MAX,
 		.observer.request = take_request,
-		.diagnosis = diagnosis_new(session, thresholds),
+		.handover_ns = now_ns + RECENT_FINDINGS_AGE_NS,
+		.thresholds = *thresholds,
 		.waiting.limit = RECENT_SLOW_MAX,
 		.completed = { { .limit = RECENT_SLOW_MAX }, { .limit = RECENT_SLOW_MAX } },
 		.completed_since_ns = now_ns,
 	};
 	session_observe(session, &recent->observer);
+	recent->diagnosis = diagnosis_new(session, thresholds);
 }
 
 void recent_stop(struct recent *recent)
@@ -54,6 +56,8 @@ void recent_stop(struct recent *recent)
 	slowest_clear(&recent->completed[0]);
 	slowest_clear(&recent->completed[1]);
 	diagnosis_free(recent->diagnosis);
+	if (recent->successor)
+		diagnosis_free(recent->successor);
 }
 
 static void add_all(struct slowest *into, struct slowest *from)
@@ -98,6 +102,20 @@ static void settle_pending(struct recent *recent)
 	}
 }
 
+static void age_findings(struct recent *recent, s64 now_ns)
+{
+	if (now_ns < recent->handover_ns)
+		return;
+	if (recent->successor) {
+		/* Observers are listed as they came, so the older diagnosis follows ours. */
+		recent->observer.next = recent->observer.next->next;
+		diagnosis_free(recent->diagnosis);
+		recent->diagnosis = recent->successor;
+	}
+	recent->successor = diagnosis_new(recent->total.session, &recent->thresholds);
+	recent->handover_ns = now_ns + RECENT_FINDINGS_AGE_NS;
+}
+
 void recent_close_window(struct recent *recent, s64 now_ns)
 {
 	statistics_clear(&recent->window);
@@ -115,5 +133,6 @@ void recent_close_window(struct recent *recent, s64 now_ns)
 	}
 	settle_slow(recent, now_ns);
 	settle_pending(recent);
+	age_findings(recent, now_ns);
 	summary_settle(&recent->total, recent->diagnosis);
 }

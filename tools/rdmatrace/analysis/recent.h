@@ -8,6 +8,8 @@
 #define RECENT_SLOW_MAX		32
 /* A request stays among the slow ones for one to two of these. */
 #define RECENT_SLOW_AGE_NS	(30 * NSEC_PER_SEC)
+/* And findings are remembered for one to two of these. */
+#define RECENT_FINDINGS_AGE_NS	(1800 * NSEC_PER_SEC)
 
 struct recent {
 	/* As of the last recent_close_window(). */
@@ -21,7 +23,10 @@ struct recent {
 	/* Show this the requests in flight just before closing a window. */
 	struct observer observer;
 
-	struct diagnosis *diagnosis;
+	/* A diagnosis has room for only so many incidents, so a younger one takes over. */
+	struct diagnosis *diagnosis, *successor;
+	s64 handover_ns;
+	struct thresholds thresholds;
 	struct statistics open;
 	struct slowest waiting, completed[2];
 	s64 completed_since_ns;

@@ -1,16 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Merges the CPUs' buffers by time, holding one page of each. */
 #include <kbuffer.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "input/decoder.h"
 #include "input/live.h"
 #include "input/reader.h"
-
-#define PROCESS_SLOTS		4096
-#define PROCESS_NAME_BYTES	16
 
 struct live_cpu {
 	void *page;
@@ -36,13 +32,6 @@ struct live {
 	s64 until_ns;
 	struct event event;
 	bool top_was_given;		/* @event points into the page at the heap's top */
-
-	char *process_list;
-	s64 processes_read_ns;
-	struct {
-		s32 pid;
-		char name[PROCESS_NAME_BYTES];
-	} processes[PROCESS_SLOTS];
 };
 
 #define to_live(base)	container_of(base, struct live, source)
@@ -176,36 +165,11 @@ void live_add_format(struct source *source, const char *system, const char *form
 	live->decoder = NULL;
 }
 
-/* The kernel's list has the pids of the trace, which /proc lacks in a container. */
-static void read_processes(struct live *live)
-{
-	FILE *list = fopen(live->process_list, "re");
-	char line[64], *name;
-
-	while (list && fgets(line, sizeof(line), list)) {
-		u32 pid = strtoul(line, &name, 10);
-
-		if (*name++ != ' ')
-			continue;
-		live->processes[pid % PROCESS_SLOTS].pid = pid;
-		snprintf(live->processes[pid % PROCESS_SLOTS].name, PROCESS_NAME_BYTES, "%.*s",
-			 (int)strcspn(name, "\n"), name);
-	}
-	if (list)
-		fclose(list);
-	live->processes_read_ns = live->until_ns;
-}
-
 static const char *live_process(struct source *source, const struct event *event)
 {
-	struct live *live = to_live(source);
-	unsigned int slot = (u32)event->pid % PROCESS_SLOTS;
+	const char *name = process_names_find(to_live(source)->pages->names, event->pid);
 
-	if (live->processes_read_ns != live->until_ns)
-		read_processes(live);
-	if (!event->pid || live->processes[slot].pid != event->pid)
-		return NULL;
-	return intern_string(live->processes[slot].name);
+	return name ? intern_string(name) : NULL;
 }
 
 static char *live_describe(struct source *source, const struct event *event)
@@ -231,7 +195,6 @@ static void live_close(struct source *source)
 	}
 	decoder_free(live->decoder);
 	tep_free(live->tep);
-	free(live->process_list);
 	free(live->heap);
 	free(live->cpus);
 	free(live);
@@ -245,8 +208,8 @@ static const struct source_ops live_ops = {
 	.close = live_close,
 };
 
-struct source *live_open(struct live_pages *pages, const char *tracefs,
-			 const struct event_table *wanted, struct page_tap tap)
+struct source *live_open(struct live_pages *pages, const struct event_table *wanted,
+			 struct page_tap tap)
 {
 	enum tep_endian endian = tep_is_bigendian() ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN;
 	struct live *live = xzalloc(sizeof(*live));
@@ -263,7 +226,6 @@ struct source *live_open(struct live_pages *pages, const char *tracefs,
 	live->pages = pages;
 	live->tap = tap;
 	live->wanted = wanted;
-	live->process_list = xasprintf("%s/saved_cmdlines", tracefs);
 
 	live->tep = tep_alloc();
 	if (!live->tep)

@@ -12,9 +12,9 @@ struct page_tap {
 	void *context;
 };
 
-/* @pages and @tracefs, the mount point, must outlast the source. @tap may be empty. */
-struct source *live_open(struct live_pages *pages, const char *tracefs,
-			 const struct event_table *wanted, struct page_tap tap);
+/* @pages must outlast the source. @tap may be empty. */
+struct source *live_open(struct live_pages *pages, const struct event_table *wanted,
+			 struct page_tap tap);
 
 /* Makes an event known by the text of its "format" file, from the next round on. */
 void live_add_format(struct source *source, const char *system, const char *format);

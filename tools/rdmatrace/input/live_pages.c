@@ -142,6 +142,7 @@ struct live_pages *live_pages_open(struct tracefs_instance *instance)
 	long long kib = 0;
 
 	read_layout(instance, &pages->layout);
+	pages->names = process_names_new();
 	tracefs_instance_file_read_number(instance, "buffer_size_kb", &kib);
 	pages->pages_per_cpu = kib * 1024 / page_capacity(&pages->layout) + 2;
 
@@ -165,6 +166,7 @@ void live_pages_close(struct live_pages *pages)
 	for (unsigned int cpu = 0; cpu < pages->cpu_count; cpu++)
 		close(pages->fds[cpu]);
 	page_layout_release(&pages->layout);
+	process_names_free(pages->names);
 	free(pages->fds);
 	free(pages);
 }
@@ -172,7 +174,11 @@ void live_pages_close(struct live_pages *pages)
 bool live_pages_read(struct live_pages *pages, unsigned int cpu, void *page)
 {
 	/* A CPU that has never been online gives ENODEV; an idle one, EAGAIN. */
-	return read(pages->fds[cpu], page, pages->layout.size) == (ssize_t)pages->layout.size;
+	if (read(pages->fds[cpu], page, pages->layout.size) != (ssize_t)pages->layout.size)
+		return false;
+	kbuffer_load_subbuffer(pages->layout.cursor, page);
+	process_names_learn(pages->names, pages->layout.cursor, (s64)*page_time(page));
+	return true;
 }
 
 s64 live_now(void)

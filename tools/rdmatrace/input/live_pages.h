@@ -5,7 +5,7 @@
 
 #include <tracefs.h>
 
-#include "lib/base.h"
+#include "input/live_names.h"
 
 struct page_layout {
 	unsigned int size;
@@ -18,6 +18,7 @@ struct live_pages {
 	unsigned int cpu_count;
 	u64 pages_per_cpu;		/* that the kernel's buffer holds */
 	int *fds;
+	struct process_names *names;	/* of the pages read so far */
 };
 
 /* While these are open, the kernel refuses to remove @instance. */

@@ -18,7 +18,7 @@ static const struct {
 	const char *system;		/* exists while the driver is loaded */
 	const char *own_event;		/* exists only in this project's build */
 } drivers[DRIVER_COUNT] = {
-	[DRIVER_NFS] = { "NFS", "rpcrdma", "rpcrdma/xprtrdma_session_state" },
+	[DRIVER_NFS] = { "NFS", "rpcrdma", "rpcrdma/xprtrdma_session_open" },
 	[DRIVER_RNBD_CLIENT] = { "RNBD client", "rtrs_clt", "rtrs_clt/rtrs_clt_path_state" },
 	[DRIVER_RNBD_SERVER] = { "RNBD server", "rtrs_srv", "rtrs_srv/rtrs_srv_path_state" },
 };

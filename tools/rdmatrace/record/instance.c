@@ -78,7 +78,7 @@ void instances_clear_stale(const char *tracefs)
 
 void instance_create(struct instance *instance, const char *tracefs)
 {
-	*instance = (struct instance){ .tracefs = tracefs, .free_fd = -1 };
+	*instance = (struct instance){ .tracefs = tracefs, .free_fd = -1, .notes_names = true };
 
 	/* A recorder in another PID namespace may have the same number. */
 	for (unsigned int number = getpid();; number++) {
@@ -128,6 +128,31 @@ void instance_configure(struct instance *instance, s64 buffer_bytes)
 	set(instance, "options/disable_on_free", "1");
 	instance->free_fd = tracefs_instance_file_open(instance->handle, "free_buffer",
 						       O_WRONLY | O_CLOEXEC);
+}
+
+static bool has_events_on(const char *path)
+{
+	char *state = read_line("%s/events/enable", path);
+	bool on = !state || strcmp(state, "0") != 0;
+
+	free(state);
+	return on;
+}
+
+/*
+ * The kernel applies the change to the enabled events of every instance, so it is
+ * made only if there are none. If there are, their owner pays for the names anyway.
+ */
+void instance_forgo_names(struct instance *instance)
+{
+	glob_t all = find_paths("%s/instances/*", instance->tracefs);
+	bool in_use = has_events_on(instance->tracefs);
+
+	for (size_t i = 0; i < all.gl_pathc; i++)
+		in_use |= has_events_on(all.gl_pathv[i]);
+	globfree(&all);
+	if (!in_use && write_text("norecord-cmd", "%s/trace_options", instance->path))
+		instance->notes_names = false;
 }
 
 void instance_remove(struct instance *instance)

@@ -13,6 +13,7 @@ struct instance {
 	char *path;
 	int owner_fd;
 	int free_fd;
+	bool notes_names;		/* of processes, in saved_cmdlines */
 };
 
 /* Dies, saying what to do, unless this process may use tracefs. */
@@ -30,5 +31,11 @@ void instance_remove(struct instance *instance);
 
 /* Sets the clock and options that the readers count on, and each CPU's buffer. */
 void instance_configure(struct instance *instance, s64 buffer_bytes);
+
+/*
+ * Keeps the kernel from noting process names, which costs as much as 15 events a
+ * request, if that disturbs no one. Needs the set-up lock, as enabling events does.
+ */
+void instance_forgo_names(struct instance *instance);
 
 #endif

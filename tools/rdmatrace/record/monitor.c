@@ -10,8 +10,7 @@
 void monitor_open(struct monitor *monitor, struct tracer *tracer, struct page_tap tap)
 {
 	*monitor = (struct monitor){ .tracer = tracer, .now_ns = live_now() - SETTLE_NS };
-	monitor->source = live_open(tracer->pages, tracer->instance.tracefs,
-				    session_event_table(), tap);
+	monitor->source = live_open(tracer->pages, session_event_table(), tap);
 	monitor->session = session_from_source(monitor->source);
 }
 

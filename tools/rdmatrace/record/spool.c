@@ -178,6 +178,22 @@ static bool stage_copy(const struct spool *spool, const char *name)
 	return done;
 }
 
+/* The kernel's list is short, but has the processes that were too brief for ours. */
+static bool stage_names(const struct spool *spool)
+{
+	const struct instance *instance = &spool->tracer->instance;
+	char *kernel = instance->notes_names ? read_text("%s/saved_cmdlines", instance->tracefs) :
+					       NULL;
+	char *ours = process_names_list(spool->tracer->pages->names);
+	char *both = xasprintf("%s%s", ours, kernel ?: "");
+	bool done = create_text(both, "%s/" TRACING "/saved_cmdlines", spool->path);
+
+	free(both);
+	free(ours);
+	free(kernel);
+	return done;
+}
+
 /*
  * Only the full profile has events whose function names matter, and all of those
  * are in the NFS modules. The rest would add megabytes, and the kernel's layout.
@@ -214,7 +230,7 @@ static bool stage_metadata(const struct spool *spool)
 				 event->system, event->id))
 			return false;
 	return stage_copy(spool, "events/header_page") && stage_copy(spool, "events/header_event") &&
-	       stage_copy(spool, "saved_cmdlines") && stage_copy(spool, "printk_formats") &&
+	       stage_names(spool) && stage_copy(spool, "printk_formats") &&
 	       stage_symbols(spool);
 }
 

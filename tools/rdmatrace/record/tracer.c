@@ -78,6 +78,7 @@ static void enable_event(void *context, const char *system, const char *name)
 
 static void enable_events(struct tracer *tracer)
 {
+	int lock = lock_setup(tracer->instance.tracefs);
 	u64 before;
 
 	/* A module that loads meanwhile must not pass for one that was seen to. */
@@ -87,6 +88,20 @@ static void enable_events(struct tracer *tracer)
 			      enable_event, tracer);
 		tracer->fingerprint = choice_fingerprint(tracer->events_path);
 	} while (tracer->fingerprint != before);
+	close(lock);
+}
+
+static void name_processes_cheaply(struct tracer *tracer)
+{
+	int lock = lock_setup(tracer->instance.tracefs);
+	const struct traced_event *rename = remember_event(tracer, "task", "task_rename");
+
+	if (rename) {
+		instance_forgo_names(&tracer->instance);
+		process_names_follow_renames(tracer->pages->names, rename->format);
+		enable_event(tracer, rename->system, rename->name);
+	}
+	close(lock);
 }
 
 char *tracer_drivers(const struct tracer *tracer)
@@ -162,6 +177,8 @@ struct tracer *tracer_start(const struct tracer_options *options)
 	instance_configure(&tracer->instance, options->buffer_bytes);
 	tracer->pages = live_pages_open(tracer->instance.handle);
 	kernel_filter_init(&tracer->filter, options->peer, options->full);
+	if (!options->full && tracer->pages->names)
+		name_processes_cheaply(tracer);
 	remember_event(tracer, "ftrace", "print");
 	enable_events(tracer);
 	tracer->refreshed_ns = live_now();

@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <event-parse.h>
+#include <fcntl.h>
+#include <kbuffer.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "input/live_names.h"
+
+#define PID_OFFSET		4
+#define SLOTS			4096
+#define NAME_BYTES		16
+#define LINE_BYTES		(NAME_BYTES + 12)
+/* A process can change its name, and a pid its process. */
+#define NAME_LIFE_NS		NSEC_PER_SEC
+#define ROOT_PID_NAMESPACE	0xeffffffcU
+
+struct process_names {
+	struct process {
+		s32 pid;
+		char name[NAME_BYTES];
+		s64 expires_ns;
+	} slots[SLOTS];
+	struct {
+		int id;			/* 0, which no event has, until it is followed */
+		int pid_offset, name_offset;
+	} rename;
+};
+
+struct process_names *process_names_new(void)
+{
+	struct stat space;
+
+	if (!stat("/proc/self/ns/pid", &space) && space.st_ino != ROOT_PID_NAMESPACE)
+		return NULL;
+	return xzalloc(sizeof(struct process_names));
+}
+
+void process_names_free(struct process_names *names)
+{
+	free(names);
+}
+
+void process_names_follow_renames(struct process_names *names, const char *format)
+{
+	struct tep_handle *tep = tep_alloc();
+	struct tep_format_field *pid, *name;
+	struct tep_event *event = NULL;
+
+	if (!tep)
+		die("out of memory");
+	tep_parse_format(tep, &event, format, strlen(format), "task");
+	name = event ? tep_find_field(event, "newcomm") : NULL;
+	if (names && name && name->size == NAME_BYTES) {
+		pid = tep_find_field(event, "pid");
+		names->rename.id = event->id;
+		names->rename.pid_offset = pid ? pid->offset : PID_OFFSET;
+		names->rename.name_offset = name->offset;
+	}
+	tep_free(tep);
+}
+
+static s32 pid_at(const char *field)
+{
+	s32 pid;
+
+	memcpy(&pid, field, sizeof(pid));
+	return pid;
+}
+
+static void set_name(struct process_names *names, s32 pid, const char *name)
+{
+	struct process *slot = &names->slots[(u32)pid % SLOTS];
+
+	slot->pid = pid;
+	snprintf(slot->name, sizeof(slot->name), "%.*s", NAME_BYTES - 1, name);
+	*strchrnul(slot->name, '\n') = '\0';
+}
+
+static void look_up(struct process_names *names, s32 pid, s64 now_ns)
+{
+	struct process *slot = &names->slots[(u32)pid % SLOTS];
+	char path[32], name[NAME_BYTES] = "";
+	int fd;
+
+	if (slot->pid == pid && now_ns < slot->expires_ns)
+		return;
+	slot->expires_ns = now_ns + NAME_LIFE_NS;
+	snprintf(path, sizeof(path), "/proc/%d/comm", pid);
+	fd = open(path, O_RDONLY | O_CLOEXEC);
+	/* One that has ended keeps the name that it had. */
+	if ((fd >= 0 && read(fd, name, sizeof(name) - 1) > 0) || slot->pid != pid)
+		set_name(names, pid, name);
+	if (fd >= 0)
+		close(fd);
+}
+
+void process_names_learn(struct process_names *names, struct kbuffer *page, s64 now_ns)
+{
+	s32 last = 0;
+
+	for (char *record = names ? kbuffer_read_event(page, NULL) : NULL; record;
+	     record = kbuffer_next_event(page, NULL)) {
+		s32 pid = pid_at(record + PID_OFFSET);
+		u16 id;
+
+		memcpy(&id, record, sizeof(id));
+		if (id == names->rename.id) {
+			set_name(names, pid_at(record + names->rename.pid_offset),
+				 record + names->rename.name_offset);
+		} else if (pid && pid != last) {
+			look_up(names, pid, now_ns);
+			last = pid;
+		}
+	}
+}
+
+const char *process_names_find(const struct process_names *names, s32 pid)
+{
+	const struct process *slot = names ? &names->slots[(u32)pid % SLOTS] : NULL;
+
+	return slot && slot->pid == pid && *slot->name ? slot->name : NULL;
+}
+
+char *process_names_list(const struct process_names *names)
+{
+	char *list = xzalloc(SLOTS * LINE_BYTES + 1), *end = list;
+
+	for (unsigned int i = 0; names && i < SLOTS; i++)
+		if (*names->slots[i].name)
+			end += snprintf(end, LINE_BYTES + 1, "%d %s\n", names->slots[i].pid,
+					names->slots[i].name);
+	return list;
+}
