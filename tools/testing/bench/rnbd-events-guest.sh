@@ -29,6 +29,8 @@ use() {
 }
 
 cp /src/build/bench/timed-io /run
+# Whether a woken worker preempts its waker varies, and a switch costs 4% of an I/O.
+echo NO_WAKEUP_PREEMPTION >/sys/kernel/debug/sched/features
 rdma_up
 modprobe brd rd_nr=1 rd_size=4096
 for _ in 1 2 3; do

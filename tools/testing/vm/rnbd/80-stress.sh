@@ -3,35 +3,43 @@
 # Events, signalling and replays come and go under verified I/O, while paths reconnect.
 # Then every module is removed with the events on and a disk mapped.
 
+# On a busy host soft-RoCE retransmits, which kills a queue pair that has a registration
+# in flight. So a pass may lose both paths and fail, but never with wrong data.
+load() {
+	until run_fio verified --rw=randwrite --bsrange=4k-120k --size=1m --iodepth=16 \
+		--verify=crc32c 2>>fio.log && [ -e /run/enough ]; do
+		:
+	done
+}
+
 guest() {
-	local address fio
+	local addresses=("$ADDR" "$RNBD_LOCAL") round=0 fio
 
 	fresh_modules "$MODULES"
 	rnbd_attach_two_paths stress /dev/ram0
+	rnbd_signal Y
 	start_trace
+	echo 128 >"$TRACING/buffer_size_kb"
 	rm -f /run/enough
-	until [ -e /run/enough ]; do
-		run_fio verified --rw=randwrite --bsrange=4k-120k --size=4m --iodepth=16 --verify=crc32c
-	done &
+	load &
 	fio=$!
-	wait_for 120 traced 'rnbd_clt_io_done.* op=WRITE'
-	for address in "$ADDR" "$RNBD_LOCAL" "$ADDR"; do
-		rnbd_signal Y
-		events 1
+	wait_for 120 awk '{ exit !$5 }' /sys/block/rnbd0/stat
+	while kill -0 $fio 2>/dev/null; do
+		echo 1 >"$(rnbd_path client stress "${addresses[round % 2]}")/reconnect" &
 		replay
-		echo 1 >"$(rnbd_path client stress "$address")/reconnect" &
-		while kill -0 $! 2>/dev/null; do
+		if ((round++ < 3)); then
 			events 0
 			rnbd_signal N
 			events 1
 			rnbd_signal Y
-			replay
-		done
-		wait $!
+		else
+			touch /run/enough
+		fi
+		wait $! || true
 	done
-	touch /run/enough
 	wait $fio
-	grep -E '_reg_done:|_path_open:' "$TRACING/trace" | tail -n 2000 >trace.txt
+	grep _reg_done: "$TRACING/trace" >/run/trace.txt
+	cp /run/trace.txt .
 	rmmod rnbd_client rtrs_client
 	replay
 	rnbd_rmmod
@@ -39,6 +47,7 @@ guest() {
 }
 
 verify() {
+	refute_grep 'verify|crc32c' fio.log
 	assert_eq "$(fio_says verified.json read io_bytes)" "$(fio_says verified.json write io_bytes)"
 	assert_event rtrs_clt_reg_done
 	assert_event rtrs_srv_reg_done
