@@ -104,6 +104,7 @@ struct event {
 		s64 count;		/* or UNKNOWN */
 		s64 since;		/* the gap lasts from here (or UNKNOWN) to @time */
 		bool wrapped;		/* overwritten before this CPU's first event */
+		bool damaged;		/* the tracer kept them, and the file lost them */
 	} lost;
 	struct source *source;
 

@@ -70,6 +70,12 @@ void source_damage(struct source *source, const char *format, ...)
 	source->info.damage = xstrdup(message);
 }
 
+void source_mark_damage(struct source *source, struct event *event, s64 since)
+{
+	source_mark_loss(source, event, UNKNOWN, since, false);
+	event->lost.damaged = true;
+}
+
 void source_mark_loss(struct source *source, struct event *event, s64 count, s64 since,
 		      bool wrapped)
 {
@@ -79,6 +85,7 @@ void source_mark_loss(struct source *source, struct event *event, s64 count, s64
 	event->lost.count = count;
 	event->lost.since = since;
 	event->lost.wrapped = wrapped;
+	event->lost.damaged = false;
 	source->info.lost_gaps++;
 	if (known(count))
 		source->info.lost_events += count;

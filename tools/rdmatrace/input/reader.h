@@ -32,6 +32,8 @@ __printf(2, 3) void source_damage(struct source *source, const char *format, ...
 /* Makes @event a loss marker, and counts it. Its time and CPU are left alone. */
 void source_mark_loss(struct source *source, struct event *event, s64 count, s64 since,
 		      bool wrapped);
+/* The same for events that damage to the file hides. */
+void source_mark_damage(struct source *source, struct event *event, s64 since);
 
 static inline s64 bounded(s64 value, s64 limit)
 {

@@ -192,7 +192,7 @@ static struct event *ctf_next(struct source *source)
 		ctf->damage_marked = true;
 		event->time = source->info.last_time;
 		event->cpu = -1;
-		source_mark_loss(source, event, UNKNOWN, UNKNOWN, false);
+		source_mark_damage(source, event, UNKNOWN);
 		return event;
 	}
 	ctf->message_waits = false;

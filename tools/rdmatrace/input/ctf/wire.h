@@ -63,7 +63,7 @@ void ctf_decode(const struct ctf_traces *traces, const struct event_table *wante
  * says in *@damage what was cut; or NULL if nothing was. The caller frees both.
  */
 char *ctf_salvage(const char *path, char **damage);
-void ctf_salvage_remove(const char *folder);
+void ctf_salvage_remove(const char *path);
 /* libbabeltrace2 loops for ever on a metadata file that ends inside a packet. */
 bool ctf_metadata_is_whole(const char *path);
 

@@ -85,7 +85,7 @@ static const char *chosen_clock(const char *text)
 	const char *open = strchr(text, '[');
 
 	text = open ? open + 1 : text;
-	return *text ? intern(text, strcspn(text, "] \n")) : NULL;
+	return *text ? intern(text, strcspn(text, "]\n ")) : NULL;
 }
 
 static bool read_section_header(struct cursor *cursor, struct section *section)
@@ -182,7 +182,7 @@ static void read_option(struct parser *parser, unsigned int id, struct cursor *o
 		text = strchr(text, ' ');
 		text = text ? strchr(text + 1, ' ') : NULL;
 		if (text)
-			info->kernel = intern(text + 1, strcspn(text + 1, " \n"));
+			info->kernel = intern(text + 1, strcspn(text + 1, "\n "));
 		break;
 	case OPTION_TSC2NSEC:
 		file->tsc_multiplier = cursor_number(option, 4);

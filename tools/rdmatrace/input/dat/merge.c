@@ -125,7 +125,7 @@ static struct event *next_final_gap(struct dat_source *dat)
 							  scanner->counted_losses, 0);
 		event->cpu = scanner->ring->cpu;
 		if (scanner->in_gap) {
-			source_mark_loss(source, event, UNKNOWN, scanner->last_time, false);
+			source_mark_damage(source, event, scanner->last_time);
 			return event;
 		}
 		if (losses.dropped) {
@@ -135,7 +135,7 @@ static struct event *next_final_gap(struct dat_source *dat)
 	}
 	if (dat->rings_closed++ == dat->file.ring_count && dat->file.rings_missing) {
 		event->cpu = -1;
-		source_mark_loss(source, event, UNKNOWN, UNKNOWN, false);
+		source_mark_damage(source, event, UNKNOWN);
 		return event;
 	}
 	source->info.bytes_read = source->info.bytes_total;
@@ -164,6 +164,7 @@ static struct event *dat_next(struct source *source)
 			const struct gap *gap = (const struct gap *)entry->data;
 
 			source_mark_loss(source, event, gap->count, gap->since, gap->wrapped);
+			event->lost.damaged = gap->damaged;
 			return event;
 		}
 		if (decoder_decode(dat->decoder, entry->data, entry->size, event))

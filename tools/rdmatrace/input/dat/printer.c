@@ -66,7 +66,7 @@ static void serve(int socket, void *argument)
 		tep_print_event(tep, &line, &record, "%s", TEP_PRINT_INFO);
 		alarm(0);
 		job.size = min64(line.len, TEXT_MAX);
-		while (job.size && strchr(" \n", line.buffer[job.size - 1]))
+		while (job.size && strchr("\n ", line.buffer[job.size - 1]))
 			job.size--;
 		put(socket, &job, sizeof(job));
 		put(socket, line.buffer, job.size);

@@ -91,7 +91,8 @@ static void add_gap(struct scanner *scanner, struct batch *batch, s64 time, cons
 {
 	const unsigned int long_size = scanner->file->long_size;
 	size_t end = 8 + long_size + (commit & PAGE_LENGTH_MASK);
-	struct gap gap = { .count = UNKNOWN, .since = scanner->last_time };
+	struct gap gap = { .count = UNKNOWN, .since = scanner->last_time,
+			   .damaged = scanner->in_gap };
 
 	if (commit & PAGE_MISSED) {
 		gap.wrapped = !known(gap.since);

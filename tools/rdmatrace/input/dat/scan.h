@@ -17,6 +17,7 @@ struct gap {
 	s64 count;
 	s64 since;
 	bool wrapped;
+	bool damaged;
 };
 
 /* A stretch of one ring. */

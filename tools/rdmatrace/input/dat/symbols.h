@@ -13,7 +13,7 @@ struct symbols;
 /* For the life of the printing process. */
 struct symbols *symbols_new(const struct dat_file *file);
 
-/* A tep_func_resolver_t. */
-char *symbols_resolve(void *symbols, unsigned long long *address, char **module);
+/* A tep_func_resolver_t, whose @argument is the struct symbols. */
+char *symbols_resolve(void *argument, unsigned long long *address, char **module);
 
 #endif
