@@ -25,6 +25,8 @@ load ../output/common
 	[[ $output == *"client only"*"More events"*"on the server"* ]]
 	zcat "$TRACES/healthy-v3.txt.gz" | sed '100s/^/Dear all,\nplease help.\n/' >mail.txt
 	rdmatrace report mail.txt | grep -q '^Skipped  2 lines of mail.txt'
+	zcat "$TRACES/awkward/forms-kernel.txt.gz" | head -n -7 >excerpt.txt
+	rdmatrace report excerpt.txt | grep -q '^Excerpt .* 7 fewer events'
 }
 
 @test "requests that hung all through a recording are a stall, though they log nothing" {
