@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # The manual, installation and Debian packages.
 
+# Not every shell expands PREFIX=~/.local, and the recipes quote their paths.
+override PREFIX := $(patsubst ~/%,$(HOME)/%,$(PREFIX))
 BINDIR ?= $(PREFIX)/bin
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man

@@ -36,6 +36,7 @@ as_user() {
 }
 
 @test "make uninstall leaves no file" {
+	[ -x "$ROOT/home/user/.local/bin/rdmatrace" ]
 	as_user 'make -C away uninstall PREFIX=~/.local'
 	[ -z "$(find "$ROOT/home/user/.local" ! -type d)" ]
 }
