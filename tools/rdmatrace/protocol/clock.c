@@ -272,7 +272,8 @@ char *clocks_align(struct session *session)
 		if (file->host.has_time)
 			continue;
 		if (session->file_count > 1)
-			return xasprintf("%s: its trace clock gives order but no time, so it can only be read alone",
+			return xasprintf("%s: its trace clock gives order but no time, so it can "
+					 "only be read alone",
 					 file->source->info.name);
 		session->has_time = false;
 	}

@@ -24,7 +24,8 @@ static bool follow(struct registry *registry, const struct event_spec *spec, str
 	for (unsigned int i = 0; i < registry->table.count; i++) {
 		const struct event_spec *first = registry->table.specs[i];
 
-		if (strcmp(first->name, spec->name) != 0 || strcmp(first->system, spec->system) != 0)
+		if (strcmp(first->name, spec->name) != 0 ||
+		    strcmp(first->system, spec->system) != 0)
 			continue;
 		route.next = registry->routes[i].next;
 		registry->routes[i].next = xzalloc(sizeof(route));

@@ -16,17 +16,22 @@ static const char *tip_for(const struct tip *tips, const char *text)
 
 static const struct tip status_tips[] = {
 	{ "RNR_RETRY", "the peer had no Receive posted: check that it is running and keeps up" },
-	{ "RETRY_EXC", "the peer stopped acknowledging: check that it was up, then both ports' counters (rdma statistic) and the switch" },
-	{ "LOC_LEN", "the peer sent more than the receive buffer holds: compare both ends' inline sizes, and update the sender" },
-	{ "REM_ACCESS", "a memory key was refused: look at the peer's dmesg for an MR that was invalidated early" },
+	{ "RETRY_EXC", "the peer stopped acknowledging: check that it was up, then both ports' "
+		       "counters (rdma statistic) and the switch" },
+	{ "LOC_LEN", "the peer sent more than the receive buffer holds: compare both ends' inline "
+		     "sizes, and update the sender" },
+	{ "REM_ACCESS", "a memory key was refused: look at the peer's dmesg for an MR that was "
+			"invalidated early" },
 	{ "LOC_PROT", "a local buffer was not mapped: look in dmesg for IOMMU or DMA faults" },
 	{ NULL, "look up the status and vendor error for the device, and read both hosts' dmesg" },
 };
 
 static const struct tip cause_tips[] = {
-	{ "peer_closed", "look in the peer's log for a restart, or for why it dropped the connection" },
+	{ "peer_closed",
+	  "look in the peer's log for a restart, or for why it dropped the connection" },
 	{ "device_removed", "look in dmesg for a driver unload, a firmware reset or a PCI error" },
-	{ "local_request", "record xprt_disconnect_force with a stack trace (trace-cmd record -T) to see who calls it" },
+	{ "local_request", "record xprt_disconnect_force with a stack trace (trace-cmd record -T) "
+			   "to see who calls it" },
 	{ "rpc_timeout", "find out why the server did not answer: record it too" },
 	{ "heartbeat_lost", "check the link to the peer, and that the peer was running" },
 	{ "address_changed", "check the bond or port failover" },
@@ -46,7 +51,8 @@ char *advice_for_loss(const struct finding *finding, const char *why)
 char *advice_for_storm(const struct finding *finding)
 {
 	if (strcmp(finding->cause, "completion_error") == 0)
-		return xstrdup("see whether the same request is resent before each loss: it may be the trigger");
+		return xstrdup("see whether the same request is resent before each loss: it may be "
+			       "the trigger");
 	return xstrdup(tip_for(cause_tips, finding->cause));
 }
 
@@ -56,13 +62,18 @@ char *advice_for_connect(const struct finding *finding, const char *why,
 	bool nfs = connection && connection->protocol == PROTOCOL_NFS;
 
 	if (!connection || (side == SIDE_SERVER && finding->kind == FINDING_CONNECT_FAILED))
-		return xstrdup("read the server's dmesg, and check that the client is still reachable");
+		return xstrdup(
+			"read the server's dmesg, and check that the client is still reachable");
 	if (finding->kind == FINDING_CONNECT_STUCK)
-		return xstrdup("check that both ports are up (rdma link) and that the peer answers rping");
+		return xstrdup(
+			"check that both ports are up (rdma link) and that the peer answers rping");
 	if (finding->kind == FINDING_CONNECT_FAILED)
-		return xstrdup("check that the local port is up (rdma link) and has a route to the peer");
+		return xstrdup(
+			"check that the local port is up (rdma link) and has a route to the peer");
 	if (strstr(why, "old path"))
 		return xstrdup("disconnect the old path on the server, in /sys/class/rtrs-server");
-	return xstrdup(nfs ? "check that nfsd is running and lists the rdma port in /proc/fs/nfsd/portlist" :
-			     "check that the server is running and listens on that port, and read its dmesg");
+	return xstrdup(nfs ? "check that nfsd is running and lists the rdma port in "
+			     "/proc/fs/nfsd/portlist" :
+			     "check that the server is running and listens on that port, and read "
+			     "its dmesg");
 }

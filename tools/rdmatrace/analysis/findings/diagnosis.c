@@ -124,8 +124,8 @@ static void find_cause(struct diagnosis *diagnosis, struct finding *effect)
 	for (size_t rule = 0; rule < ARRAY_SIZE(consequences); rule++) {
 		const struct consequence *consequence = &consequences[rule];
 
-		for (unsigned int i = 0; consequence->effect == effect->kind && i < diagnosis->count;
-		     i++) {
+		for (unsigned int i = 0;
+		     consequence->effect == effect->kind && i < diagnosis->count; i++) {
 			const struct finding *cause = &diagnosis->findings[i];
 
 			if (cause->kind != consequence->cause || !may_follow(effect, cause))

@@ -42,7 +42,8 @@ static unsigned int scope_word(const struct scope *scope, const struct connectio
 
 bool scope_has(const struct scope *scope, const struct connection *connection)
 {
-	return connection && scope->seen[scope_word(scope, connection)] & BIT(connection->number % 64);
+	return connection &&
+	       scope->seen[scope_word(scope, connection)] & BIT(connection->number % 64);
 }
 
 bool scope_add(struct scope *scope, struct connection *connection)
@@ -102,7 +103,8 @@ void finding_set_scope(struct finding *finding, const struct scope *scope, unsig
 	if (scope->count == 1)
 		finding->connection = first;
 	if (scope->count == 1 && among > 1)
-		finding_note(finding, UNKNOWN, "only this one of %u connections is affected", among);
+		finding_note(finding, UNKNOWN, "only this one of %u connections is affected",
+			     among);
 	else if (scope->count > 1 && scope->count >= among)
 		finding_note(finding, UNKNOWN, "all %u connections are affected", scope->count);
 	else if (scope->count > 1)

@@ -186,7 +186,8 @@ static void begin_attempt(struct outages *outages, struct track *track, const st
 	outage->connecting_ns = known(signal->since_ns) ? signal->since_ns : signal->time_ns;
 	outage->connecting_side = signal->side;
 	free(outage->connecting_detail);
-	outage->connecting_detail = signal->detail && *signal->detail ? xstrdup(signal->detail) : NULL;
+	outage->connecting_detail = signal->detail && *signal->detail ? xstrdup(signal->detail) :
+									NULL;
 }
 
 void outages_signal(struct outages *outages, const struct signal *signal)
@@ -204,7 +205,8 @@ void outages_signal(struct outages *outages, const struct signal *signal)
 	case SIGNAL_FLUSH:
 		if (!track->closed)
 			mark(current(track, signal),
-			     signal->side == SIDE_SERVER ? MARK_SERVER_FLUSH : MARK_CLIENT_FLUSH, signal);
+			     signal->side == SIDE_SERVER ? MARK_SERVER_FLUSH : MARK_CLIENT_FLUSH,
+			     signal);
 		break;
 	case SIGNAL_COMPLETION_ERROR:
 	case SIGNAL_PEER_CLOSED:
@@ -226,7 +228,8 @@ void outages_signal(struct outages *outages, const struct signal *signal)
 	case SIGNAL_CONNECT_FAILED:
 		outage = confirm(outages, track, signal);
 		end_attempt(outages, outage, signal->time_ns);
-		mark(outage, signal->kind == SIGNAL_CONNECT_FAILED ? MARK_FAILED : MARK_REJECTED, signal);
+		mark(outage, signal->kind == SIGNAL_CONNECT_FAILED ? MARK_FAILED : MARK_REJECTED,
+		     signal);
 		break;
 	default:
 		break;

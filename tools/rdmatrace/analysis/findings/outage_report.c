@@ -134,7 +134,8 @@ static void group_storms(struct incidents *incidents)
 		if (losses < thresholds->storm_count)
 			continue;
 		for (; last != first; last = last->earlier)
-			absorb(&incidents->all[last->earlier->index], &incidents->all[last->index], true);
+			absorb(&incidents->all[last->earlier->index], &incidents->all[last->index],
+			       true);
 		incidents->all[first->index].storm = true;
 	}
 }
@@ -146,7 +147,8 @@ static bool are_one(const struct incident *a, const struct incident *b)
 	return !a->absorbed && first->connection && second->connection &&
 	       first->connection->protocol == second->connection->protocol &&
 	       !scope_has(&a->scope, second->connection) && a->storm == b->storm &&
-	       !first->losses == !second->losses && strcmp(cause_of(first), cause_of(second)) == 0 &&
+	       !first->losses == !second->losses &&
+	       strcmp(cause_of(first), cause_of(second)) == 0 &&
 	       overlaps(first->start_ns, first->end_ns, second->start_ns, second->end_ns) &&
 	       /* One that never came back does not explain all that follow it. */
 	       (a->storm || elapsed(first->last_loss_ns, second->start_ns) <= TOGETHER_NS);
@@ -171,8 +173,9 @@ static enum recovery recovery_of(const struct diagnosis *diagnosis, const struct
 	return RECOVERY_NO;
 }
 
-static struct finding *incident_finding(struct diagnosis *diagnosis, const struct incident *incident,
-					enum finding_kind kind, s64 time_ns)
+static struct finding *incident_finding(struct diagnosis *diagnosis,
+					const struct incident *incident, enum finding_kind kind,
+					s64 time_ns)
 {
 	const struct outage *outage = &incident->outage;
 	s64 end_ns = outage->ended ? outage->end_ns : session_end_ns(diagnosis->session);
@@ -184,7 +187,8 @@ static struct finding *incident_finding(struct diagnosis *diagnosis, const struc
 	finding_set_toll(finding, &outage->toll);
 	if (outage->connection)
 		finding_set_scope(finding, &incident->scope,
-				  connections_open(diagnosis, outage->connection->protocol, time_ns));
+				  connections_open(diagnosis, outage->connection->protocol,
+						   time_ns));
 	return finding;
 }
 
@@ -213,8 +217,9 @@ static void note_symptoms(struct finding *finding, const struct outage *outage)
 			tag = " <- first symptom";
 		tagged |= *tag;
 		if (kind >= MARK_CLIENT_FLUSH)
-			finding_note(finding, mark->first_ns, "%s queue pair flushed %llu work request%s%s",
-				     defaults[kind], mark->count, plural(mark->count), tag);
+			finding_note(finding, mark->first_ns,
+				     "%s queue pair flushed %llu work request%s%s", defaults[kind],
+				     mark->count, plural(mark->count), tag);
 		else
 			finding_note(finding, mark->first_ns, "%s%s",
 				     mark->detail ? mark->detail : defaults[kind], tag);
@@ -229,7 +234,8 @@ static void report_loss(struct diagnosis *diagnosis, const struct incident *inci
 	enum mark_kind leading = leading_mark(outage);
 	const char *why = leading < MARK_KINDS ? outage->marks[leading].detail : NULL;
 	const struct mark *lost = &outage->marks[MARK_LOST];
-	bool flushed = outage->marks[MARK_CLIENT_FLUSH].count || outage->marks[MARK_SERVER_FLUSH].count;
+	bool flushed = outage->marks[MARK_CLIENT_FLUSH].count ||
+		       outage->marks[MARK_SERVER_FLUSH].count;
 
 	finding->cause = cause_of(outage);
 	if (finding->requests)
@@ -238,8 +244,8 @@ static void report_loss(struct diagnosis *diagnosis, const struct incident *inci
 		why = flushed ? "only flushes were recorded, so the cause is not in the trace" :
 				"the cause is not in the trace";
 	if (outage->losses > 1)
-		finding->summary = xasprintf("%llu connection losses, the first: %s", outage->losses,
-					     why ? why : finding->cause);
+		finding->summary = xasprintf("%llu connection losses, the first: %s",
+					     outage->losses, why ? why : finding->cause);
 	else
 		finding->summary = xstrdup(why ? why : finding->cause);
 	finding->advice = advice_for_loss(finding, why);
@@ -276,18 +282,22 @@ static void note_storm_members(struct diagnosis *diagnosis, struct finding *find
 		DL_FOREACH(diagnosis->outages->list, outage) {
 			if (outage->connection != each || !scope_has(&incident->scope, each) ||
 			    !outage->losses ||
-			    !overlaps(outage->start_ns, outage->end_ns, finding->time_ns, finding->end_ns))
+			    !overlaps(outage->start_ns, outage->end_ns, finding->time_ns,
+				      finding->end_ns))
 				continue;
 			first = first ? first : outage;
 			losses += outage->losses;
-			alike += strcmp(cause_of(outage), cause_of(first)) == 0 ? outage->losses : 0;
+			alike += strcmp(cause_of(outage), cause_of(first)) == 0 ? outage->losses :
+										  0;
 		}
 		if (!first)
 			continue;
-		why = leading_mark(first) < MARK_KINDS ? first->marks[leading_mark(first)].detail : NULL;
+		why = leading_mark(first) < MARK_KINDS ? first->marks[leading_mark(first)].detail :
+							 NULL;
 		finding_note(finding, UNKNOWN, "%s: lost %llu times, once every %s; %llu by %s%s%s",
 			     connection_name(each).text, losses,
-			     format_duration(known(length_ns) ? length_ns / (s64)losses : UNKNOWN).text,
+			     format_duration(known(length_ns) ? length_ns / (s64)losses : UNKNOWN)
+				     .text,
 			     alike, cause_of(first), why ? ": " : "", why ? why : "");
 		listed++;
 	}
@@ -301,8 +311,9 @@ static void report_storm(struct diagnosis *diagnosis, const struct incident *inc
 
 	finding->severity = SEVERITY_ERROR;
 	finding->cause = cause_of(outage);
-	finding->summary = xasprintf("lost and made again %llu times in %s", outage->losses,
-				     format_duration(elapsed(finding->time_ns, finding->end_ns)).text);
+	finding->summary =
+		xasprintf("lost and made again %llu times in %s", outage->losses,
+			  format_duration(elapsed(finding->time_ns, finding->end_ns)).text);
 	finding->advice = advice_for_storm(finding);
 	note_storm_members(diagnosis, finding, incident);
 }
@@ -320,13 +331,14 @@ static void report_attempts(struct diagnosis *diagnosis, const struct incident *
 	finding = incident_finding(diagnosis, incident,
 				   kind == MARK_REJECTED ? FINDING_CONNECT_REJECTED :
 							   FINDING_CONNECT_FAILED, mark->first_ns);
-	finding->summary = xasprintf("%llu connect%s %s: %s", mark->count, plural(mark->count), verb,
-				     why);
+	finding->summary = xasprintf("%llu connect%s %s: %s", mark->count, plural(mark->count),
+				     verb, why);
 	finding->advice = advice_for_connect(finding, why, incident->outage.connection, mark->side);
-	finding_note(finding, mark->first_ns, "%s %s: %s", mark->count > 1 ? "first" : "connect", verb,
-		     why);
+	finding_note(finding, mark->first_ns, "%s %s: %s", mark->count > 1 ? "first" : "connect",
+		     verb, why);
 	for (unsigned int i = 0; i < MARK_OTHERS && mark->others[i].text; i++)
-		finding_note(finding, mark->others[i].time_ns, "%s: %s", verb, mark->others[i].text);
+		finding_note(finding, mark->others[i].time_ns, "%s: %s", verb,
+			     mark->others[i].text);
 	if (mark->count > 1)
 		finding_note(finding, mark->last_ns, "last %s", verb);
 	if (incident->outage.recovered)
@@ -346,10 +358,12 @@ static void report_stuck(struct diagnosis *diagnosis, const struct incident *inc
 		    outage->connecting_ns;
 	limit_ns = beyond_reason(diagnosis, outage->connection->protocol, STUCK_LATENCIES);
 	if (waited_ns < diagnosis->thresholds.stuck_ns &&
-	    (waited_ns < limit_ns || waited_ns / STUCK_CONNECTS < diagnosis->outages->slowest_connect_ns))
+	    (waited_ns < limit_ns ||
+	     waited_ns / STUCK_CONNECTS < diagnosis->outages->slowest_connect_ns))
 		return;
 
-	finding = incident_finding(diagnosis, incident, FINDING_CONNECT_STUCK, outage->connecting_ns);
+	finding = incident_finding(diagnosis, incident, FINDING_CONNECT_STUCK,
+				   outage->connecting_ns);
 	finding->summary = xasprintf("a connect was neither accepted nor refused in %s",
 				     format_duration(waited_ns).text);
 	finding->advice = advice_for_connect(finding, "", outage->connection,

@@ -45,7 +45,8 @@ static bool is_overdue(struct search *search, const struct request *request, s64
 		return false;
 	if (age_ns >= diagnosis->thresholds.overdue_ns)
 		return true;
-	if (!request->connection || age_ns < beyond_reason(diagnosis, request->protocol, TIMES_TYPICAL))
+	if (!request->connection ||
+	    age_ns < beyond_reason(diagnosis, request->protocol, TIMES_TYPICAL))
 		return false;
 	last_answer_ns = outages_last_answer(diagnosis->outages, request->connection);
 	return last_answer_ns < request->start_ns + age_ns / 2;
@@ -58,7 +59,8 @@ static void add_to_group(struct overdue *overdue, const struct request *request,
 	struct group *group = overdue->groups;
 
 	while (group < overdue->groups + overdue->group_count &&
-	       (strcmp(group->op, request->op) != 0 || group->chunks != chunks || group->stage != stage))
+	       (strcmp(group->op, request->op) != 0 || group->chunks != chunks ||
+		group->stage != stage))
 		group++;
 	if (group == overdue->groups + GROUPS_MAX)
 		return;
@@ -114,7 +116,8 @@ static const char *advice_for(const struct overdue *overdue)
 	if (connection && connection->state != CONNECTION_UP)
 		return "bring the connection back: they wait for it";
 	if (overdue->in_stage[STAGE_SERVER_EXECUTE] || overdue->in_stage[STAGE_SERVER_QUEUE])
-		return "see what the server waits for: echo w >/proc/sysrq-trigger there, and check its disks";
+		return "see what the server waits for: echo w >/proc/sysrq-trigger there, and "
+		       "check its disks";
 	if (connection && connection->sides == SIDE_CLIENT)
 		return "record the peer too, to see whether they arrived";
 	return "check the link, and the server's log for requests that it dropped";
@@ -124,13 +127,15 @@ static void report(struct diagnosis *diagnosis, enum protocol_id protocol,
 		   const struct overdue *overdue)
 {
 	struct finding *finding = finding_new(diagnosis, FINDING_UNANSWERED, SEVERITY_ERROR,
-					      overdue->first_ns, session_end_ns(diagnosis->session));
+					      overdue->first_ns,
+					      session_end_ns(diagnosis->session));
 
 	finding->recovered = RECOVERY_NO;
 	finding_set_toll(finding, &overdue->toll);
-	finding->summary = xasprintf("%llu request%s still unanswered when the trace ends, after up to %s",
-				     finding->requests, plural(finding->requests),
-				     format_duration(overdue->toll.worst_ns).text);
+	finding->summary =
+		xasprintf("%llu request%s still unanswered when the trace ends, after up to %s",
+			  finding->requests, plural(finding->requests),
+			  format_duration(overdue->toll.worst_ns).text);
 	finding->advice = xstrdup(advice_for(overdue));
 	for (unsigned int i = 0; i < overdue->group_count; i++) {
 		const struct group *group = &overdue->groups[i];
@@ -155,12 +160,16 @@ static void report_hung_throughout(struct diagnosis *diagnosis, const struct hos
 	if (!start || !end || strcmp(start, "none") == 0 || strcmp(end, "none") == 0)
 		return;
 	finding = finding_new(diagnosis, FINDING_UNANSWERED, SEVERITY_ERROR,
-			      session_start_ns(diagnosis->session), session_end_ns(diagnosis->session));
+			      session_start_ns(diagnosis->session),
+			      session_end_ns(diagnosis->session));
 	finding->recovered = RECOVERY_NO;
-	finding->summary = xasprintf("requests were in flight from start to end (%s), and none completed",
-				     end);
-	finding->advice = xstrdup("check the link and the server; leave a flight recorder running to catch the next one's cause");
-	finding_note(finding, UNKNOWN, "they hung before the recording began, so the cause is not in it");
+	finding->summary =
+		xasprintf("requests were in flight from start to end (%s), and none completed",
+			  end);
+	finding->advice = xstrdup("check the link and the server; leave a flight recorder running "
+				  "to catch the next one's cause");
+	finding_note(finding, UNKNOWN,
+		     "they hung before the recording began, so the cause is not in it");
 }
 
 void overdue_report(struct diagnosis *diagnosis)
@@ -169,7 +178,8 @@ void overdue_report(struct diagnosis *diagnosis)
 	unsigned int found_before = diagnosis->count;
 
 	for (unsigned int protocol = 0; protocol < PROTOCOL_COUNT; protocol++)
-		search.typical_ns[protocol] = histogram_percentile(&diagnosis->latency[protocol], 50);
+		search.typical_ns[protocol] = histogram_percentile(&diagnosis->latency[protocol],
+								   50);
 	session_each_pending(diagnosis->session, &search.observer);
 	for (unsigned int protocol = 0; protocol < PROTOCOL_COUNT; protocol++)
 		if (search.overdue[protocol].toll.requests)

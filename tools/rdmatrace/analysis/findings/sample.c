@@ -35,7 +35,8 @@ static struct class *class_of(struct samples *samples, const struct request *req
 {
 	s64 bytes = known(request->bytes) ? request->bytes :
 		    max64(request->chunks[CHUNK_READ].bytes, request->chunks[CHUNK_WRITE].bytes);
-	bool reads = known(request->stage_ns[STAGE_RDMA_READ]) || request->chunks[CHUNK_READ].segments;
+	bool reads = known(request->stage_ns[STAGE_RDMA_READ]) ||
+		     request->chunks[CHUNK_READ].segments;
 	struct class *class = samples->classes;
 	unsigned int size = 0;
 
@@ -66,11 +67,13 @@ static void split_delays(const struct request *request, s64 *delays)
 	const s64 *stages = request->stage_ns;
 
 	delays[DELAY_SERVER] = stages[STAGE_SERVER_EXECUTE];
-	delays[DELAY_NETWORK] = sum_known(sum_known(stages[STAGE_TO_SERVER], stages[STAGE_TO_CLIENT]),
-					  sum_known(stages[STAGE_NETWORK], stages[STAGE_RDMA_READ]));
+	delays[DELAY_NETWORK] =
+		sum_known(sum_known(stages[STAGE_TO_SERVER], stages[STAGE_TO_CLIENT]),
+			  sum_known(stages[STAGE_NETWORK], stages[STAGE_RDMA_READ]));
 	delays[DELAY_REMOTE] = stages[STAGE_REMOTE];
 	/* Only NFS has a pool of threads to wait for. */
-	delays[DELAY_THREADS] = request->protocol == PROTOCOL_NFS ? stages[STAGE_SERVER_QUEUE] : UNKNOWN;
+	delays[DELAY_THREADS] = request->protocol == PROTOCOL_NFS ? stages[STAGE_SERVER_QUEUE] :
+								    UNKNOWN;
 	delays[DELAY_CREDITS] = request->credit_wait_ns;
 	delays[DELAY_MRS] = request->mr_wait_ns;
 	delays[DELAY_FLIGHT] = request->latency_ns - max64(0, stages[STAGE_CLIENT_QUEUE]) -
@@ -150,7 +153,8 @@ void samples_note_answered(const struct samples *samples, struct finding *findin
 	for (unsigned int kinds = 0; kinds < ARRAY_SIZE(samples->by_chunks); kinds++)
 		if (samples->by_chunks[kinds])
 			used += snprintf(text + used, sizeof(text) - used, "%s%llu with %s",
-					 used ? ", " : "", samples->by_chunks[kinds], chunks_phrase(kinds));
+					 used ? ", " : "", samples->by_chunks[kinds],
+					 chunks_phrase(kinds));
 	if (used)
 		finding_note(finding, UNKNOWN, "answered meanwhile or before: %s", text);
 }

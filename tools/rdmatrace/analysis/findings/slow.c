@@ -22,7 +22,8 @@ static unsigned int stretch_last(const struct search *search, unsigned int first
 	double score = 0, best = 0;
 	struct scope scope = {};
 
-	for (unsigned int i = first; i < search->count && score >= 0 && healthy < HEALTHY_RUN; i++) {
+	for (unsigned int i = first; i < search->count && score >= 0 && healthy < HEALTHY_RUN;
+	     i++) {
 		const struct sample *sample = search->samples[i];
 		enum verdict verdict = judge(search, sample);
 		double weight = weight_of(search, sample);
@@ -56,7 +57,8 @@ static void add_slow(struct stretch *stretch, const struct search *search,
 	const struct norm *norm = &search->norms[sample->class];
 	double weight = weight_of(search, sample), delay_ns = sample->delays[search->delay];
 
-	stretch->busy_ns += (double)max64(0, sample->end_ns - max64(sample->start_ns, stretch->end_ns));
+	stretch->busy_ns += (double)max64(0, sample->end_ns -
+						     max64(sample->start_ns, stretch->end_ns));
 	stretch->end_ns = max64(stretch->end_ns, sample->end_ns);
 	stretch->slow += weight;
 	stretch->absolute += verdict == SLOW_ABSOLUTELY ? weight : 0;
@@ -101,7 +103,8 @@ static bool rate(const struct search *search, const struct stretch *stretch, uns
 	const struct thresholds *thresholds = &search->diagnosis->thresholds;
 	double factor = thresholds->slow_factor;
 	bool extreme = stretch->delay_ns >= factor * factor * stretch->normal_flight_ns;
-	bool endless = stretch->delay_ns >= factor * (double)absolute_limit(thresholds, stretch->delay);
+	bool endless = stretch->delay_ns >=
+		       factor * (double)absolute_limit(thresholds, stretch->delay);
 	bool lasting = stretch->busy_ns >= GENERATIONS * stretch->delay_ns ||
 		       stretch->delay == DELAY_CREDITS || stretch->delay == DELAY_THREADS;
 

@@ -27,7 +27,8 @@ static double unloaded_delay(const struct norm *norm)
 }
 
 /* Takes in every request that ran alongside, slow or not. */
-static void measure_company(struct stretch *stretch, const struct search *search, unsigned int first)
+static void measure_company(struct stretch *stretch, const struct search *search,
+			    unsigned int first)
 {
 	double length_ns = (double)(stretch->end_ns - stretch->start_ns + 1);
 
@@ -85,7 +86,8 @@ static void spread_add(struct spread *spread, const struct search *search,
 		       const struct sample *sample, double sign)
 {
 	double times = sample->delays[search->delay] / search->norms[sample->class].delay_ns;
-	unsigned int step = (unsigned int)fmin(STEPS - 1, STEPS_PER_DOUBLING * log2(fmax(1, times)));
+	unsigned int step = (unsigned int)fmin(STEPS - 1,
+					       STEPS_PER_DOUBLING * log2(fmax(1, times)));
 
 	if (times >= 0)
 		spread->requests[step] += sign * weight_of(search, sample);
@@ -119,7 +121,8 @@ static bool stands_apart(const struct search *search, const bool *affected,
 {
 	const struct samples *samples = search->diagnosis->samples;
 	s64 near_ns = (s64)((double)histogram_percentile(delays, 25) / SEPARATION);
-	double others = -(double)delays->count, faster = -(double)histogram_count_to(delays, near_ns);
+	double others = -(double)delays->count,
+	       faster = -(double)histogram_count_to(delays, near_ns);
 
 	for (unsigned int i = 0; i < samples->class_count; i++) {
 		const struct histogram *all = &samples->classes[i].delays[search->delay];

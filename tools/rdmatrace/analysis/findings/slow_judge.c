@@ -45,7 +45,8 @@ void set_norms(struct search *search)
 
 		search->norms[i] = (struct norm){
 			.requests = class->delays[search->delay].count,
-			.delay_ns = fmax(normal_of(&class->delays[search->delay]), flight_ns * LEAST_SHARE),
+			.delay_ns = fmax(normal_of(&class->delays[search->delay]),
+					 flight_ns * LEAST_SHARE),
 			.best_delay_ns = (double)class->delays[search->delay].min,
 			.flight_ns = flight_ns,
 			.best_flight_ns = (double)class->delays[DELAY_FLIGHT].min,
@@ -74,7 +75,8 @@ static enum verdict judge_wait(const struct search *search, const struct sample 
 	if (wait_ns >= factor * norm->flight_ns)
 		return SLOW;
 	/* Where the server is slow throughout, its normal is no measure. */
-	if (wait_ns >= flight_ns / 2 && wait_ns >= norm->limit_ns && wait_ns >= factor * norm->delay_ns)
+	if (wait_ns >= flight_ns / 2 && wait_ns >= norm->limit_ns &&
+	    wait_ns >= factor * norm->delay_ns)
 		return SLOW_ABSOLUTELY;
 	return UNCLEAR;
 }
@@ -89,7 +91,8 @@ enum verdict judge(const struct search *search, const struct sample *sample)
 	if (delay_ns < search->floor_ns)
 		return delay_ns < search->floor_ns / 2 ? HEALTHY : UNCLEAR;
 	/* A slow server answers in bursts, and those queue on the wire. */
-	if (search->delay == DELAY_NETWORK && delay_ns < sample->delays[DELAY_SERVER] / HEALTHY_FACTOR / 2)
+	if (search->delay == DELAY_NETWORK &&
+	    delay_ns < sample->delays[DELAY_SERVER] / HEALTHY_FACTOR / 2)
 		return HEALTHY;
 	if (search->delay >= DELAY_THREADS)
 		return judge_wait(search, sample);

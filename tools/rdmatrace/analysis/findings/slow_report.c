@@ -27,19 +27,24 @@ static const char *advice_for(enum delay delay, enum protocol_id protocol)
 	case DELAY_SERVER:
 		return "check the server's disks at that time (iostat -x)";
 	case DELAY_NETWORK:
-		return "check both ports' pause, retransmit and error counters (rdma statistic, ethtool -S), and the switch between them";
+		return "check both ports' pause, retransmit and error counters (rdma statistic, "
+		       "ethtool -S), and the switch between them";
 	case DELAY_REMOTE:
 		if (protocol == PROTOCOL_VERBS || protocol == PROTOCOL_FABRIC)
-			return "this includes the time until the program polled: check that it had a CPU, then the link";
-		return "record the peer too: this side alone cannot tell the network from the server";
+			return "this includes the time until the program polled: check that it had "
+			       "a CPU, then the link";
+		return "record the peer too: this side alone cannot tell the network from the "
+		       "server";
 	case DELAY_THREADS:
-		return "find what keeps the threads busy; if the disks keep up, add threads in /proc/fs/nfsd/threads";
+		return "find what keeps the threads busy; if the disks keep up, add threads in "
+		       "/proc/fs/nfsd/threads";
 	case DELAY_CREDITS:
 		return protocol == PROTOCOL_NFS ?
 		       "raise sunrpc.svc_rdma.max_requests on the server, or mount with nconnect" :
 		       "raise the rtrs-server module's sess_queue_depth";
 	default:
-		return "check the device's MR limit (ibv_devinfo -v) against its use (rdma resource), and the client's memory";
+		return "check the device's MR limit (ibv_devinfo -v) against its use (rdma "
+		       "resource), and the client's memory";
 	}
 }
 
@@ -52,11 +57,14 @@ static void note_comparison(struct diagnosis *diagnosis, struct finding *finding
 		finding_note(finding, UNKNOWN, "once sent, they took only %s",
 			     duration(stretch->flight_ns).text);
 		if (connection && known(connection->credits))
-			finding_note(finding, UNKNOWN, "the server grants %lld credit%s, and all were in use",
+			finding_note(finding, UNKNOWN,
+				     "the server grants %lld credit%s, and all were in use",
 				     connection->credits, plural(connection->credits));
 	} else if (stretch->absolute >= 0.5) {
-		finding_note(finding, UNKNOWN, "the trace has no healthy normal for them; the limit is %s",
-			     format_duration(absolute_limit(&diagnosis->thresholds, stretch->delay)).text);
+		finding_note(finding, UNKNOWN,
+			     "the trace has no healthy normal for them; the limit is %s",
+			     format_duration(absolute_limit(&diagnosis->thresholds, stretch->delay))
+				     .text);
 	} else if (stretch->delay != DELAY_MRS) {
 		finding_note(finding, UNKNOWN, "normal for such requests in this trace is %s",
 			     duration(stretch->normal_ns).text);
@@ -94,14 +102,16 @@ void stretch_report(struct diagnosis *diagnosis, const struct stretch *stretch)
 	finding->requests = llround(stretch->slow);
 	finding->recovered = stretch->recovered ? RECOVERY_YES : RECOVERY_UNKNOWN;
 	finding->worst = request_id(&(struct request){ .tag = worst->tag, .salt = worst->salt });
-	finding->summary = xasprintf("%s%llu request%s spent %s%s %s, %.0f%% of the latency",
-				     estimated ? "about " : "", finding->requests,
-				     plural(finding->requests), finding->requests > 1 ? "a mean " : "",
-				     duration(stretch->delay_ns).text, delays[stretch->delay].spent,
-				     fmin(100, 100 * stretch->delay_ns / fmax(1, stretch->latency_ns)));
+	finding->summary =
+		xasprintf("%s%llu request%s spent %s%s %s, %.0f%% of the latency",
+			  estimated ? "about " : "", finding->requests, plural(finding->requests),
+			  finding->requests > 1 ? "a mean " : "", duration(stretch->delay_ns).text,
+			  delays[stretch->delay].spent,
+			  fmin(100, 100 * stretch->delay_ns / fmax(1, stretch->latency_ns)));
 	finding->advice = xstrdup(advice_for(stretch->delay, class->protocol));
-	finding_note(finding, worst->start_ns, "worst: %s %s, %s %s", class->op, finding->worst.text,
-		     duration(worst->delays[stretch->delay]).text, delays[stretch->delay].spent);
+	finding_note(finding, worst->start_ns, "worst: %s %s, %s %s", class->op,
+		     finding->worst.text, duration(worst->delays[stretch->delay]).text,
+		     delays[stretch->delay].spent);
 	finding_set_scope(finding, &stretch->scope, stretch->active.count);
 	note_comparison(diagnosis, finding, stretch);
 }

@@ -139,7 +139,8 @@ void tallies_request(struct diagnosis *diagnosis, const struct request *request)
 		return;
 	example = xasprintf("%s %s failed%s%s%s%s", request->op, request_id(request).text,
 			    request->device ? " on " : "", request->device ? request->device : "",
-			    request->status ? " with " : "", request->status ? request->status : "");
+			    request->status ? " with " : "",
+			    request->status ? request->status : "");
 	keep_example(tally->examples, EXAMPLES, request->end_ns, example);
 	free(example);
 }
@@ -149,13 +150,16 @@ static const char *post_advice(const struct tally *tally)
 	const char *cause = tally->cause ? tally->cause : "";
 
 	if (strcmp(cause, "queue_full") == 0 && tally->protocol <= PROTOCOL_RNBD)
-		return "the send queue drains too slowly: check the link, and that the peer keeps up";
+		return "the send queue drains too slowly: check the link, and that the peer keeps "
+		       "up";
 	if (strcmp(cause, "queue_full") == 0)
-		return "make the queue deeper or poll it sooner: an unsignalled request keeps its slot until a later one completes";
+		return "make the queue deeper or poll it sooner: an unsignalled request keeps its "
+		       "slot until a later one completes";
 	if (strcmp(cause, "too_many_sges") == 0)
 		return "raise the queue pair's SGE limit, or split the request";
 	if (strcmp(cause, "eagain") == 0)
-		return "check that the peer is alive, and bound the retries: a dead peer gives EAGAIN for ever";
+		return "check that the peer is alive, and bound the retries: a dead peer gives "
+		       "EAGAIN for ever";
 	return "look at the connection's state at that time, and in dmesg";
 }
 
@@ -189,8 +193,9 @@ static void describe(const struct diagnosis *diagnosis, struct finding *finding,
 		finding->severity = SEVERITY_ERROR;
 		finding->summary = xasprintf("%llu bad message%s: %s", count, plural(count), first);
 		advice = tally->cause && strcmp(tally->cause, "request_dropped") == 0 ?
-			 "check that both hosts have one byte order and one RTRS version" :
-			 "compare both ends' versions, and capture the message with tcpdump or ibdump";
+				 "check that both hosts have one byte order and one RTRS version" :
+				 "compare both ends' versions, and capture the message with "
+				 "tcpdump or ibdump";
 		break;
 	case FINDING_IO_ERRORS:
 		finding->severity = SEVERITY_ERROR;
@@ -208,19 +213,24 @@ static void describe(const struct diagnosis *diagnosis, struct finding *finding,
 		advice = "mend the failed path: the session has one fewer to fall back on";
 		break;
 	case FINDING_MR_LEAK:
-		finding->summary = xasprintf("%llu MR%s never released: %s", count, plural(count), first);
-		advice = "the peer can still reach that memory: follow the MR's events to see where its release was skipped";
+		finding->summary = xasprintf("%llu MR%s never released: %s", count, plural(count),
+					     first);
+		advice = "the peer can still reach that memory: follow the MR's events to see "
+			 "where its release was skipped";
 		break;
 	case FINDING_POST_FAILED:
-		finding->summary = xasprintf("%llu post%s refused: %s", count, plural(count), first);
+		finding->summary = xasprintf("%llu post%s refused: %s", count, plural(count),
+					     first);
 		advice = post_advice(tally);
 		break;
 	default:
 		count = max64((s64)count, events_lost(diagnosis->session));
-		finding->summary = xasprintf("the trace has %llu gap%s, with %s%llu events missing; counts are lower bounds",
+		finding->summary = xasprintf("the trace has %llu gap%s, with %s%llu events "
+					     "missing; counts are lower bounds",
 					     tally->times, plural(tally->times),
 					     tally->uncounted ? "at least " : "", count);
-		advice = "record again with a larger buffer (trace-cmd record -b), or with fewer events";
+		advice = "record again with a larger buffer (trace-cmd record -b), or with fewer "
+			 "events";
 		if (is_ring_at_work(diagnosis, tally))
 			finding->severity = SEVERITY_INFO;
 		break;
@@ -236,8 +246,9 @@ static enum recovery recovery_of(struct diagnosis *diagnosis, const struct tally
 		return RECOVERY_YES;
 	if (tally->kind == FINDING_MR_LEAK || tally->scope.count != 1 || !known(tally->last_ns))
 		return RECOVERY_UNKNOWN;
-	return outages_last_answer(diagnosis->outages, connection) > tally->last_ns ? RECOVERY_YES :
-										      RECOVERY_UNKNOWN;
+	return outages_last_answer(diagnosis->outages, connection) > tally->last_ns ?
+		       RECOVERY_YES :
+		       RECOVERY_UNKNOWN;
 }
 
 void tallies_report(struct diagnosis *diagnosis)
@@ -252,7 +263,8 @@ void tallies_report(struct diagnosis *diagnosis)
 		finding_set_toll(finding, &tally->toll);
 		describe(diagnosis, finding, tally);
 		for (unsigned int j = 0; j < EXAMPLES && tally->examples[j].text; j++)
-			finding_note(finding, tally->examples[j].time_ns, "%s", tally->examples[j].text);
+			finding_note(finding, tally->examples[j].time_ns, "%s",
+				     tally->examples[j].text);
 		finding_set_scope(finding, &tally->scope,
 				  connections_open(diagnosis, tally->protocol, tally->first_ns));
 	}

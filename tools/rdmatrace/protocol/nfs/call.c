@@ -350,7 +350,8 @@ void calls_settle(struct nfs *nfs, s64 settled_ns)
 		else
 			retire(nfs, call);
 	}
-	while (is_due(&nfs->unacknowledged, settled_ns - UNACKNOWLEDGED_WAIT_NS, UNACKNOWLEDGED_MAX))
+	while (is_due(&nfs->unacknowledged, settled_ns - UNACKNOWLEDGED_WAIT_NS,
+		      UNACKNOWLEDGED_MAX))
 		retire(nfs, nfs->unacknowledged.head);
 }
 

@@ -129,7 +129,8 @@ static void task_reports(void *state, const struct event *event)
 
 	nfs->hosts[event->host].has_ends = true;
 	nfs->hosts[event->host].has_stats = true;
-	if (rpc && rpc->has_status && !known(rpc->execute_ns) && (!rpc->has_xid || rpc->xid == xid)) {
+	if (rpc && rpc->has_status && !known(rpc->execute_ns) &&
+	    (!rpc->has_xid || rpc->xid == xid)) {
 		rpc_touch(nfs, rpc, event);
 		rpc_set_xid(nfs, rpc, xid);
 	} else {
@@ -241,8 +242,10 @@ static void marshal_fails(void *state, const struct event *event)
 	/* These only mean "later": no MR or send context is free, or no connection. */
 	if (error != -EAGAIN && error != -ENOBUFS && error != -ENOTCONN)
 		nfs_signal(state, event, rpc_connection(state, rpc), SIDE_CLIENT,
-			   (struct signal){ .kind = SIGNAL_PROTOCOL_ERROR, .cause = "marshal_failed" },
-			   "the client could not encode xid 0x%08x: %s", rpc->xid, errno_name(error));
+			   (struct signal){ .kind = SIGNAL_PROTOCOL_ERROR,
+					    .cause = "marshal_failed" },
+			   "the client could not encode xid 0x%08x: %s", rpc->xid,
+			   errno_name(error));
 }
 
 static void posts_send(void *state, const struct event *event)

@@ -165,7 +165,8 @@ static void handles(void *state, const struct event *event)
 			link_peer_closed(state, link, event);
 	} else if (transport) {
 		nfs_signal(state, event, transport->connection, SIDE_CLIENT,
-			   (struct signal){ .kind = SIGNAL_OTHER_CAUSE, .cause = "address_changed" },
+			   (struct signal){ .kind = SIGNAL_OTHER_CAUSE,
+					    .cause = "address_changed" },
 			   "the client's address moved to another port");
 		transport_lost(state, transport, event);
 	}

@@ -61,7 +61,8 @@ struct detail describe_failed_completion(struct nfs *nfs, const struct transport
 		append(&detail, " (vendor error 0x%llx)", event_number(event, F_VENDOR_ERR));
 
 	for (rpc = nfs->running.head; rpc && strcmp(subject, "Send") == 0; rpc = rpc->next) {
-		if (awaits_reply(rpc, transport) && rpc->send_cid == (u32)event_number(event, F_CID)) {
+		if (awaits_reply(rpc, transport) &&
+		    rpc->send_cid == (u32)event_number(event, F_CID)) {
 			append(&detail, ", of ");
 			append_rpc(&detail, rpc);
 			break;

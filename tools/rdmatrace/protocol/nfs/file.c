@@ -129,7 +129,8 @@ static const struct event_spec client_specs[] = {
 	  FILE_FIELDS("arg_count"), FILE_TEXT("arg_count") },
 	{ "nfs4", "nfs4_write", concludes, PROFILE_FULL,
 	  FILE_FIELDS("arg_count"), FILE_TEXT("arg_count") },
-	{ "nfs4", "nfs4_commit", concludes, PROFILE_FULL, FILE_FIELDS("count"), FILE_TEXT("count") },
+	{ "nfs4", "nfs4_commit", concludes, PROFILE_FULL,
+	  FILE_FIELDS("count"), FILE_TEXT("count") },
 	{}
 };
 

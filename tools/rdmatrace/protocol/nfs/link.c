@@ -254,8 +254,9 @@ struct link *link_of_client(struct nfs *nfs, unsigned int host, const struct add
 	DL_FOREACH(nfs->links, link) {
 		const struct address *remote = &link->endpoints.remote;
 
-		if (link->host != host || link->spare || link->detached_generation == link->generation ||
-		    !client->host || remote->host != client->host)
+		if (link->host != host || link->spare ||
+		    link->detached_generation == link->generation || !client->host ||
+		    remote->host != client->host)
 			continue;
 		if (client->port && remote->port == client->port)
 			return link;

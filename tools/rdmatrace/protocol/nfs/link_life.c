@@ -84,7 +84,8 @@ void link_server_closed(struct nfs *nfs, struct link *link, const struct event *
 	if (process && strcmp(process, "nfsd") != 0)
 		link_symptom(nfs, link, event,
 			     (struct signal){ .kind = SIGNAL_OTHER_CAUSE, .cause = "peer_closed" },
-			     "%s (pid %d) on the server closed the connection", process, event->pid);
+			     "%s (pid %d) on the server closed the connection", process,
+			     event->pid);
 	end_unless_idle(nfs, link, event);
 }
 
@@ -93,7 +94,8 @@ void link_device_removed(struct nfs *nfs, struct link *link, const struct event 
 	const char *device = link->endpoints.device;
 
 	link_symptom(nfs, link, event, (struct signal){ .kind = SIGNAL_DEVICE_REMOVED },
-		     "the server's device%s%s was removed", device ? " " : "", device ? device : "");
+		     "the server's device%s%s was removed", device ? " " : "",
+		     device ? device : "");
 	link_end(nfs, link, event->time, true);
 }
 
@@ -168,8 +170,9 @@ static void post_fails(void *state, const struct event *event)
 	s32 error = (s32)event_number(event, F_STATUS);
 
 	nfs_signal(state, event, call ? link_connection(state, call_link(state, call)) : NULL,
-		   SIDE_SERVER, (struct signal){ .kind = SIGNAL_POST_FAILED,
-						 .cause = error == -ENOMEM ? "queue_full" : "refused" },
+		   SIDE_SERVER,
+		   (struct signal){ .kind = SIGNAL_POST_FAILED,
+				    .cause = error == -ENOMEM ? "queue_full" : "refused" },
 		   "%s: %s", event->spec->name, errno_name(error));
 }
 

@@ -38,7 +38,8 @@ static const struct {
 	[CLOSE_POST_FAILED] = { "post_failed", "a work request was refused" },
 	[CLOSE_RETRANSMIT] = { "rpc_timeout", "an RPC had to be sent again" },
 	[CLOSE_REQUEST_FAILED] = { "request_failed", "it could not transfer a request or reply" },
-	[CLOSE_BACKCHANNEL_OVERFLOW] = { "backchannel_overflow", "too many callbacks came at once" },
+	[CLOSE_BACKCHANNEL_OVERFLOW] = { "backchannel_overflow",
+					 "too many callbacks came at once" },
 	[CLOSE_INJECTED] = { "injected", "a fault was injected" },
 };
 
@@ -223,7 +224,8 @@ static void mr_destroyed(void *state, const struct event *event)
 static void registration_done(void *state, const struct event *event)
 {
 	struct nfs *nfs = state;
-	struct rpc *rpc = owner_of(table_find(&nfs->rpcs_by_xid, 0, (u32)event_number(event, F_XID)),
+	struct rpc *rpc = owner_of(table_find(&nfs->rpcs_by_xid, 0,
+					      (u32)event_number(event, F_XID)),
 				   struct rpc, by_xid);
 
 	if (rpc && rpc->host == event->host)
@@ -302,7 +304,8 @@ static void accept_fails(void *state, const struct event *event)
 
 	nfs->hosts[event->host].has_own_links = true;
 	nfs_signal(nfs, event, NULL, SIDE_SERVER, (struct signal){ .kind = SIGNAL_CONNECT_FAILED },
-		   "the server could not accept %s (%s at %s)", address_format(&endpoints.remote).text,
+		   "the server could not accept %s (%s at %s)",
+		   address_format(&endpoints.remote).text,
 		   errno_name((s32)event_number(event, F_STATUS)), step ? step : "an unknown step");
 }
 

@@ -306,7 +306,8 @@ static void chunk_too_small(void *state, const struct event *event)
 	call->status = -EIO;
 	nfs_signal(state, event, link_connection(state, call_link(state, call)), SIDE_SERVER,
 		   (struct signal){ .kind = SIGNAL_PROTOCOL_ERROR, .cause = "bad_chunk" },
-		   "the chunks of xid 0x%08x do not fit its data (%s)", call->xid, event->spec->name);
+		   "the chunks of xid 0x%08x do not fit its data (%s)", call->xid,
+		   event->spec->name);
 }
 
 #define XID_FIELD	NUMBER("xid", F_XID)

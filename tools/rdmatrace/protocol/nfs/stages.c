@@ -118,7 +118,8 @@ static void set_bounds(struct nfs *nfs, struct request *request, const struct rp
 	if (request->outcome == OUTCOME_PENDING)
 		return;
 	request->end_ns = rpc->ended_ns;
-	if (!known(rpc->execute_ns) || (has_time && host->reported_ns / CLOCK_MISMATCH > host->measured_ns))
+	if (!known(rpc->execute_ns) ||
+	    (has_time && host->reported_ns / CLOCK_MISMATCH > host->measured_ns))
 		return;
 	/* It reads its clock a little before each event, and rounds to microseconds. */
 	request->start_ns = min_known(request->start_ns, rpc->ended_ns - rpc->execute_ns);
@@ -216,7 +217,9 @@ static const char *status_name(int status)
 
 static void set_outcome(struct request *request, const struct rpc *rpc, const struct call *call)
 {
-	int status = rpc && (rpc->has_status || rpc->status) ? rpc->status : call ? call->status : 0;
+	int status = rpc && (rpc->has_status || rpc->status) ? rpc->status :
+		     call				     ? call->status :
+							       0;
 
 	request->outcome = status < 0 && is_failure(status) ? OUTCOME_FAILED : OUTCOME_OK;
 	if (status < 0)
@@ -318,7 +321,6 @@ static void add_rpc(struct nfs *nfs, struct request *request, const struct rpc *
 
 void nfs_emit(struct nfs *nfs, struct rpc *rpc, struct call *call, bool completed)
 {
-	struct request_event **events = rpc ? &rpc->events : &call->events;
 	const char *label = rpc && rpc->label ? rpc->label : call ? call->label : NULL;
 	struct request request;
 
@@ -330,7 +332,7 @@ void nfs_emit(struct nfs *nfs, struct rpc *rpc, struct call *call, bool complete
 	if (rpc) {
 		add_rpc(nfs, &request, rpc);
 		time_rpc(nfs, &request, rpc, call);
-	} else {
+	} else if (call) {
 		time_call(nfs, &request, call);
 	}
 	request.bytes = data_bytes(&request, rpc, call);
@@ -339,7 +341,7 @@ void nfs_emit(struct nfs *nfs, struct rpc *rpc, struct call *call, bool complete
 		request.connection->label = label;
 
 	if (rpc && call)
-		request_events_move(events, &call->events);
-	request.events = *events;
+		request_events_move(&rpc->events, &call->events);
+	request.events = rpc ? rpc->events : call ? call->events : NULL;
 	session_emit(nfs->session, &request);
 }

@@ -208,7 +208,8 @@ struct transport *transport_of_cq(struct nfs *nfs, unsigned int host, u32 cq)
 		return NULL;
 	DL_FOREACH(nfs->transports, transport) {
 		int fit = 1 + (transport->in_flight > 0) + 2 * transport->connected +
-			  4 * (transport->flushed || transport->closing || transport->maybe_closed.set);
+			  4 * (transport->flushed || transport->closing ||
+			       transport->maybe_closed.set);
 
 		if (transport->host != host || transport->destroyed)
 			continue;

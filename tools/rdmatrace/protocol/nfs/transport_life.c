@@ -254,7 +254,8 @@ void transport_connect_failed(struct nfs *nfs, struct transport *transport,
 	if (known(reason) || error == -ECONNREFUSED)
 		nfs_signal(nfs, event, transport->connection, SIDE_CLIENT,
 			   (struct signal){ .kind = SIGNAL_CONNECT_REJECTED }, "%s",
-			   known(reason) ? reject_reason_text(reason) : "the reason was not recorded");
+			   known(reason) ? reject_reason_text(reason) :
+					   "the reason was not recorded");
 	else
 		nfs_signal(nfs, event, transport->connection, SIDE_CLIENT,
 			   (struct signal){ .kind = SIGNAL_CONNECT_FAILED }, "%s%s%s",
