@@ -16,6 +16,9 @@
 #define BUFFER_LEAST	(1LL << 20)
 #define BUFFER_MOST	(8LL << 20)
 
+static int setup_fd;
+static unsigned int setup_depth;
+
 static bool kernel_has_tracefs(void)
 {
 	char *types = read_text("/proc/filesystems");
@@ -46,13 +49,19 @@ const char *require_tracefs(void)
 	return path;
 }
 
-int lock_setup(const char *tracefs)
+void lock_setup(const char *tracefs)
 {
 	char *path = xasprintf("%s/instances", tracefs);
-	int fd = lock_folder(path, LOCK_EX);
 
+	if (!setup_depth++)
+		setup_fd = lock_folder(path, LOCK_EX);
 	free(path);
-	return fd;
+}
+
+void unlock_setup(void)
+{
+	if (!--setup_depth && setup_fd >= 0)
+		close(setup_fd);
 }
 
 void instances_clear_stale(const char *tracefs)
@@ -141,7 +150,7 @@ static bool has_events_on(const char *path)
 
 /*
  * The kernel applies the change to the enabled events of every instance, so it is
- * made only if there are none. If there are, their owner pays for the names anyway.
+ * made only if there are none.
  */
 void instance_forgo_names(struct instance *instance)
 {

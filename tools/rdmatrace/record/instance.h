@@ -19,8 +19,9 @@ struct instance {
 /* Dies, saying what to do, unless this process may use tracefs. */
 const char *require_tracefs(void);
 
-/* Keeps recorders from setting up or cleaning up at once. close() unlocks. */
-int lock_setup(const char *tracefs);
+/* Keeps recorders from setting up or cleaning up at once. It nests, so that die() can clean up. */
+void lock_setup(const char *tracefs);
+void unlock_setup(void);
 
 /* Removes the instances of recorders that were killed. Needs the set-up lock. */
 void instances_clear_stale(const char *tracefs);

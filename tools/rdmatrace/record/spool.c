@@ -67,10 +67,10 @@ static void clear_stale(const char *folder, const char *prefix)
 /* The name has the host's, since a lock on a shared folder means nothing elsewhere. */
 static bool make_folder(struct spool *spool, const char *folder)
 {
-	int setup = lock_setup(spool->tracer->instance.tracefs);
 	char host[HOST_NAME_MAX + 1] = "", *prefix;
 	int error = 0;
 
+	lock_setup(spool->tracer->instance.tracefs);
 	gethostname(host, sizeof(host) - 1);
 	prefix = xasprintf(".rdmatrace-%.*s-", (int)strcspn(host, "/"), host);
 	clear_stale(folder, prefix);
@@ -79,7 +79,7 @@ static bool make_folder(struct spool *spool, const char *folder)
 		spool->lock_fd = lock_folder(spool->path, LOCK_EX);
 	else
 		error = errno;
-	close(setup);
+	unlock_setup();
 	free(prefix);
 	errno = error;
 	return !error;
@@ -266,12 +266,13 @@ static bool run_trace_cmd(const struct spool *spool, char *const *argv)
 
 static bool make_header(const struct spool *spool)
 {
-	/* To copy symbols, trace-cmd changes kptr_restrict and back; two must not overlap. */
-	int setup = lock_setup(spool->tracer->instance.tracefs);
-	bool made = run_trace_cmd(spool, (char *[]){ "trace-cmd", "restore", "-c", "-t", TRACING,
-						     "-k", SYMBOLS, "-o", HEADER, NULL });
+	bool made;
 
-	close(setup);
+	/* To copy symbols, trace-cmd changes kptr_restrict and back; two must not overlap. */
+	lock_setup(spool->tracer->instance.tracefs);
+	made = run_trace_cmd(spool, (char *[]){ "trace-cmd", "restore", "-c", "-t", TRACING,
+						"-k", SYMBOLS, "-o", HEADER, NULL });
+	unlock_setup();
 	return made;
 }
 

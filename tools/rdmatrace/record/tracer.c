@@ -78,9 +78,9 @@ static void enable_event(void *context, const char *system, const char *name)
 
 static void enable_events(struct tracer *tracer)
 {
-	int lock = lock_setup(tracer->instance.tracefs);
 	u64 before;
 
+	lock_setup(tracer->instance.tracefs);
 	/* A module that loads meanwhile must not pass for one that was seen to. */
 	do {
 		before = choice_fingerprint(tracer->events_path);
@@ -88,20 +88,20 @@ static void enable_events(struct tracer *tracer)
 			      enable_event, tracer);
 		tracer->fingerprint = choice_fingerprint(tracer->events_path);
 	} while (tracer->fingerprint != before);
-	close(lock);
+	unlock_setup();
 }
 
 static void name_processes_cheaply(struct tracer *tracer)
 {
-	int lock = lock_setup(tracer->instance.tracefs);
 	const struct traced_event *rename = remember_event(tracer, "task", "task_rename");
 
+	lock_setup(tracer->instance.tracefs);
 	if (rename) {
 		instance_forgo_names(&tracer->instance);
 		process_names_follow_renames(tracer->pages->names, rename->format);
 		enable_event(tracer, rename->system, rename->name);
 	}
-	close(lock);
+	unlock_setup();
 }
 
 char *tracer_drivers(const struct tracer *tracer)
@@ -132,10 +132,11 @@ static bool any_driver(const struct tracer *tracer)
 
 static bool claim_signalling(const struct tracer *tracer)
 {
-	int lock = lock_setup(tracer->instance.tracefs);
-	bool supported = signalling_claim();
+	bool supported;
 
-	close(lock);
+	lock_setup(tracer->instance.tracefs);
+	supported = signalling_claim();
+	unlock_setup();
 	return supported;
 }
 
@@ -155,12 +156,12 @@ struct tracer *tracer_start(const struct tracer_options *options)
 {
 	const char *tracefs = require_tracefs();
 	struct tracer *tracer = xzalloc(sizeof(*tracer));
-	int lock = lock_setup(tracefs);
 
+	lock_setup(tracefs);
 	instances_clear_stale(tracefs);
 	signalling_release();
 	instance_create(&tracer->instance, tracefs);
-	close(lock);
+	unlock_setup();
 
 	tracer->options = *options;
 	tracer->events_path = xasprintf("%s/events", tracer->instance.path);
@@ -228,17 +229,15 @@ void tracer_stop(struct tracer *tracer)
 
 void tracer_close(struct tracer *tracer)
 {
-	int lock;
-
 	active = NULL;
 	if (tracer->ids_clash)
 		warning("this run ended early: a module was replaced, and its events changed their numbers");
 	if (tracer->pages)
 		live_pages_close(tracer->pages);
-	lock = lock_setup(tracer->instance.tracefs);
+	lock_setup(tracer->instance.tracefs);
 	signalling_release();
 	instance_remove(&tracer->instance);
-	close(lock);
+	unlock_setup();
 
 	while (tracer->events) {
 		struct traced_event *event = tracer->events;
