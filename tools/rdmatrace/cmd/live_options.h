@@ -7,17 +7,12 @@
 
 #include "record/tracer.h"
 
+/* Each command lists these two in its table, and --help and --version. */
 enum {
 	LIVE_PEER = 256,
 	LIVE_BUFFER_SIZE,
 	LIVE_OWN_OPTIONS,		/* a command numbers its own from here */
 };
-
-#define LIVE_OPTIONS							\
-	{ "peer", required_argument, NULL, LIVE_PEER },			\
-	{ "buffer-size", required_argument, NULL, LIVE_BUFFER_SIZE },	\
-	{ "help", no_argument, NULL, 'h' },				\
-	{ "version", no_argument, NULL, 'V' }
 
 struct live_parser {
 	int argc;

@@ -60,7 +60,10 @@ enum {
 };
 
 static const struct option long_options[] = {
-	LIVE_OPTIONS,
+	{ "help", no_argument, NULL, 'h' },
+	{ "version", no_argument, NULL, 'V' },
+	{ "peer", required_argument, NULL, LIVE_PEER },
+	{ "buffer-size", required_argument, NULL, LIVE_BUFFER_SIZE },
 	{ "output", required_argument, NULL, 'o' },
 	{ "force", no_argument, NULL, 'f' },
 	{ "duration", required_argument, NULL, 'd' },

@@ -39,7 +39,10 @@ enum {
 };
 
 static const struct option long_options[] = {
-	LIVE_OPTIONS,
+	{ "help", no_argument, NULL, 'h' },
+	{ "version", no_argument, NULL, 'V' },
+	{ "peer", required_argument, NULL, LIVE_PEER },
+	{ "buffer-size", required_argument, NULL, LIVE_BUFFER_SIZE },
 	{ "interval", required_argument, NULL, 'i' },
 	{ "count", required_argument, NULL, 'n' },
 	{ "batch", no_argument, NULL, 'b' },

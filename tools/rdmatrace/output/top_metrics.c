@@ -4,7 +4,7 @@
 #include "output/top.h"
 #include "output/words.h"
 
-static void gauge(FILE *out, const char *name, const char *help)
+static void begin_family(FILE *out, const char *name, const char *help)
 {
 	fprintf(out, "# HELP rdmatrace_%s %s\n# TYPE rdmatrace_%s gauge\n", name, help, name);
 }
@@ -24,7 +24,7 @@ static void write_finding_times(FILE *out, const struct recent *recent)
 
 		*time = max64(*time, recent_last_seen(finding));
 	}
-	gauge(out, "finding_timestamp_seconds", "When a finding of this kind was last in effect.");
+	begin_family(out, "finding_timestamp_seconds", "When a finding of this kind was last in effect.");
 	for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)
 		for (enum severity severity = 0; severity <= SEVERITY_ERROR; severity++)
 			if (latest[kind][severity])
@@ -39,12 +39,12 @@ void top_write_metrics(FILE *out, const struct top_view *view)
 
 	openmetrics_write_families(out, &recent->total);
 	write_finding_times(out, recent);
-	gauge(out, "oldest_pending_seconds", "How long the oldest request in flight has waited.");
+	begin_family(out, "oldest_pending_seconds", "How long the oldest request in flight has waited.");
 	fprintf(out, "rdmatrace_oldest_pending_seconds %.9f\n",
 		(double)recent->oldest_pending_ns / NSEC_PER_SEC);
-	gauge(out, "requests_stuck_since_start", "Requests that were hung before tracing began.");
+	begin_family(out, "requests_stuck_since_start", "Requests that were hung before tracing began.");
 	fprintf(out, "rdmatrace_requests_stuck_since_start %llu\n", view->unseen);
-	gauge(out, "update_timestamp_seconds", "When these metrics were taken.");
+	begin_family(out, "update_timestamp_seconds", "When these metrics were taken.");
 	fprintf(out, "rdmatrace_update_timestamp_seconds %.3f\n",
 		unix_seconds(recent, recent->end_ns));
 	openmetrics_write_end(out);

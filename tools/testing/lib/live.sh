@@ -81,7 +81,7 @@ freezable_mount() {
 begin_stall() {
 	trap clean_up EXIT
 	fsfreeze -f /run/export/disk
-	dd if=/dev/zero of=/run/disk/data bs=4k count=1 oflag=direct conv=notrunc status=none &
+	dd if=/dev/zero of=/run/disk/data bs=4k count=1 oflag=direct conv=notrunc,nocreat status=none &
 	PID[stalled]=$!
 }
 
