@@ -12,6 +12,13 @@ load() {
 	done
 }
 
+has_written() {
+	local stat
+
+	read -ra stat </sys/block/rnbd0/stat
+	((stat[4]))
+}
+
 guest() {
 	local addresses=("$ADDR" "$RNBD_LOCAL") round=0 fio
 
@@ -23,7 +30,7 @@ guest() {
 	rm -f /run/enough
 	load &
 	fio=$!
-	wait_for 120 awk '{ exit !$5 }' /sys/block/rnbd0/stat
+	wait_for 120 has_written
 	while kill -0 $fio 2>/dev/null; do
 		echo 1 >"$(rnbd_path client stress "${addresses[round % 2]}")/reconnect" &
 		replay
