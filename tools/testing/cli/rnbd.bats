@@ -156,6 +156,10 @@ made_up() {
 @test "a stock client's lost path shows without the events that can oops" {
 	trace-cmd report "$TRACES/rnbd/disconnect-stock.dat" | grep -Ev ' (rtrs_|send_io)' >safe.txt
 	same "$(finding connection_lost '[.cause, .recovered]' safe.txt)" '["peer_closed",true]'
+	# What goes on over the other path is not put down to the lost one.
+	trace-cmd report "$TRACES/rnbd/failover-stock.dat" | grep -Ev ' (rtrs_|send_io)' >safe.txt
+	same "$(findings safe.txt)" 'connection_lost path_failover'
+	[ "$(finding connection_lost .requests safe.txt)" -le 8 ]
 }
 
 @test "a server says why it refuses a path and drops a request" {

@@ -376,7 +376,7 @@ const struct event_family rnbd_client_family = {
 		.side = SIDE_CLIENT,
 		.ours = true,
 		.events = "-e rnbd_clt",
-		.adds = "each I/O's disk, session and time in the client's queue, and control messages",
+		.adds = "each I/O's disk, session and queue time, and control messages",
 	},
 	.proves_rdma = true,
 	.specs = rnbd_specs,

@@ -85,7 +85,8 @@ void rnbd_io_set_buffer(struct rnbd *rnbd, struct io *io, const struct event *ev
 	half->sess = event_number(event, SLOT_SESS);
 	half->buf = event_number(event, SLOT_BUF);
 	half->group = rnbd_group_by_id(rnbd, event);
-	index_add(&rnbd->tables->ios_by_buffer, &half->by_buffer, buffer_key(half->sess, half->buf));
+	index_add(&rnbd->tables->ios_by_buffer, &half->by_buffer,
+		  buffer_key(half->sess, half->buf));
 }
 
 /* The oldest that matches, but one that may have ended in a gap only if there is no other. */

@@ -77,7 +77,7 @@ void rnbd_group_describe(struct group *group, const struct event *event)
 struct connection *rnbd_group_connection(struct rnbd *rnbd, struct group *group,
 					 unsigned int host, enum side side)
 {
-	if (!group)
+	if (!group || group->unseen_path)
 		return NULL;
 	if (group->paths)
 		return group->paths->sibling ? NULL : path_connection(group->paths);

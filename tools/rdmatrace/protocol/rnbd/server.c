@@ -358,7 +358,7 @@ const struct event_family rtrs_server_family = {
 		.side = SIDE_SERVER,
 		.ours = true,
 		.events = "-e rtrs_srv",
-		.adds = "arrivals, responses, dropped requests, and why a path closed or was refused",
+		.adds = "dropped requests, and why a path closed or was refused",
 	},
 	.proves_rdma = true,
 	.specs = rtrs_specs,

@@ -49,8 +49,9 @@ static bool is_up(const struct news *news)
 /* A client that has yet to notice what the server has seen still has its own story to tell. */
 bool rnbd_path_seems_up(const struct news *news)
 {
-	return is_up(news) || (news->path && news->side == SIDE_CLIENT && news->path->lost &&
-			       news->path->phase == PHASE_DOWN && news->path->lost_by == SIDE_SERVER);
+	return is_up(news) ||
+	       (news->path && news->side == SIDE_CLIENT && news->path->lost &&
+		news->path->phase == PHASE_DOWN && news->path->lost_by == SIDE_SERVER);
 }
 
 void rnbd_signal_completion(const struct news *news, s64 status)

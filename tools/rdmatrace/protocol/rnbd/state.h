@@ -97,6 +97,7 @@ struct group {
 	struct path *paths;
 	struct connection *stand_in;	/* for its requests, until a path is known */
 	bool had_path;
+	bool unseen_path;		/* its I/O went on while its one known path was down */
 	u64 open_devices;		/* a bit for each device id, modulo 64 */
 	struct path *left_quietly;	/* the client disconnected it, with no device known open */
 	s64 last_wait_ns;		/* for a buffer */
@@ -283,7 +284,7 @@ struct rnbd {
 	struct disk *disks;
 
 	struct io_list ios, held_ios;
-	struct io_list suspect_ios, unproven_ios;	/* of unproven disks: with a run, and without */
+	struct io_list suspect_ios, unproven_ios; /* of unproven disks: with a run, and without */
 	struct run_list runs, held_runs;
 	struct tables {
 		struct index ios_by_content, ios_by_buffer, runs_by_content, runs_by_buffer;

@@ -38,7 +38,8 @@ static struct cm_note read_cm_event(const struct event *event)
 static struct news cm_news(struct rnbd *rnbd, const struct event *event,
 			   const struct cm_note *note, bool create)
 {
-	bool ending = !create && (note->event == CM_DISCONNECTED || note->event == CM_DEVICE_REMOVAL);
+	bool ending = !create &&
+		      (note->event == CM_DISCONNECTED || note->event == CM_DEVICE_REMOVAL);
 	const struct host_state *host = rnbd->hosts[event->host];
 	const struct address *client = &note->source, *server = &note->destination;
 	struct news news = { rnbd, NULL, SIDE_CLIENT };
@@ -50,8 +51,9 @@ static struct news cm_news(struct rnbd *rnbd, const struct event *event,
 		news.side = SIDE_SERVER;
 	}
 	ends = (struct ends){ client->host, server->host };
-	create |= news.side == SIDE_CLIENT ? host->client_disks || rnbd_stated_major(rnbd, event->host) :
-					     !!host->server_group;
+	create |= news.side == SIDE_CLIENT ?
+			  host->client_disks || rnbd_stated_major(rnbd, event->host) :
+			  !!host->server_group;
 	if (!note->valid || !is_rtrs_port(host, server->port) ||
 	    (news.side == SIDE_CLIENT ? host->our_client_paths : host->our_server_paths) ||
 	    (!create && !rnbd_path_find(rnbd, ends)))
@@ -315,7 +317,8 @@ static void reconnect_work(void *state, const struct event *event)
 		return;
 	lost_earlier(&news, event);
 	if (news.path->retrying)
-		rnbd_attempt_failed(&news, SIGNAL_CONNECT_FAILED, "the stock events do not say why");
+		rnbd_attempt_failed(&news, SIGNAL_CONNECT_FAILED,
+				    "the stock events do not say why");
 	news.path->refused = false;
 	if ((u32)event_number(event, SLOT_ATTEMPTS) >= limit)
 		rnbd_attempt_failed(&news, SIGNAL_CONNECT_FAILED, "gave up after %u attempts",
@@ -324,17 +327,25 @@ static void reconnect_work(void *state, const struct event *event)
 		news.path->retrying = true;
 }
 
+static void took_other_path(struct host_state *host, const struct io *io)
+{
+	host->several_paths = true;
+	if (io->half.disk->export && io->half.disk->export == host->lost_path->group)
+		io->half.disk->export->unseen_path = true;
+}
+
 void rnbd_stock_io_succeeded(struct rnbd *rnbd, struct io *io)
 {
 	struct host_state *host = rnbd->hosts[io->half.host];
 	struct news news = { rnbd, host->lost_path, SIDE_CLIENT };
 	struct path *path = news.path;
 
-	if (!path || !path->lost || !known(io->sent_ns) || io->end_ns < path->lost_ns)
+	if (!path || !path->lost || !io->half.disk || !known(io->sent_ns) ||
+	    io->end_ns < path->lost_ns)
 		return;
 	if (io->sent_ns > path->lost_ns) {
 		if (!path->retrying && path->phase != PHASE_CONNECTING)
-			host->several_paths = true;
+			took_other_path(host, io);
 		else if (!host->several_paths && host->client_disks == 1)
 			rnbd_path_up(&news);
 		return;
@@ -346,11 +357,12 @@ void rnbd_stock_io_succeeded(struct rnbd *rnbd, struct io *io)
 		      (io->executions < 2 && path->lost_ns - io->sent_ns < STALL_NS) :
 		      path->lost_ns - io->sent_ns < STALL_NS)
 		return;
-	host->several_paths = true;
+	took_other_path(host, io);
 	io->half.flags |= REQUEST_FAILED_OVER;
 	io->attempts = 2;
 	io->sent_ns = io->run ? io->run->arrived_ns : path->lost_ns;
-	rnbd_signal(&news, SIGNAL_FAILOVER, NULL, "a request that it held succeeded on another path");
+	rnbd_signal(&news, SIGNAL_FAILOVER, NULL,
+		    "a request that it held succeeded on another path");
 }
 
 #define CLIENT_EVENT(name, handler)							\
@@ -396,7 +408,7 @@ const struct event_family rnbd_stock_path_family = {
 		.name = "client_recovery",
 		.side = SIDE_CLIENT,
 		.events = "-e rtrs_clt",
-		.adds = "paths that fail or close (on a stock kernel, mapping an unreachable server then oopses)",
+		.adds = "paths that fail or close (but a failed map then oopses a stock kernel)",
 	},
 	.proves_rdma = true,
 	.specs = client_specs,
@@ -408,7 +420,7 @@ const struct event_family rnbd_cm_family = {
 		.name = "connection_manager",
 		.side = SIDE_BOTH,
 		.events = "-e rdma_cma",
-		.adds = "on a stock kernel, who closed a path, why a connect failed, and when it was back",
+		.adds = "who closed a stock path, why a connect failed, and when it was back",
 	},
 	.specs = cm_specs,
 };

@@ -206,13 +206,15 @@ static void create_sess(void *state, const struct event *event)
 	host->accepted_path = NULL;
 }
 
+#define REQUEST_TEXT \
+	"I/O req: sess: {sessname}, type: *devid: {device_id}, sector: {sector}, bsize: {bi_size}, "
+
 static const struct event_spec request_specs[] = {
 	{ "rnbd_srv", "process_rdma", process_rdma, PROFILE_DEFAULT_STOCK,
 	  { SESSNAME_FIELD, NUMBER("device_id", SLOT_DEV_ID), NUMBER("sector", SLOT_SECTOR),
 	    NUMBER("bi_size", SLOT_BYTES), SYMBOL("flags", SLOT_FLAGS, rnbd_ops) },
-	  { "I/O req: sess: {sessname}, type: *devid: {device_id}, sector: {sector}, bsize: {bi_size}, flags: {flags},",
-	    /* Tools print nothing for a plain read, whose flags are 0. */
-	    "I/O req: sess: {sessname}, type: *devid: {device_id}, sector: {sector}, bsize: {bi_size}, flags: ," } },
+	  /* Tools print nothing for a plain read, whose flags are 0. */
+	  { REQUEST_TEXT "flags: {flags},", REQUEST_TEXT "flags: ," } },
 	{ "rnbd_srv", "process_msg_open", process_msg_open, PROFILE_DEFAULT_STOCK,
 	  { SESSNAME_FIELD },
 	  { "Open message received: session='{sessname}' path" } },
@@ -241,7 +243,7 @@ const struct event_family rnbd_stock_server_family = {
 		.name = "server",
 		.side = SIDE_SERVER,
 		.events = "-e rnbd_srv",
-		.adds = "the split between network and server, and which of a stock client's disks are RNBD's",
+		.adds = "network and server time apart, and which disks are RNBD's",
 	},
 	.proves_rdma = true,
 	.specs = request_specs,

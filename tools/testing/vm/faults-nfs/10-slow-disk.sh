@@ -6,7 +6,7 @@ guest() {
 	nfs_mount_disk
 	record_start "${NFS_EVENTS[@]}"
 	normal_io /run/nfs/1
-	disk slow 150
+	disk slow 300
 	write_blocks /run/nfs/1 12
 	disk sound
 	end /run/nfs/1
