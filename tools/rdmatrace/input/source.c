@@ -7,7 +7,7 @@
 #include "input/reader.h"
 #include "input/stream.h"
 
-#define MAGIC(text)	text, sizeof(text) - 1
+#define REFUSE(magic, advice)	{ magic, sizeof(magic) - 1, advice }
 #define MAGIC_MAX	10
 #define DAT_MAGIC	"\x17\x08\x44tracing"
 #define PERF_ADVICE	"this is perf.data; convert it with: perf script -i FILE >trace.txt"
@@ -18,16 +18,16 @@ static const struct {
 	size_t length;
 	const char *advice;
 } refused[] = {
-	{ MAGIC("PERFILE2"), PERF_ADVICE },
-	{ MAGIC("2ELIFREP"), PERF_ADVICE },
-	{ MAGIC("\x28\xb5\x2f\xfd"), "this is a zstd file; unpack it with: zstd -d FILE" },
-	{ MAGIC("\3757zXZ"), "this is an xz file; unpack it with: xz -d FILE" },
-	{ MAGIC("BZh91AY"), "this is a bzip2 file; unpack it with: bzip2 -d FILE" },
-	{ MAGIC("PK\3\4"), "this is a zip archive; unpack it with: unzip FILE" },
-	{ MAGIC("\x1f\x8b"), "this is gzipped twice; unpack it once with: gzip -d FILE" },
-	{ MAGIC("\xd4\xc3\xb2\xa1"), "this is a packet capture, not a trace" },
-	{ MAGIC("\n\r\r\n"), "this is a packet capture, not a trace" },
-	{ MAGIC("\xc1\x1f\xfc\xc1"), "this is one stream of a CTF trace; give its folder" },
+	REFUSE("PERFILE2", PERF_ADVICE),
+	REFUSE("2ELIFREP", PERF_ADVICE),
+	REFUSE("\x28\xb5\x2f\xfd", "this is a zstd file; unpack it with: zstd -d FILE"),
+	REFUSE("\3757zXZ", "this is an xz file; unpack it with: xz -d FILE"),
+	REFUSE("BZh91AY", "this is a bzip2 file; unpack it with: bzip2 -d FILE"),
+	REFUSE("PK\3\4", "this is a zip archive; unpack it with: unzip FILE"),
+	REFUSE("\x1f\x8b", "this is gzipped twice; unpack it once with: gzip -d FILE"),
+	REFUSE("\xd4\xc3\xb2\xa1", "this is a packet capture, not a trace"),
+	REFUSE("\n\r\r\n", "this is a packet capture, not a trace"),
+	REFUSE("\xc1\x1f\xfc\xc1", "this is one stream of a CTF trace; give its folder"),
 };
 
 static char *refuse(const char *advice, const char *path)

@@ -121,6 +121,9 @@ static void check_file(const struct event_table *table)
 	expect(!source_next(source) && source->info.events == checked && !source->info.damage);
 	printf("%llu\n", checked);
 	source_close(source);
+	for (int i = ring_count - 1; i >= 0; i--)
+		if (!rings[i].cpu)
+			tracecmd_close(rings[i].buffer);
 }
 
 int main(int argc, char **argv)

@@ -172,7 +172,7 @@ static const char *read_symbols(const char *at, const struct field_spec *field,
 				struct event *event)
 {
 	bool is_known = *at == ' ' || !*at;
-	u64 sum = 0, part;
+	u64 sum = 0, part = 0;
 
 	for (;; at++, is_known = true) {
 		const char *end = read_symbol(at, field->symbols, &part);
@@ -223,10 +223,8 @@ static bool match_text(struct field_reader *reader, const struct step *step, str
 	const u64 present = event->present;
 
 	for (const char *at = text.start; at <= text.end; at++) {
-		if (text_length(literal)) {
-			at = memchr(at, *literal.start, text.end - at);
-			at = at ? at : text.end;
-		}
+		if (text_length(literal))
+			at = strchrnul(at, *literal.start);
 		if (!match_literal(literal, at))
 			continue;
 		if (match(reader, step + 1, (struct text){ at, text.end }, event)) {
@@ -287,7 +285,10 @@ static const char *read_array(struct field_reader *reader, const struct field_sp
 	while ((end = read_hex(at, &byte))) {
 		if (reader->array_used + length < ARRAY_BYTES_MAX)
 			bytes[length++] = byte;
-		at = skip_spaces(end + (*end == ','));
+		at = end;
+		if (*at != ',')
+			break;
+		at = skip_spaces(at + 1);
 	}
 	reader->array_used += length;
 	set_bytes(event, field, bytes,

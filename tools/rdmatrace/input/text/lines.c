@@ -6,7 +6,7 @@
 #define READ_SIZE	(64 << 10)
 /* A UTF-16 unit takes at most three bytes in UTF-8. The rest is for the two newlines. */
 #define BUFFER_SIZE	(LINE_LENGTH_MAX + READ_SIZE * 2)
-#define ESCAPE		'\033'
+#define ESCAPE		0x1b
 
 static enum encoding guess_encoding(const u8 *head, size_t size)
 {
@@ -30,14 +30,19 @@ void lines_start(struct lines *lines, struct stream *stream)
 	const u8 *head;
 	size_t size = stream_peek(stream, 16, &head);
 
+	if (!lines->buffer) {
+		lines->encoding = guess_encoding(head, size);
+		lines->encoded = xzalloc(READ_SIZE);
+		lines->buffer = xzalloc(BUFFER_SIZE);
+		lines->buffer[0] = '\n';
+	}
 	*lines = (struct lines){
 		.stream = stream,
-		.encoding = lines->buffer ? lines->encoding : guess_encoding(head, size),
-		.buffer = lines->buffer ? lines->buffer : xzalloc(BUFFER_SIZE),
-		.encoded = lines->encoded ? lines->encoded : xzalloc(READ_SIZE),
+		.encoding = lines->encoding,
+		.buffer = lines->buffer,
+		.partial = lines->buffer + 1,
+		.encoded = lines->encoded,
 	};
-	lines->buffer[0] = '\n';
-	lines->partial = lines->buffer + 1;
 }
 
 void lines_release(struct lines *lines)
@@ -78,11 +83,11 @@ static size_t decode_quoted_printable(const u8 *in, size_t size, char **out)
 	size_t at = 0;
 
 	while (at < size && (in[at] != '=' || at + 3 <= size)) {
-		if (in[at] != '=') {
-			*to++ = in[at++];
-		} else if (in[at + 1] == '\n' || in[at + 1] == '\r') {
+		bool escape = in[at] == '=';
+
+		if (escape && (in[at + 1] == '\n' || in[at + 1] == '\r')) {
 			at += in[at + 1] == '\r' && in[at + 2] == '\n' ? 3 : 2;
-		} else if (hex_value(in[at + 1]) < 16 && hex_value(in[at + 2]) < 16) {
+		} else if (escape && hex_value(in[at + 1]) < 16 && hex_value(in[at + 2]) < 16) {
 			*to++ = hex_value(in[at + 1]) << 4 | hex_value(in[at + 2]);
 			at += 3;
 		} else {
@@ -143,11 +148,12 @@ static char *clean(char *start, const char *end)
 	char *to = start;
 
 	for (const char *at = start; at < end;) {
-		const u8 *bytes = (const u8 *)at;
+		const u8 *bytes;
 
-		if (*at >= ' ' && *at <= '~') {
+		while (*at >= ' ' && *at <= '~')
 			*to++ = *at++;
-		} else if (*at == ESCAPE) {
+		bytes = (const u8 *)at;
+		if (*at == ESCAPE) {
 			at = skip_escape(at);
 		} else if (*at == '\r') {
 			if (*++at != '\n' && *at != '\r')
@@ -189,11 +195,11 @@ bool lines_refill(struct lines *lines)
 
 		lines->too_long = end - start > LINE_LENGTH_MAX;
 		more = lines->too_long ? NULL : read_text(lines, end);
+		if (!more && (end == start || lines->too_long))
+			return false;
 		if (more) {
 			last = last_line_end(end, more);
 			end = more;
-		} else if (end == start || lines->too_long) {
-			return false;
 		} else {
 			lines->unterminated = end[-1] != '\r';
 			last = end++;

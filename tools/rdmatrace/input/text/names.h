@@ -21,8 +21,8 @@ struct event_names;
 struct event_names *event_names_new(const struct event_table *wanted);
 void event_names_free(struct event_names *names);
 
-/* @name is "EVENT" or "SYSTEM:EVENT", and @fields the rest of its line. Never NULL. */
-const struct event_name *event_names_find(struct event_names *names, struct text name,
+/* @text is "EVENT" or "SYSTEM:EVENT", and @fields the rest of its line. Never NULL. */
+const struct event_name *event_names_find(struct event_names *names, struct text text,
 					  struct text fields);
 
 /* A rough count, to tell a line that was cut from one that only lacks its newline. */

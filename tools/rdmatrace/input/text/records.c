@@ -115,7 +115,8 @@ static void append(struct record *record, struct text text)
 {
 	size_t length = min64(text_length(text), RECORD_TEXT_MAX - record->length);
 
-	memcpy(record->text + record->length, text.start, length);
+	if (length)
+		memcpy(record->text + record->length, text.start, length);
 	record->length += length;
 	record->text[record->length] = 0;
 }

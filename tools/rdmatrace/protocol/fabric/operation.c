@@ -267,15 +267,14 @@ static void emit_pending(struct user_state *user, const struct process *process,
 	}
 }
 
-static void free_endpoint(struct user_state *user, struct process *process,
-			  struct endpoint *endpoint)
+static void free_operations(struct user_state *user, struct process *process,
+			    struct endpoint *endpoint)
 {
-	while (endpoint->operations)
-		operation_free(user, process, endpoint->operations);
+	struct operation *operation, *next;
+
+	DL_FOREACH_SAFE(endpoint->operations, operation, next)
+		operation_free(user, process, operation);
 	refusals_end(user, process, endpoint, NULL, false);
-	HASH_DEL(process->fabric->endpoints, endpoint);
-	user->objects--;
-	free(endpoint);
 }
 
 void endpoint_close(struct user_state *user, struct process *process, struct endpoint *endpoint,
@@ -286,16 +285,16 @@ void endpoint_close(struct user_state *user, struct process *process, struct end
 	if (!endpoint->lost)
 		user_signal(user, endpoint->connection, SIGNAL_CLOSED, now_ns, NULL,
 			    "endpoint %u closed", endpoint->id);
-	free_endpoint(user, process, endpoint);
+	free_operations(user, process, endpoint);
+	HASH_DEL(process->fabric->endpoints, endpoint);
+	user->objects--;
+	free(endpoint);
 }
 
 void fabric_forget_requests(struct user_state *user, struct process *process)
 {
-	for (struct endpoint *each = first_endpoint(process); each; each = each->hh.next) {
-		while (each->operations)
-			operation_free(user, process, each->operations);
-		refusals_end(user, process, each, NULL, false);
-	}
+	for (struct endpoint *each = first_endpoint(process); each; each = each->hh.next)
+		free_operations(user, process, each);
 }
 
 void fabric_finish(struct user_state *user, struct process *process)
@@ -316,14 +315,9 @@ void fabric_free(struct user_state *user, struct process *process)
 
 	if (!fabric)
 		return;
-	while (fabric->endpoints)
-		free_endpoint(user, process, fabric->endpoints);
-	while (fabric->callers) {
-		struct caller *caller = fabric->callers;
-
-		HASH_DEL(fabric->callers, caller);
-		user->objects--;
-		free(caller);
-	}
+	fabric_forget_requests(user, process);
+	user->objects -= HASH_COUNT(fabric->endpoints) + HASH_COUNT(fabric->callers);
+	FREE_HASH(fabric->endpoints);
+	FREE_HASH(fabric->callers);
 	free(fabric);
 }

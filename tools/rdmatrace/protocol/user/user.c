@@ -197,8 +197,11 @@ static void user_destroy(void *state)
 {
 	struct user_state *user = state;
 
-	while (user->processes)
-		free_process(user, user->processes);
+	for (struct process *process = user->processes; process; process = process->hh.next) {
+		verbs_free(user, process);
+		fabric_free(user, process);
+	}
+	FREE_HASH(user->processes);
 	free(user);
 }
 

@@ -6,6 +6,8 @@
 #ifndef RDMATRACE_PROTOCOL_USER_USER_H
 #define RDMATRACE_PROTOCOL_USER_USER_H
 
+#include <stdlib.h>
+
 #include "lib/hash.h"
 #include "protocol/protocol.h"
 
@@ -42,6 +44,18 @@ struct user_state {
 	s64 gap_end_ns;
 	unsigned int gap_host;
 };
+
+/* Frees a hash table, and each element of it. */
+#define FREE_HASH(head)							\
+	do {								\
+		typeof(head) element = (head), following;		\
+									\
+		HASH_CLEAR(hh, head);					\
+		for (; element; element = following) {			\
+			following = element->hh.next;			\
+			free(element);					\
+		}							\
+	} while (0)
 
 extern const struct protocol user_protocol;
 

@@ -107,8 +107,10 @@ static void remove_work(struct user_state *user, struct work_queue *queue, struc
 
 static void clear_queue(struct user_state *user, struct work_queue *queue)
 {
-	while (queue->works)
-		remove_work(user, queue, queue->works);
+	struct work *work, *next;
+
+	DL_FOREACH_SAFE(queue->works, work, next)
+		remove_work(user, queue, work);
 }
 
 void queue_post(struct user_state *user, struct qp *qp, struct work_queue *queue,
@@ -408,8 +410,11 @@ void verbs_free(struct user_state *user, struct process *process)
 {
 	if (!process->verbs)
 		return;
-	while (process->verbs->qps)
-		qp_free(user, process->verbs->qps);
+	verbs_forget_requests(user, process);
+	for (struct qp *qp = first_qp(process); qp; qp = qp->hh.next)
+		free(qp->op_by_raw);
+	user->objects -= HASH_COUNT(process->verbs->qps);
+	FREE_HASH(process->verbs->qps);
 	regions_free(user, process);
 	free(process->verbs);
 }

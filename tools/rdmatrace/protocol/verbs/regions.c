@@ -90,6 +90,6 @@ void regions_report_leaks(struct user_state *user, const struct process *process
 
 void regions_free(struct user_state *user, struct process *process)
 {
-	while (process->verbs->regions)
-		free_region(user, process->verbs, process->verbs->regions);
+	user->objects -= HASH_COUNT(process->verbs->regions);
+	FREE_HASH(process->verbs->regions);
 }
