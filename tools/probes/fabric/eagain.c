@@ -12,7 +12,7 @@
 #include "fabric/fabric.h"
 
 #define FIRST_REPORT_NS		1000000ULL
-#define LONGEST_SILENCE_NS	1000000000ULL
+#define MAX_SILENCE_NS		1000000000ULL
 
 struct run_key {
 	int64_t peer;
@@ -103,7 +103,7 @@ void extend_run(const struct operation *op)
 		run->count++;
 		run->duration_ns = age;
 		if (age >= run->report_at_ns) {
-			run->report_at_ns = age + (age < LONGEST_SILENCE_NS ? age : LONGEST_SILENCE_NS);
+			run->report_at_ns = age + (age < MAX_SILENCE_NS ? age : MAX_SILENCE_NS);
 			report(op->ep, run, RUN_ONGOING);
 		}
 	}

@@ -55,7 +55,7 @@ struct operation {
 	struct ep_record *ep;
 	struct operation *parent;
 	struct thread_ops *thread;
-	bool retry;		/* it follows FI_EAGAIN, so is announced only if it gets somewhere */
+	bool retry;		/* after FI_EAGAIN: announced only if it gets somewhere */
 };
 
 static inline bool is_receive_op(enum op_kind kind)

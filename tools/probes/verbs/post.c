@@ -194,7 +194,9 @@ DEFINE_HOOK(int, post_srq_recv, RECEIVES_ON,
 	if (!known || !wr)
 		return real(srq, wr, bad_wr);
 
-	queue = (struct receive_queue){ known->device.text, known->record.id, known->max_sge, true };
+	queue = (struct receive_queue){
+		known->device.text, known->record.id, known->max_sge, true
+	};
 	announce_receives(&queue, wr);
 	result = real(srq, wr, bad_wr ? &bad : NULL);
 	if (bad_wr && bad != &untouched.recv)

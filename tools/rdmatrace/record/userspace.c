@@ -89,7 +89,8 @@ static char *make_output(const char *path)
 		return NULL;
 	}
 	if (folder_has(path, "ust")) {
-		warning("%s holds a trace already: remove it, or name another folder with -o", path);
+		warning("%s holds a trace already: remove it, or name another folder with -o",
+			path);
 		return NULL;
 	}
 	absolute = access(path, W_OK | X_OK) ? NULL : realpath(path, NULL);
@@ -112,15 +113,16 @@ static unsigned long count_subbuffers(unsigned long buffer_kb)
 
 static bool start_tracing(const struct userspace_session *session, unsigned long buffer_kb)
 {
-	const char *events = session->fabric ? "rdmatrace_*" : "rdmatrace_probe:*,rdmatrace_verbs:*";
+	const char *events = session->fabric ? "rdmatrace_*" :
+					       "rdmatrace_probe:*,rdmatrace_verbs:*";
 	const struct lttng_daemon *daemon = &session->daemon;
 	char size[32], count[32];
 
 	snprintf(size, sizeof(size), "%dk", SUBBUFFER_KB);
 	snprintf(count, sizeof(count), "%lu", count_subbuffers(buffer_kb));
 	return lttng_command(daemon, "create", "rdmatrace", "--output", session->output, NULL) &&
-	       lttng_command(daemon, "enable-channel", SESSION, "--userspace", "--subbuf-size", size,
-			     "--num-subbuf", count, "rdma", NULL) &&
+	       lttng_command(daemon, "enable-channel", SESSION, "--userspace", "--subbuf-size",
+			     size, "--num-subbuf", count, "rdma", NULL) &&
 	       lttng_command(daemon, "add-context", SESSION, "--userspace", "--type=vpid",
 			     "--type=vtid", NULL) &&
 	       lttng_command(daemon, "enable-event", SESSION, "--userspace", "--channel=rdma",

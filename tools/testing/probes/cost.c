@@ -29,7 +29,8 @@ static struct ibv_sge sge = { .length = 64 };
 
 static void post_send(void)
 {
-	static struct ibv_send_wr *bad, wr = { .sg_list = &sge, .num_sge = 1, .opcode = IBV_WR_SEND };
+	static struct ibv_send_wr wr = { .sg_list = &sge, .num_sge = 1, .opcode = IBV_WR_SEND };
+	static struct ibv_send_wr *bad;
 
 	bare(verbs, post_send, .device = "mock0", .wr_id = wr.wr_id, .length = sge.length);
 	ibv_post_send(qp, &wr, &bad);

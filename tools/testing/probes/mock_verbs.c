@@ -187,7 +187,8 @@ struct ibv_context *mockdv_open_device(struct ibv_device *device)
 		.sz = sizeof(*opened), .create_qp_ex = create_qp, .create_cq_ex = create_cq_ex,
 		.context = {
 			.device = &mock_device, .abi_compat = __VERBS_ABI_IS_EXTENDED,
-			.ops = { .post_send = post_send, .post_recv = post_recv, .poll_cq = poll_cq },
+			.ops = { .post_send = post_send, .post_recv = post_recv,
+				 .poll_cq = poll_cq },
 		},
 	};
 	return &opened->context;
