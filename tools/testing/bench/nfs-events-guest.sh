@@ -20,6 +20,9 @@ use() {
 }
 
 cp /src/build/bench/timed-io /run
+# Whether a wakeup preempts depends on past run times. That adds or removes a whole
+# context switch for a stretch of reads, which is more than the events cost.
+echo NO_WAKEUP_PREEMPTION >/sys/kernel/debug/sched/features
 rdma_up
 nfs_serve
 head -c 1M /dev/urandom >/run/export/data

@@ -11,7 +11,7 @@
  *   bad-key       spoil the key of the next FastReg. Soft-RoCE reports only a
  *                 flush for it, which is changed to IB_WC_MW_BIND_ERR
  *   bad-rkey      spoil the remote key of the next RDMA Read
- *   bad-version   spoil the RPC-over-RDMA version in the next Send
+ *   bad-header    spoil the RPC-over-RDMA message type in the next Send
  *   withhold      hide the next successful FastReg completion
  *
  * It cannot be unloaded, because a device may be running its functions.
@@ -20,10 +20,10 @@
 #include <linux/module.h>
 #include <rdma/ib_verbs.h>
 
-enum fault { NONE, REFUSE, LOSE, BAD_KEY, BAD_RKEY, BAD_VERSION, WITHHOLD, ESTABLISHED, FATAL };
+enum fault { NONE, REFUSE, LOSE, BAD_KEY, BAD_RKEY, BAD_HEADER, WITHHOLD, ESTABLISHED, FATAL };
 
 static const char * const fault_names[] = {
-	"none", "refuse", "lose", "bad-key", "bad-rkey", "bad-version", "withhold",
+	"none", "refuse", "lose", "bad-key", "bad-rkey", "bad-header", "withhold",
 	"established", "fatal",
 };
 
@@ -55,8 +55,8 @@ static int faulty_post_send(struct ib_qp *qp, const struct ib_send_wr *wr,
 	if (wr->opcode == IB_WR_RDMA_READ && strikes(qp, BAD_RKEY))
 		((struct ib_rdma_wr *)rdma_wr(wr))->rkey ^= 0x80000000;
 	/* Soft-RoCE's DMA addresses are kernel pointers. */
-	if (wr->opcode == IB_WR_SEND && strikes(qp, BAD_VERSION))
-		((__be32 *)(uintptr_t)wr->sg_list[0].addr)[1] = cpu_to_be32(99);
+	if (wr->opcode == IB_WR_SEND && strikes(qp, BAD_HEADER))
+		((__be32 *)(uintptr_t)wr->sg_list[0].addr)[3] = cpu_to_be32(99);
 	return real_post_send(qp, wr, bad_wr);
 }
 

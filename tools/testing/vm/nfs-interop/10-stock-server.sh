@@ -20,7 +20,7 @@ assert set(Events(calls).values("xid")) <= set(server.named("svcrdma_decode_rqst
 pulled = {re.search(r"@(\w+):(\w+)", rseg.text).groups()
           for rseg in server.named("svcrdma_decode_rseg")}
 last = {chunk.xid: chunk for chunk in client.named("xprtrdma_read_chunk")}
-same(len(last), 6, "WRITEs")
+same(sum(chunk.bytes for chunk in last.values()), 1048576 + 9998, "bytes written")
 assert {(f"{c.offset:#018x}", f"{c.handle:#010x}") for c in last.values()} <= pulled
 assert client.named("xprtrdma_fastreg_done", status="SUCCESS")
 EOF

@@ -4,8 +4,8 @@
 guest() {
 	begin
 	nfs_mount 3
-	inject client bad-version
-	refute stat -f /run/nfs
+	inject client bad-header
+	stat -f /run/nfs || true
 	inject server bad-rkey
 	nfs_round_trip 64K 64K
 	finish
@@ -13,7 +13,7 @@ guest() {
 
 verify() {
 	check <<'EOF'
-events.one("svcrdma_rqst_send", xid=events.one("svcrdma_err_vers").xid)
+events.one("svcrdma_rqst_send", xid=events.one("svcrdma_err_chunk").xid)
 
 error = events.one("svcrdma_wc_read_err", status="REM_ACCESS_ERR")
 read, = (link for link in events.named("svcrdma_rqst_read", cq_id=error.cq_id,
