@@ -186,7 +186,8 @@ static void handle_loss(struct session *session, struct event *marker)
 		.time_ns = marker->time,
 		.since_ns = marker->lost.since,
 		.count = marker->lost.count,
-		.cause = marker->lost.wrapped ? "buffer_wrapped" : "buffer_overrun",
+		.cause = marker->lost.damaged ? "input_damaged" :
+			 marker->lost.wrapped ? "buffer_wrapped" : "buffer_overrun",
 	});
 	for (unsigned int i = 0; i < registry->reader_count; i++)
 		if (registry->readers[i]->events_lost)

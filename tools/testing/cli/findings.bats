@@ -76,6 +76,12 @@ load ../streams/common
 	done
 }
 
+@test "an unmount whose events are lost is not a lost connection" {
+	head -c 150000 "$TRACES/healthy-v3.dat" >cut.dat
+	run -2 --separate-stderr rdmatrace report --json cut.dat
+	holds "($FAULTS)"' == "events_lost" and any(.findings[]; .cause == "input_damaged")' <<<"$output"
+}
+
 @test "made up: a reply too large for its buffer" {
 	made_up oversized-reply
 	finding connection_lost '.cause == "completion_error" and .ran_twice == 1 and

@@ -51,29 +51,29 @@ char *advice_for_loss(const struct finding *finding, const char *why)
 char *advice_for_storm(const struct finding *finding)
 {
 	if (strcmp(finding->cause, "completion_error") == 0)
-		return xstrdup("see whether the same request is resent before each loss: it may be "
-			       "the trigger");
+		return xstrdup(
+			"see whether one request is resent before each loss, and so sets it off");
 	return xstrdup(tip_for(cause_tips, finding->cause));
+}
+
+static const char *connect_step(enum finding_kind kind, const char *why,
+				const struct connection *connection, enum side side)
+{
+	if (!connection || (side == SIDE_SERVER && kind == FINDING_CONNECT_FAILED))
+		return "read the server's dmesg, and check that the client is still reachable";
+	if (kind == FINDING_CONNECT_STUCK)
+		return "check that both ports are up (rdma link) and that the peer answers rping";
+	if (kind == FINDING_CONNECT_FAILED)
+		return "check that the local port is up (rdma link) and has a route to the peer";
+	if (strstr(why, "old path"))
+		return "disconnect the old path on the server, in /sys/class/rtrs-server";
+	if (connection->protocol == PROTOCOL_NFS)
+		return "check that nfsd is running and has the rdma port in /proc/fs/nfsd/portlist";
+	return "check that the server is running and listens on that port, and read its dmesg";
 }
 
 char *advice_for_connect(const struct finding *finding, const char *why,
 			 const struct connection *connection, enum side side)
 {
-	bool nfs = connection && connection->protocol == PROTOCOL_NFS;
-
-	if (!connection || (side == SIDE_SERVER && finding->kind == FINDING_CONNECT_FAILED))
-		return xstrdup(
-			"read the server's dmesg, and check that the client is still reachable");
-	if (finding->kind == FINDING_CONNECT_STUCK)
-		return xstrdup(
-			"check that both ports are up (rdma link) and that the peer answers rping");
-	if (finding->kind == FINDING_CONNECT_FAILED)
-		return xstrdup(
-			"check that the local port is up (rdma link) and has a route to the peer");
-	if (strstr(why, "old path"))
-		return xstrdup("disconnect the old path on the server, in /sys/class/rtrs-server");
-	return xstrdup(nfs ? "check that nfsd is running and lists the rdma port in "
-			     "/proc/fs/nfsd/portlist" :
-			     "check that the server is running and listens on that port, and read "
-			     "its dmesg");
+	return xstrdup(connect_step(finding->kind, why, connection, side));
 }

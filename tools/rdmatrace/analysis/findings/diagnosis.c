@@ -27,12 +27,24 @@ static void on_request(struct observer *observer, const struct request *request)
 		samples_add(diagnosis->samples, request);
 }
 
+static void note_gap(struct diagnosis *diagnosis, const struct signal *signal)
+{
+	struct gap *gap;
+
+	if (diagnosis->gap_count < GAPS_MAX)
+		diagnosis->gaps[diagnosis->gap_count++].since_ns = signal->since_ns;
+	gap = &diagnosis->gaps[diagnosis->gap_count - 1];
+	gap->since_ns = min64(gap->since_ns, signal->since_ns);
+	diagnosis->last_loss_ns = max64(diagnosis->last_loss_ns, signal->time_ns);
+	gap->until_ns = diagnosis->last_loss_ns;
+}
+
 static void on_signal(struct observer *observer, const struct signal *signal)
 {
 	struct diagnosis *diagnosis = container_of(observer, struct diagnosis, observer);
 
 	if (signal->kind == SIGNAL_EVENTS_LOST)
-		diagnosis->last_loss_ns = max64(diagnosis->last_loss_ns, signal->time_ns);
+		note_gap(diagnosis, signal);
 	outages_signal(diagnosis->outages, signal);
 	tallies_signal(diagnosis, signal);
 }

@@ -25,6 +25,12 @@ struct scope {
 	u64 seen[16];			/* by number; beyond 1024 the count is a lower bound */
 };
 
+#define GAPS_MAX	64
+
+struct gap {
+	s64 since_ns, until_ns;
+};
+
 struct diagnosis {
 	struct observer observer;
 	struct session *session;
@@ -36,6 +42,8 @@ struct diagnosis {
 	struct histogram latency[PROTOCOL_COUNT];	/* of requests that were sent once */
 	bool any_completed;
 	s64 last_loss_ns;		/* of events */
+	struct gap gaps[GAPS_MAX];	/* the last one takes in all that do not fit */
+	unsigned int gap_count;
 
 	struct finding *findings;
 	unsigned int count;
@@ -62,6 +70,8 @@ void keep_example(struct evidence *examples, unsigned int room, s64 time_ns, con
 /* How many of @protocol's connections were open at @time_ns. */
 unsigned int connections_open(const struct diagnosis *diagnosis, enum protocol_id protocol,
 			      s64 time_ns);
+/* Whether some CPU's events are missing at @time_ns. */
+bool in_gap(const struct diagnosis *diagnosis, s64 time_ns);
 /* A wait that nothing in the trace comes near: about @times its median latency. */
 s64 beyond_reason(const struct diagnosis *diagnosis, enum protocol_id protocol, s64 times);
 /* How long a pending request has waited, or UNKNOWN. */

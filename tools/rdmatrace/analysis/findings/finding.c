@@ -158,6 +158,15 @@ unsigned int connections_open(const struct diagnosis *diagnosis, enum protocol_i
 	return count;
 }
 
+bool in_gap(const struct diagnosis *diagnosis, s64 time_ns)
+{
+	for (unsigned int i = 0; i < diagnosis->gap_count; i++)
+		if (overlaps(time_ns, time_ns, diagnosis->gaps[i].since_ns,
+			     diagnosis->gaps[i].until_ns))
+			return true;
+	return false;
+}
+
 s64 beyond_reason(const struct diagnosis *diagnosis, enum protocol_id protocol, s64 times)
 {
 	const struct histogram *latency = &diagnosis->latency[protocol];

@@ -226,6 +226,15 @@ static void note_symptoms(struct finding *finding, const struct outage *outage)
 	}
 }
 
+/* The events that would have shown an unmount can be among the lost ones. */
+static bool may_be_orderly(const struct diagnosis *diagnosis, const struct outage *outage)
+{
+	return leading_mark(outage) >= MARK_PEER_CLOSED && !outage->toll.resent &&
+	       !outage->toll.failed && !outage->recovered && !known(outage->connecting_ns) &&
+	       !outage->marks[MARK_REJECTED].count && !outage->marks[MARK_FAILED].count &&
+	       in_gap(diagnosis, outage->start_ns);
+}
+
 static void report_loss(struct diagnosis *diagnosis, const struct incident *incident)
 {
 	const struct outage *outage = &incident->outage;
@@ -250,6 +259,11 @@ static void report_loss(struct diagnosis *diagnosis, const struct incident *inci
 		finding->summary = xstrdup(why ? why : finding->cause);
 	finding->advice = advice_for_loss(finding, why);
 
+	if (may_be_orderly(diagnosis, outage)) {
+		finding->severity = SEVERITY_INFO;
+		finding_note(finding, UNKNOWN,
+			     "events are missing here: it may have been an orderly close");
+	}
 	if (known(outage->last_answer_ns))
 		finding_note(finding, outage->last_answer_ns, "last reply");
 	note_symptoms(finding, outage);

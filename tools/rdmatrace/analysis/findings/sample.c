@@ -50,7 +50,11 @@ static struct class *class_of(struct samples *samples, const struct request *req
 	if (class == samples->classes + CLASSES_MAX)
 		return NULL;
 	if (class == samples->classes + samples->class_count) {
-		*class = (struct class){ request->protocol, request->sides, request->op, size, reads };
+		class->protocol = request->protocol;
+		class->sides = request->sides;
+		class->op = request->op;
+		class->size = size;
+		class->reads = reads;
 		samples->class_count++;
 	}
 	class->bytes = max64(class->bytes, bytes);

@@ -9,6 +9,7 @@
 #define HEALTHY_RUN		64
 /* A stretch outlasts its requests this many times; a shorter one may be a single hiccup. */
 #define GENERATIONS		3
+#define REFINE_PASSES		3
 
 /*
  * The last sample of the stretch that starts at @first: the point where the
@@ -136,18 +137,20 @@ static unsigned int count_slow(const struct search *search, unsigned int first, 
 	return count;
 }
 
-static void consider(struct search *search, unsigned int first, unsigned int last, bool recovered)
+/* False if the stretch is ruled out as harmless. */
+static bool consider(struct search *search, unsigned int first, unsigned int last, bool recovered)
 {
 	struct stretch *stretch = &search->found[search->found_count];
 
 	*stretch = (struct stretch){ .recovered = recovered };
 	measure(stretch, search, first, last);
 	if (!rate(search, stretch, count_slow(search, first, last), &stretch->severity))
-		return;
+		return true;
 	if (stretch_is_harmless(search, stretch, first, last))
-		return;
+		return false;
 	qsort(search->found, search->found_count + 1, sizeof(*stretch), by_cost);
 	search->found_count += search->found_count < STRETCHES_MAX;
+	return true;
 }
 
 /* What is much less than this is not part of the same trouble. */
@@ -164,22 +167,30 @@ static double typical_delay(const struct search *search, unsigned int first, uns
 	return (double)typical_ns;
 }
 
-/* Goes over a rough stretch again, to part it from the jitter around it. */
-static void refine(struct search *search, unsigned int first, unsigned int end)
+/*
+ * Goes over a rough stretch again, to part it from the jitter around it. What
+ * still looks like jitter may hide something worse, so the floor rises further.
+ */
+static void refine(struct search *search, unsigned int first, unsigned int end, int passes)
 {
+	double floor_ns = search->floor_ns;
 	bool recovered;
 
 	if (search->delay <= DELAY_THREADS)
-		search->floor_ns = typical_delay(search, first, end - 1) / HEALTHY_FACTOR;
+		search->floor_ns = fmax(typical_delay(search, first, end - 1) / HEALTHY_FACTOR,
+					floor_ns * HEALTHY_FACTOR);
 	for (; first < end; first++) {
 		unsigned int start = first;
 
 		if (judge(search, search->samples[first]) < SLOW)
 			continue;
 		first = min64(stretch_last(search, start, &recovered), end - 1);
-		consider(search, start, first, recovered);
+		search->digging = passes < REFINE_PASSES;
+		if (!consider(search, start, first, recovered) && passes > 1 &&
+		    search->delay <= DELAY_THREADS)
+			refine(search, start, first + 1, passes - 1);
 	}
-	search->floor_ns = 0;
+	search->floor_ns = floor_ns;
 }
 
 static void find_stretches(struct search *search)
@@ -195,7 +206,7 @@ static void find_stretches(struct search *search)
 		if (judge(search, search->samples[first]) < SLOW)
 			continue;
 		first = stretch_last(search, start, &recovered);
-		refine(search, start, first + 1);
+		refine(search, start, first + 1, REFINE_PASSES);
 	}
 	/* Of stray slow requests, only the worst is mentioned. */
 	for (unsigned int i = 0; i < search->found_count; i++)

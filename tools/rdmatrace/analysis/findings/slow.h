@@ -47,6 +47,7 @@ struct search {
 	enum delay delay;
 	struct norm norms[CLASSES_MAX];
 	double floor_ns;		/* a shorter delay is not slow, for now */
+	bool digging;			/* inside a stretch that looked like jitter */
 	struct spread spread;
 	const struct sample **samples;	/* by start */
 	unsigned int count;

@@ -141,7 +141,7 @@ static bool is_jitter(const struct search *search, const struct stretch *stretch
 {
 	double factor = search->diagnosis->thresholds.slow_factor;
 	struct spread inside = {}, outside = search->spread;
-	bool affected[CLASSES_MAX] = {}, jitter;
+	bool affected[CLASSES_MAX] = {}, distinct, steady;
 	struct histogram delays = {};
 
 	if (search->delay > DELAY_THREADS || stretch->absolute >= 0.5)
@@ -160,12 +160,13 @@ static bool is_jitter(const struct search *search, const struct stretch *stretch
 		histogram_add(&delays, (s64)sample->delays[search->delay],
 			      llround(weight_of(search, sample)));
 	}
+	distinct = spread_quantile(&inside, 0.5) >= CONTRAST * spread_quantile(&outside, 0.75) ||
+		   stands_apart(search, affected, &delays);
 	/* Another incident can spoil the contrast, but jitter is never this steady. */
-	jitter = spread_quantile(&inside, 0.5) < CONTRAST * spread_quantile(&outside, 0.75) &&
-		 spread_quantile(&inside, 0.25) < CONTRAST * factor &&
-		 !stands_apart(search, affected, &delays);
+	steady = spread_quantile(&inside, 0.25) >= CONTRAST * factor;
 	histogram_clear(&delays);
-	return jitter;
+	/* The worst of any jitter stands out, so what is dug out of it must be both. */
+	return search->digging ? !distinct || !steady : !distinct && !steady;
 }
 
 static bool is_own_load(const struct search *search, const struct stretch *stretch,

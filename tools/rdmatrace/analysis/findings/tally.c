@@ -79,7 +79,7 @@ static char *describe_gap(const struct signal *signal)
 	const char *what = is_wrap(signal->cause) ? "overwritten before here" : "lost";
 
 	if (!known(signal->count))
-		return xasprintf("events %s; the kernel did not say how many", what);
+		return xasprintf("events %s, in an unknown number", what);
 	return xasprintf("%lld event%s %s", signal->count, plural(signal->count), what);
 }
 
@@ -181,6 +181,18 @@ static s64 events_lost(const struct session *session)
 	return (s64)lost;
 }
 
+static char *describe_gaps(const struct diagnosis *diagnosis, const struct tally *tally)
+{
+	s64 count = max64((s64)tally->count, events_lost(diagnosis->session));
+
+	if (!count)
+		return xasprintf("the trace has %llu gap%s; counts are lower bounds", tally->times,
+				 plural(tally->times));
+	return xasprintf(
+		"the trace has %llu gap%s, with %s%lld events missing; counts are lower bounds",
+		tally->times, plural(tally->times), tally->uncounted ? "at least " : "", count);
+}
+
 static void describe(const struct diagnosis *diagnosis, struct finding *finding,
 		     const struct tally *tally)
 {
@@ -224,13 +236,10 @@ static void describe(const struct diagnosis *diagnosis, struct finding *finding,
 		advice = post_advice(tally);
 		break;
 	default:
-		count = max64((s64)count, events_lost(diagnosis->session));
-		finding->summary = xasprintf("the trace has %llu gap%s, with %s%llu events "
-					     "missing; counts are lower bounds",
-					     tally->times, plural(tally->times),
-					     tally->uncounted ? "at least " : "", count);
-		advice = "record again with a larger buffer (trace-cmd record -b), or with fewer "
-			 "events";
+		finding->summary = describe_gaps(diagnosis, tally);
+		advice = tally->cause && strcmp(tally->cause, "input_damaged") == 0 ?
+			 "get an undamaged copy of the file" :
+			 "record again with a larger buffer (trace-cmd record -b), or fewer events";
 		if (is_ring_at_work(diagnosis, tally))
 			finding->severity = SEVERITY_INFO;
 		break;

@@ -317,7 +317,8 @@ void calls_finish(struct nfs *nfs)
 
 	for (call = nfs->active.head; call; call = next) {
 		next = call->next;
-		if (known(call->stranded_ns) && !call->processed && !call->rpc) {
+		if (known(call->stranded_ns) && !call->processed && !call->rpc &&
+		    call->losses.last == nfs->hosts[call->host].losses) {
 			call->dropped = true;
 			call_end(nfs, call, call->stranded_ns);
 			next = nfs->active.head;
