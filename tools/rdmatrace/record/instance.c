@@ -108,7 +108,7 @@ void instance_create(struct instance *instance, const char *tracefs)
 	tracefs_trace_off(instance->handle);
 }
 
-static void set(struct instance *instance, const char *file, const char *value)
+static void apply(struct instance *instance, const char *file, const char *value)
 {
 	if (!write_text(value, "%s/%s", instance->path, file))
 		die("cannot set %s to %s in %s: %s", file, value, instance->path, strerror(errno));
@@ -125,16 +125,16 @@ void instance_configure(struct instance *instance, s64 buffer_bytes)
 	snprintf(kib, sizeof(kib), "%lld", buffer_bytes / 1024);
 
 	/* The one clock that agrees across CPUs and with this process. */
-	set(instance, "trace_clock", "mono");
+	apply(instance, "trace_clock", "mono");
 	/* An instance inherits its options. Only overwriting marks where events were lost. */
-	set(instance, "options/overwrite", "1");
-	set(instance, "options/markers", "1");
+	apply(instance, "options/overwrite", "1");
+	apply(instance, "options/markers", "1");
 	write_text("0", "%s/options/stacktrace", instance->path);
 	write_text("0", "%s/options/userstacktrace", instance->path);
-	set(instance, "buffer_size_kb", kib);
+	apply(instance, "buffer_size_kb", kib);
 
 	/* Should this process be killed, the kernel stops tracing and frees the buffer. */
-	set(instance, "options/disable_on_free", "1");
+	apply(instance, "options/disable_on_free", "1");
 	instance->free_fd = tracefs_instance_file_open(instance->handle, "free_buffer",
 						       O_WRONLY | O_CLOEXEC);
 }
