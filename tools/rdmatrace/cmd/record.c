@@ -88,7 +88,8 @@ static void take_option(struct record_options *options, const struct live_parser
 	switch (option) {
 	case 'o':
 		if (!*optarg || !strcmp(optarg, "-"))
-			usage_error("record", "--output takes a file name; a trace.dat cannot be streamed");
+			usage_error("record",
+				    "--output takes a file name; a trace.dat cannot be streamed");
 		options->output = optarg;
 		break;
 	case 'f':
@@ -113,7 +114,8 @@ static void take_option(struct record_options *options, const struct live_parser
 		break;
 	case OPT_TRIGGER:
 		if (!trigger_parse(&options->conditions, optarg))
-			usage_error("record", "--trigger takes disconnect, error or latency=TIME, not '%s'",
+			usage_error("record",
+				    "--trigger takes disconnect, error or latency=TIME, not '%s'",
 				    optarg);
 		break;
 	case OPT_BEFORE:
@@ -147,7 +149,8 @@ static void check_program_options(const struct record_options *options, bool tri
 	if (!options->command)
 		usage_error("record", "--verbs and --fabric need a command, after --");
 	if (triggered || options->force || kernel->full || kernel->peer || kernel->signal_fastreg)
-		usage_error("record", "--verbs and --fabric go only with --output, --duration and --buffer-size; to record the kernel too, run this under a second rdmatrace record");
+		usage_error("record",
+			    "--verbs and --fabric go only with --output, --duration and --buffer-size; to record the kernel too, run this under a second rdmatrace record");
 }
 
 int cmd_record(int argc, char **argv)
@@ -161,7 +164,9 @@ int cmd_record(int argc, char **argv)
 			.keep = 10,
 		},
 	};
-	struct live_parser parser = { argc, argv, "+:hVo:fd:", long_options, help, &options.tracer };
+	struct live_parser parser = {
+		argc, argv, "+:hVo:fd:", long_options, help, &options.tracer
+	};
 	const char *flight_option = NULL;
 	bool triggered = false;
 	int option;

@@ -57,7 +57,8 @@ static enum top_sort parse_sort(const char *text)
 	for (enum top_sort sort = 0; sort < SORT_COUNT; sort++)
 		if (!strcmp(text, top_sort_name(sort)))
 			return sort;
-	usage_error("top", "--sort takes rate, throughput, latency, errors or name, not '%s'", text);
+	usage_error("top", "--sort takes rate, throughput, latency, errors or name, not '%s'",
+		    text);
 }
 
 static void take_option(struct top_options *options, const struct live_parser *parser, int option)
@@ -97,13 +98,16 @@ static bool has_terminal(void)
 int cmd_top(int argc, char **argv)
 {
 	struct top_options options = { .thresholds = default_thresholds };
-	struct live_parser parser = { argc, argv, "+:hVi:n:b", long_options, help, &options.tracer };
+	struct live_parser parser = {
+		argc, argv, "+:hVi:n:b", long_options, help, &options.tracer
+	};
 	int option;
 
 	while ((option = live_next_option(&parser)) != -1)
 		take_option(&options, &parser, option);
 	if (optind < argc)
-		usage_error("top", "it shows the running kernel; to read a file: rdmatrace report %s",
+		usage_error("top",
+			    "it shows the running kernel; to read a file: rdmatrace report %s",
 			    argv[optind]);
 
 	if (options.metrics) {

@@ -24,11 +24,13 @@ static void write_finding_times(FILE *out, const struct recent *recent)
 
 		*time = max64(*time, recent_last_seen(finding));
 	}
-	begin_family(out, "finding_timestamp_seconds", "When a finding of this kind was last in effect.");
+	begin_family(out, "finding_timestamp_seconds",
+		     "When a finding of this kind was last in effect.");
 	for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++)
 		for (enum severity severity = 0; severity <= SEVERITY_ERROR; severity++)
 			if (latest[kind][severity])
-				fprintf(out, "rdmatrace_finding_timestamp_seconds{kind=\"%s\",severity=\"%s\"} %.3f\n",
+				fprintf(out,
+					"rdmatrace_finding_timestamp_seconds{kind=\"%s\",severity=\"%s\"} %.3f\n",
 					finding_kind_name(kind), severity_name(severity),
 					unix_seconds(recent, latest[kind][severity]));
 }
@@ -39,10 +41,12 @@ void top_write_metrics(FILE *out, const struct top_view *view)
 
 	openmetrics_write_families(out, &recent->total);
 	write_finding_times(out, recent);
-	begin_family(out, "oldest_pending_seconds", "How long the oldest request in flight has waited.");
+	begin_family(out, "oldest_pending_seconds",
+		     "How long the oldest request in flight has waited.");
 	fprintf(out, "rdmatrace_oldest_pending_seconds %.9f\n",
 		(double)recent->oldest_pending_ns / NSEC_PER_SEC);
-	begin_family(out, "requests_stuck_since_start", "Requests that were hung before tracing began.");
+	begin_family(out, "requests_stuck_since_start",
+		     "Requests that were hung before tracing began.");
 	fprintf(out, "rdmatrace_requests_stuck_since_start %llu\n", view->unseen);
 	begin_family(out, "update_timestamp_seconds", "When these metrics were taken.");
 	fprintf(out, "rdmatrace_update_timestamp_seconds %.3f\n",

@@ -264,7 +264,8 @@ bool top_screen_poll(struct top_screen *screen)
 		if (key == 'q' && !screen->page)
 			return false;
 		if (key == KEY_LEFT || key == KEY_RIGHT)
-			screen->left = max64(screen->left + (key == KEY_LEFT ? -1 : 1) * SIDE_STEP, 0);
+			screen->left = max64(screen->left + (key == KEY_LEFT ? -1 : 1) * SIDE_STEP,
+					     0);
 		else if (screen->page)
 			page_key(screen, key);
 		else

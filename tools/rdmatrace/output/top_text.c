@@ -97,15 +97,18 @@ static void collect_rows(struct frame *frame)
 
 		if ((tally && (tally->completed || tally->pending)) || !known(each->closed_ns) ||
 		    recent->end_ns - each->closed_ns < ENDED_AGE_NS)
-			add_row(&frame->connections, &count[CONNECTIONS], (struct row){ tally, each });
+			add_row(&frame->connections, &count[CONNECTIONS],
+				(struct row){ tally, each });
 	}
 	for_each_group(each, recent->window.operations)
 		add_row(&frame->operations, &count[OPERATIONS],
 			(struct row){ &each->tally, .operation = each });
 	if (frame->connections)
-		qsort_r(frame->connections, count[CONNECTIONS], sizeof(struct row), compare_rows, &sort);
+		qsort_r(frame->connections, count[CONNECTIONS], sizeof(struct row), compare_rows,
+			&sort);
 	if (frame->operations)
-		qsort_r(frame->operations, count[OPERATIONS], sizeof(struct row), compare_rows, &sort);
+		qsort_r(frame->operations, count[OPERATIONS], sizeof(struct row), compare_rows,
+			&sort);
 }
 
 static int latest_first(const void *left, const void *right)
@@ -170,7 +173,8 @@ static void add_rate(struct table *table, const struct frame *frame, u64 count)
 static void add_activity(struct table *table, const struct frame *frame, const struct tally *tally)
 {
 	add_rate(table, frame, tally->completed);
-	table_text(table, tally->completed ? format_bytes(per_second(frame, tally->bytes)).text : "-");
+	table_text(table,
+		   tally->completed ? format_bytes(per_second(frame, tally->bytes)).text : "-");
 	table_duration(table, histogram_percentile(&tally->latency, 50));
 	table_duration(table, histogram_percentile(&tally->latency, 99));
 }
@@ -255,7 +259,8 @@ static void add_age(struct table *table, const struct frame *frame, s64 time_ns)
 
 static void fill_slow(struct table *table, const struct frame *frame)
 {
-	begin_table(table, frame, SLOW, "slow request", "op|>latency|>ago|conn|result|stage|process");
+	begin_table(table, frame, SLOW, "slow request",
+		    "op|>latency|>ago|conn|result|stage|process");
 	for (unsigned int i = 0; i < frame->shown[SLOW]; i++) {
 		const struct request *request = &frame->recent->slow.requests[i];
 		const struct connection *connection = connection_resolve(request->connection);

@@ -77,7 +77,8 @@ void archive_prune(const char *folder, unsigned int keep, s64 budget_bytes)
 		if (!lstat(path, &status))
 			total += status.st_size;
 		if (!i && total > budget_bytes)
-			warning("%s alone is over the disk budget of %s; a smaller --ring-size would fit",
+			warning("%s alone is over the disk budget of %s; a smaller --ring-size "
+				"would fit",
 				path, format_bytes(budget_bytes).text);
 		else if (i && ((unsigned int)i >= keep || total > budget_bytes) && unlink(path))
 			warning("cannot remove %s: %s", path, strerror(errno));

@@ -67,6 +67,7 @@ unsigned int read_backlogs(struct backlog backlogs[BACKLOGS_MAX])
 {
 	unsigned int count;
 
-	count = add_all(backlogs, 0, "/sys/kernel/sunrpc/xprt-switches/*/xprt-*-rdma", of_transport);
+	count = add_all(backlogs, 0, "/sys/kernel/sunrpc/xprt-switches/*/xprt-*-rdma",
+			of_transport);
 	return add_all(backlogs, count, "/sys/block/rnbd*", of_disk);
 }

@@ -44,7 +44,8 @@ void kernel_filter_init(struct kernel_filter *filter, const char *peer, bool ful
 {
 	glob_t found;
 
-	*filter = (struct kernel_filter){ .full = full, .peer = peer, .rnbd_major = find_rnbd_major() };
+	*filter = (struct kernel_filter){ .full = full, .peer = peer };
+	filter->rnbd_major = find_rnbd_major();
 	if (!peer)
 		return;
 	found = find_paths(RPC_CLIENT "*");

@@ -217,7 +217,8 @@ static void watch(struct flight *flight, struct workload *workload)
 		struct wakeup wakeup = signals_wait(monitor->rest_ns, -1);
 
 		if (wakeup.save)
-			trigger_fire(&flight->trigger, "manual", live_now(), "asked for by SIGUSR1");
+			trigger_fire(&flight->trigger, "manual", live_now(),
+				     "asked for by SIGUSR1");
 		if (!workload_goes_on(workload, wakeup))
 			return;
 		if (!monitor_read(monitor)) {

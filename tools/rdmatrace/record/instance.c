@@ -35,8 +35,10 @@ const char *require_tracefs(void)
 
 	if (tracefs_tracing_dir_is_mounted(false, &path) != 1) {
 		if (!kernel_has_tracefs())
-			die("this kernel has no tracefs; it needs CONFIG_FTRACE and CONFIG_EVENT_TRACING");
-		die("tracefs is not mounted; as root, run: mount -t tracefs none /sys/kernel/tracing");
+			die("this kernel has no tracefs; it needs CONFIG_FTRACE and "
+			    "CONFIG_EVENT_TRACING");
+		die("tracefs is not mounted; as root, run: "
+		    "mount -t tracefs none /sys/kernel/tracing");
 	}
 	instances = xasprintf("%s/instances", path);
 	if (eaccess(instances, W_OK)) {

@@ -34,7 +34,7 @@ void instance_remove(struct instance *instance);
 void instance_configure(struct instance *instance, s64 buffer_bytes);
 
 /*
- * Keeps the kernel from noting process names, which costs as much as 15 events a
+ * Keeps the kernel from noting process names, which costs as much as five events a
  * request, if that disturbs no one. Needs the set-up lock, as enabling events does.
  */
 void instance_forgo_names(struct instance *instance);

@@ -45,7 +45,8 @@ static u64 drain(struct recorder *recorder)
 	for (unsigned int cpu = 0; cpu < pages->cpu_count; cpu++) {
 		u64 count = 0;
 
-		while (count <= pages->pages_per_cpu && live_pages_read(pages, cpu, recorder->page)) {
+		while (count <= pages->pages_per_cpu &&
+		       live_pages_read(pages, cpu, recorder->page)) {
 			joiner_add(&recorder->joiner, cpu, recorder->page);
 			count++;
 		}

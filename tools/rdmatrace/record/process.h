@@ -26,7 +26,7 @@ struct wakeup {
 	bool save;			/* SIGUSR1 */
 };
 
-/* Sleeps until a signal, input on @input_fd (or -1), or @timeout_ns. End of input counts as SIGHUP. */
+/* Sleeps until a signal, input on @input_fd (or -1), or the timeout. End of input is a SIGHUP. */
 struct wakeup signals_wait(s64 timeout_ns, int input_fd);
 
 struct workload {

@@ -34,7 +34,8 @@
 void spool_require_tools(void)
 {
 	if (!program_exists("trace-cmd"))
-		die("trace-cmd, which writes the file, is not on the PATH; install the trace-cmd package");
+		die("trace-cmd, which writes the file, is not on the PATH; install the trace-cmd "
+		    "package");
 }
 
 static void clear_stale(const char *folder, const char *prefix)
@@ -102,7 +103,8 @@ static void warn_if_traced(const char *folder)
 	struct statfs disk;
 
 	if (!statfs(folder, &disk) && disk.f_type == NFS_SUPER_MAGIC)
-		warning("%s is on NFS: an outage there would stall the recorder; a local disk is safer",
+		warning("%s is on NFS: an outage there would stall the recorder; a local disk is "
+			"safer",
 			folder);
 }
 
@@ -143,7 +145,8 @@ bool spool_has_room(const struct spool *spool, u64 more)
 
 	/* Pages compress to about a fifth; half is safe. */
 	return statvfs(spool->path, &disk) || !disk.f_blocks ||
-	       (u64)disk.f_bavail * disk.f_frsize > more + (spool->bytes + more) / 2 + METADATA_ROOM;
+	       (u64)disk.f_bavail * disk.f_frsize >
+		       more + (spool->bytes + more) / 2 + METADATA_ROOM;
 }
 
 bool spool_flush(struct spool *spool)
@@ -229,9 +232,9 @@ static bool stage_metadata(const struct spool *spool)
 		if (!create_text(event->format, "%s/" TRACING "/events/%s/%d/format", spool->path,
 				 event->system, event->id))
 			return false;
-	return stage_copy(spool, "events/header_page") && stage_copy(spool, "events/header_event") &&
-	       stage_names(spool) && stage_copy(spool, "printk_formats") &&
-	       stage_symbols(spool);
+	return stage_copy(spool, "events/header_page") &&
+	       stage_copy(spool, "events/header_event") && stage_names(spool) &&
+	       stage_copy(spool, "printk_formats") && stage_symbols(spool);
 }
 
 /*
@@ -279,8 +282,9 @@ static bool make_header(const struct spool *spool)
 /* The data takes the header's compression, if this trace-cmd has any. */
 static bool append_pages(const struct spool *spool)
 {
-	bool packed = run_trace_cmd(spool, (char *[]){ "trace-cmd", "convert", "-i", HEADER, "-o",
-						       PACKED_HEADER, "--compression", "any", NULL });
+	bool packed = run_trace_cmd(spool,
+				    (char *[]){ "trace-cmd", "convert", "-i", HEADER, "-o",
+						PACKED_HEADER, "--compression", "any", NULL });
 	char *header = packed ? PACKED_HEADER : HEADER;
 	char *const start[] = { "trace-cmd", "restore", "-i", header, "-o", RESULT };
 	unsigned int cpus = spool->tracer->pages->cpu_count;
@@ -307,7 +311,8 @@ static void explain_failure(const struct spool *spool)
 	if (!spool_has_room(spool, 0))
 		warning("trace-cmd could not write the file: %s", strerror(ENOSPC));
 	else
-		warning("trace-cmd could not write the file:\n%s", length ? log : "it said nothing");
+		warning("trace-cmd could not write the file:\n%s",
+			length ? log : "it said nothing");
 	free(log);
 }
 

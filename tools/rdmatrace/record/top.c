@@ -59,9 +59,10 @@ static bool may_have_moved(const struct top *top, const struct backlog *backlog)
 		const struct connection *connection = each->key.connection;
 
 		if (each->tally.completed &&
-		    (!connection || (connection->protocol == backlog->protocol &&
-				     (backlog->protocol != PROTOCOL_NFS || !connection->server.host ||
-				      !strcmp(connection->server.host, backlog->name)))))
+		    (!connection ||
+		     (connection->protocol == backlog->protocol &&
+		      (backlog->protocol != PROTOCOL_NFS || !connection->server.host ||
+		       !strcmp(connection->server.host, backlog->name)))))
 			return true;
 	}
 	return false;
@@ -146,7 +147,8 @@ static void watch(struct top *top)
 				return;
 			continue;
 		}
-		wakeup = signals_wait(min64(monitor->rest_ns, left), top->screen ? STDIN_FILENO : -1);
+		wakeup = signals_wait(min64(monitor->rest_ns, left),
+				      top->screen ? STDIN_FILENO : -1);
 		if (wakeup.stop || (top->screen && !top_screen_poll(top->screen)))
 			break;
 		if (!monitor_read(monitor)) {

@@ -146,7 +146,8 @@ static void check_debugfs(const struct tracer *tracer)
 	for (enum driver driver = 0; driver < DRIVER_COUNT; driver++) {
 		if (driver_build(tracer->events_path, driver) == BUILD_INSTRUMENTED &&
 		    !path_exists(DEBUGFS "/%s", driver == DRIVER_NFS ? "rpcrdma" : "rtrs")) {
-			warning("open connections will lack detail; for that, run: mount -t debugfs none " DEBUGFS);
+			warning("open connections will lack detail; for that, run: "
+				"mount -t debugfs none " DEBUGFS);
 			return;
 		}
 	}
@@ -170,9 +171,11 @@ struct tracer *tracer_start(const struct tracer_options *options)
 	atexit(close_at_exit);
 
 	if (!any_driver(tracer) && !options->wait_for_drivers)
-		die("neither NFS over RDMA nor RNBD is loaded; run \"modprobe rpcrdma\", or modprobe rnbd-client or rnbd-server");
+		die("neither NFS over RDMA nor RNBD is loaded; run \"modprobe rpcrdma\", or "
+		    "modprobe rnbd-client or rnbd-server");
 	if (options->signal_fastreg && !claim_signalling(tracer))
-		warning("--signal-fastreg has no effect on stock modules; it needs those of \"make modules\"");
+		warning("--signal-fastreg has no effect on stock modules; it needs those of "
+			"\"make modules\"");
 	check_debugfs(tracer);
 
 	instance_configure(&tracer->instance, options->buffer_bytes);
@@ -231,7 +234,8 @@ void tracer_close(struct tracer *tracer)
 {
 	active = NULL;
 	if (tracer->ids_clash)
-		warning("this run ended early: a module was replaced, and its events changed their numbers");
+		warning("this run ended early: a module was replaced, and its events changed their "
+			"numbers");
 	if (tracer->pages)
 		live_pages_close(tracer->pages);
 	lock_setup(tracer->instance.tracefs);

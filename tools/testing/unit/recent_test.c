@@ -49,7 +49,8 @@ static void windows_add_up_to_one_reading(void **state)
 		close_window(&recent, session_end_ns(session));
 		completed += recent.window.total.completed;
 		pending += recent.window.total.pending;
-		assert_int_equal(recent.total.statistics.total.pending, recent.window.total.pending);
+		assert_int_equal(recent.total.statistics.total.pending,
+				 recent.window.total.pending);
 	}
 	assert_true(pending && once.statistics.total.retransmits);
 	assert_int_equal(completed, once.statistics.total.completed);
