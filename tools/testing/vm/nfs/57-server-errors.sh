@@ -1,11 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-# The server answers a bad header with RDMA_ERROR. Then one of its RDMA Reads fails.
+# The server answers a bad header with RDMA_ERROR, and the client sends the call again.
+# Then one of the server's RDMA Reads fails.
 
 guest() {
 	begin
 	nfs_mount 3
 	inject client bad-header
-	stat -f /run/nfs || true
+	stat -f /run/nfs
 	inject server bad-rkey
 	nfs_round_trip 64K 64K
 	finish
@@ -13,15 +14,20 @@ guest() {
 
 verify() {
 	check <<'EOF'
-events.one("svcrdma_rqst_send", xid=events.one("svcrdma_err_chunk").xid)
+bad = events.one("svcrdma_decode_badproc_err")
+answer = events.named("svcrdma_rqst_send", xid=bad.xid)[0]
+same(answer.get("recv_cq_id", "recv_completion_id"), bad.get("cq_id", "cid"), answer)
+first, again = events.named("xprtrdma_rqst_send", xid=bad.xid)
+events.one("xprtrdma_session_close", conn=first.conn, reason="RETRANSMIT", by="TRANSPORT")
+assert again.conn != first.conn
 
-error = events.one("svcrdma_wc_read_err", status="REM_ACCESS_ERR")
-read, = (link for link in events.named("svcrdma_rqst_read", cq_id=error.cq_id,
-                                       completion_id=error.cid) if link.time_ns <= error.time_ns)
+# Soft-RoCE may report the bad key as a mere flush.
+failed, = events.named("svcrdma_wc_read_err", "svcrdma_wc_read_flush")
+read = events.named("svcrdma_rqst_read", cq_id=failed.cq_id, completion_id=failed.cid)[0]
 assert events.named("xprtrdma_read_chunk", xid=read.xid, bytes=65536)
 close = events.one("svcrdma_session_close", conn=read.conn)
-# The Receive flushes, or the client, may close the connection before the error is polled.
+# The Receive flushes, or the client, may close the connection before the failure is polled.
 if close.reason not in ("FLUSHED", "PEER_CLOSED"):
-    same(close.get("reason", "by", "wc_status"), ("COMPLETION_ERROR", "DEVICE", error.status), close)
+    same(close.get("reason", "wc_status"), ("COMPLETION_ERROR", failed.status), close)
 EOF
 }
