@@ -118,7 +118,8 @@ struct comparison compare_histograms(const struct histogram *before, const struc
 		return result;
 
 	result.p_value = welch_p(before, after);
-	if (result.p_value >= P_VALUE_MAX || !is_large(result.before.mean_ns, result.after.mean_ns)) {
+	if (result.p_value >= P_VALUE_MAX ||
+	    !is_large(result.before.mean_ns, result.after.mean_ns)) {
 		median_delta = add_saturating(result.after.p50_ns, -result.before.p50_ns);
 		z = rank_z(before, after);
 		if (two_sided_p(z) >= P_VALUE_MAX || (z > 0) != (median_delta > 0) ||
@@ -192,8 +193,10 @@ static void add_operation(struct difference *difference, const struct group *bef
 	operation->latency = compare_histograms(before ? &before->tally.latency : &empty,
 						after ? &after->tally.latency : &empty);
 	for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
-		struct histogram old = stage_of_every_request(before, stage, has_stage(after, stage));
-		struct histogram new = stage_of_every_request(after, stage, has_stage(before, stage));
+		struct histogram old = stage_of_every_request(before, stage,
+							      has_stage(after, stage));
+		struct histogram new = stage_of_every_request(after, stage,
+							      has_stage(before, stage));
 
 		operation->stages[stage] = compare_histograms(&old, &new);
 		histogram_clear(&old);

@@ -23,7 +23,8 @@ struct filter {
 bool filter_is_set(const struct filter *filter);
 
 /* The stretch of the trace that passes. The session must have times. */
-void filter_window(const struct filter *filter, const struct session *session, s64 *start, s64 *end);
+void filter_window(const struct filter *filter, const struct session *session, s64 *start,
+		   s64 *end);
 
 /* A request passes if it began at or after @since, and before @until. */
 bool filter_request(const struct filter *filter, const struct session *session,

@@ -40,7 +40,8 @@ static void put_causes_first(struct finding *findings, unsigned int count)
 		for (unsigned int j = i + 1; findings[i].caused_by && j < count; j++) {
 			struct finding cause = findings[j];
 
-			if (cause.id != findings[i].caused_by || cause.severity != findings[i].severity)
+			if (cause.id != findings[i].caused_by ||
+			    cause.severity != findings[i].severity)
 				continue;
 			memmove(&findings[i + 1], &findings[i], (j - i) * sizeof(*findings));
 			findings[i] = cause;

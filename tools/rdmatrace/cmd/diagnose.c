@@ -8,9 +8,10 @@
 
 static const struct syntax syntax = {
 	.operands = "[FILE...]",
-	.description = "Prints what went wrong, what it cost and what to check next. Exits with 0 if\n"
-		       "nothing did, 1 on a finding, 2 on bad usage or damaged input, and 3 if the\n"
-		       "trace holds no RDMA events.",
+	.description =
+		"Prints what went wrong, what it cost and what to check next. Exits with 0 if\n"
+		"nothing did, 1 on a finding, 2 on bad usage or damaged input, and 3 if the\n"
+		"trace holds no RDMA events.",
 	.options = BIT(OPTION_JSON) | BIT(OPTION_FAIL_ON) | BIT(OPTION_THRESHOLD),
 	.example = "rdmatrace diagnose --fail-on error trace.dat",
 };

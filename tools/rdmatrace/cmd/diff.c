@@ -7,8 +7,9 @@
 
 static const struct syntax syntax = {
 	.operands = "BEFORE AFTER",
-	.description = "Compares the latencies of two runs by operation and stage, says which stage\n"
-		       "explains a change, and tells a real change from noise.",
+	.description =
+		"Compares the latencies of two runs by operation and stage, says which stage\n"
+		"explains a change, and tells a real change from noise.",
 	.options = BIT(OPTION_JSON),
 	.example = "rdmatrace diff --op WRITE monday.dat tuesday.dat",
 };

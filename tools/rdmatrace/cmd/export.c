@@ -53,7 +53,8 @@ static void refuse_to_overwrite_input(const struct session *session, const char 
 
 		if (!stat(strcmp(name, "-") ? name : "/dev/stdin", &input) &&
 		    input.st_dev == target.st_dev && input.st_ino == target.st_ino)
-			die("%s is the trace being read; give -o another name", escaped(output).text);
+			die("%s is the trace being read; give -o another name",
+			    escaped(output).text);
 	}
 }
 

@@ -240,7 +240,8 @@ void parse_options(struct options *options, const struct syntax *syntax, int arg
 		apply(options, syntax, argv[0], identify(syntax, argv, found));
 
 	if (filter->since.set && filter->until.set &&
-	    filter->since.relative == filter->until.relative && filter->since.ns >= filter->until.ns)
+	    filter->since.relative == filter->until.relative &&
+	    filter->since.ns >= filter->until.ns)
 		usage_error(argv[0], "--since must be earlier than --until");
 	options->operands = argv + optind;
 	options->operand_count = argc - optind;

@@ -9,8 +9,9 @@
 
 static const struct syntax syntax = {
 	.operands = "[FILE...]",
-	.description = "Prints the verdict on a trace, then its connections, operations, stages and\n"
-		       "memory regions.",
+	.description =
+		"Prints the verdict on a trace, then its connections, operations, stages and\n"
+		"memory regions.",
 	.options = BIT(OPTION_JSON) | BIT(OPTION_BY) | BIT(OPTION_INTERVAL) | BIT(OPTION_THRESHOLD),
 	.example = "rdmatrace report --by peer --interval 1s client.dat server.dat",
 };

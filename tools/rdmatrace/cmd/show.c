@@ -16,8 +16,9 @@
 
 static const struct syntax syntax = {
 	.operands = "ID [FILE...]",
-	.description = "Prints one request as a waterfall of its stages, with its events. ID is what\n"
-		       "'rdmatrace requests' prints, or an xid in hexadecimal.",
+	.description =
+		"Prints one request as a waterfall of its stages, with its events. ID is what\n"
+		"'rdmatrace requests' prints, or an xid in hexadecimal.",
 	.options = BIT(OPTION_JSON),
 	.example = "rdmatrace show 0x1f3a9c04 trace.dat",
 };

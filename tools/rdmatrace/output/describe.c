@@ -233,7 +233,8 @@ void describe_request(FILE *out, field_printer print, const struct session *sess
 	print_phrase(out, print, "RDMA", &line);
 
 	if (request->credit_wait_ns > 0)
-		phrase_item(&line, "%s for a credit", format_duration(request->credit_wait_ns).text);
+		phrase_item(&line, "%s for a credit",
+			    format_duration(request->credit_wait_ns).text);
 	if (request->mr_wait_ns > 0)
 		phrase_item(&line, "%s for an MR", format_duration(request->mr_wait_ns).text);
 	print_phrase(out, print, "Waited", &line);

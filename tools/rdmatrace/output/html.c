@@ -88,8 +88,8 @@ static void write_finding(FILE *out, const struct summary *summary, const struct
 	if (finding->cause)
 		write_field(out, "Cause", finding->cause);
 	if (origin)
-		fprintf(out, "<dt>Follows</dt><dd><a href=\"#finding-%u\">%s</a></dd>\n", origin->id,
-			finding_kind_name(origin->kind));
+		fprintf(out, "<dt>Follows</dt><dd><a href=\"#finding-%u\">%s</a></dd>\n",
+			origin->id, finding_kind_name(origin->kind));
 	if (finding->advice)
 		write_field(out, "Next", safe(finding->advice).text);
 	if (*finding->worst.text)

@@ -27,7 +27,8 @@ struct plot {
 
 static double plot_x(const struct plot *plot, s64 time)
 {
-	double share = ((double)time - (double)plot->start) / ((double)plot->end - (double)plot->start);
+	double share = ((double)time - (double)plot->start) /
+		       ((double)plot->end - (double)plot->start);
 
 	return PLOT_LEFT + fmin(fmax(share, 0), 1) * (PLOT_RIGHT - PLOT_LEFT);
 }
@@ -82,9 +83,10 @@ static void draw_time_axis(FILE *out, const struct plot *plot)
 
 		if (tick * step < plot->start)
 			continue;
-		fprintf(out, "<path class=\"grid\" d=\"M%.1f %.1fV%.1f\"/>", x, plot->top, bottom + 4);
-		fprintf(out, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"middle\">%.*f s</text>\n", x,
-			bottom + 18, decimals, (double)(tick * step) / NSEC_PER_SEC);
+		fprintf(out, "<path class=\"grid\" d=\"M%.1f %.1fV%.1f\"/>", x, plot->top,
+			bottom + 4);
+		fprintf(out, "<text x=\"%.1f\" y=\"%.1f\" text-anchor=\"middle\">%.*f s</text>\n",
+			x, bottom + 18, decimals, (double)(tick * step) / NSEC_PER_SEC);
 	}
 }
 
@@ -115,9 +117,11 @@ static void draw_bands(FILE *out, const struct plot *plot, const struct summary 
 		const struct finding *finding = &summary->findings[i];
 
 		if (is_marked(summary, i))
-			fprintf(out, "<path class=\"incident %s\" d=\"M%.1f %.1fv%.1fh%.1fv%.1fz\"/>\n",
+			fprintf(out,
+				"<path class=\"incident %s\" d=\"M%.1f %.1fv%.1fh%.1fv%.1fz\"/>\n",
 				severity_name(finding->severity), plot_x(plot, finding->time_ns),
-				plot->top, PLOT_HEIGHT, incident_width(plot, finding), -PLOT_HEIGHT);
+				plot->top, PLOT_HEIGHT, incident_width(plot, finding),
+				-PLOT_HEIGHT);
 	}
 	fputs("</g>\n", out);
 }
@@ -143,7 +147,8 @@ static void draw_interval(FILE *out, const struct plot *plot, const struct group
 			  s64 length)
 {
 	const struct tally *tally = &interval->tally;
-	s64 median = histogram_percentile(&tally->latency, 50), max = histogram_max(&tally->latency);
+	s64 median = histogram_percentile(&tally->latency, 50);
+	s64 max = histogram_max(&tally->latency);
 	double x = plot_x(plot, add_saturating(interval->key.number, length / 2));
 
 	fprintf(out, "<g><title>%s: %s done, %s failed, %s pending; p50 %s, max %s</title>",
@@ -151,8 +156,8 @@ static void draw_interval(FILE *out, const struct plot *plot, const struct group
 		format_count(tally->errors).text, format_count(tally->pending).text,
 		format_duration(median).text, format_duration(max).text);
 	if (tally->latency.count > 1) {
-		fprintf(out, "<path class=\"range\" d=\"M%.1f %.1fV%.1f\"/>", x, plot_y(plot, median),
-			plot_y(plot, max));
+		fprintf(out, "<path class=\"range\" d=\"M%.1f %.1fV%.1f\"/>", x,
+			plot_y(plot, median), plot_y(plot, max));
 		fprintf(out, "<circle class=\"peak\" cx=\"%.1f\" cy=\"%.1f\" r=\"1.6\"/>", x,
 			plot_y(plot, max));
 	}
@@ -160,7 +165,8 @@ static void draw_interval(FILE *out, const struct plot *plot, const struct group
 		fprintf(out, "<circle class=\"median\" cx=\"%.1f\" cy=\"%.1f\" r=\"2\"/>", x,
 			plot_y(plot, median));
 	if (tally->errors || tally->pending)
-		fprintf(out, "<path class=\"trouble\" d=\"M%.1f %.1fl-4 -8h8z\"/>", x, plot->top + 8);
+		fprintf(out, "<path class=\"trouble\" d=\"M%.1f %.1fl-4 -8h8z\"/>", x,
+			plot->top + 8);
 	fputs("</g>\n", out);
 }
 
@@ -172,7 +178,8 @@ void html_timeline(FILE *out, const struct summary *summary)
 	u64 labelled = 0;
 
 	fputs("<div class=\"scroll\"><svg role=\"img\" aria-label=\"Latency over time\"", out);
-	fprintf(out, " viewBox=\"0 0 %d %.0f\">\n", CHART_WIDTH, plot.top + PLOT_HEIGHT + AXIS_HEIGHT);
+	fprintf(out, " viewBox=\"0 0 %d %.0f\">\n", CHART_WIDTH,
+		plot.top + PLOT_HEIGHT + AXIS_HEIGHT);
 	draw_time_axis(out, &plot);
 	draw_latency_axis(out, &plot);
 	draw_bands(out, &plot, summary);
@@ -228,8 +235,9 @@ static void draw_shares(FILE *out, const struct group *operation, bool with_prot
 		if (share >= 6)
 			phrase_add(&label, "%.0f%%", share);
 		if (share > 0)
-			draw_segment(out, stage, tally->stage_sum_ns[stage] / (s64)tally->latency.count,
-				     0, share, label.text);
+			draw_segment(out, stage,
+				     tally->stage_sum_ns[stage] / (s64)tally->latency.count, 0,
+				     share, label.text);
 	}
 	fputs("</span></div>\n", out);
 }
@@ -275,9 +283,11 @@ void html_waterfall(FILE *out, const struct request *request)
 
 	for (const struct span *span = request->spans; span < request->spans + request->span_count;
 	     span++) {
-		fprintf(out, "<div class=\"row\"><span>%s</span><span>%s</span><span class=\"bar\">",
+		fprintf(out,
+			"<div class=\"row\"><span>%s</span><span>%s</span><span class=\"bar\">",
 			stage_name(span->stage), format_duration(span->ns).text);
-		draw_segment(out, span->stage, span->ns, fmin(from, 99.8), percent(span->ns, total), "");
+		draw_segment(out, span->stage, span->ns, fmin(from, 99.8), percent(span->ns, total),
+			     "");
 		fputs("</span></div>\n", out);
 		from += percent(span->ns, total);
 	}

@@ -208,7 +208,8 @@ static json_object *finding_json(const struct finding *finding)
 	json_set(row, "pending", json_count(finding->pending));
 	json_set(row, "resent", json_count(finding->resent));
 	json_set(row, "ran_twice", json_count(finding->ran_twice));
-	json_set(row, "worst_request", json_word(*finding->worst.text ? finding->worst.text : NULL));
+	json_set(row, "worst_request",
+		 json_word(*finding->worst.text ? finding->worst.text : NULL));
 	json_set(row, "summary", json_name(finding->summary));
 	json_set(row, "evidence", evidence_json(finding));
 	json_set(row, "advice", json_name(finding->advice));

@@ -84,7 +84,8 @@ static void write_operations(FILE *out, const struct statistics *statistics)
 	static const struct metric metrics[] = {
 		{ "requests_total", "counter", "Requests that ended, well or badly.",
 		  offsetof(struct tally, completed) },
-		{ "request_errors_total", "counter", "Requests that the transport or the disk failed.",
+		{ "request_errors_total", "counter",
+		  "Requests that the transport or the disk failed.",
 		  offsetof(struct tally, errors) },
 		{ "retransmits_total", "counter", "Times that a request was sent again.",
 		  offsetof(struct tally, retransmits) },
@@ -94,7 +95,8 @@ static void write_operations(FILE *out, const struct statistics *statistics)
 		  offsetof(struct tally, pending) },
 	};
 
-	for (const struct metric *metric = metrics; metric < metrics + ARRAY_SIZE(metrics); metric++) {
+	for (const struct metric *metric = metrics; metric < metrics + ARRAY_SIZE(metrics);
+	     metric++) {
 		family(out, metric->name, metric->type, metric->help);
 		for_each_group(operation, statistics->operations) {
 			struct phrase labels = operation_labels(operation);
@@ -119,7 +121,8 @@ static void write_stage_totals(FILE *out, const struct statistics *statistics)
 	for_each_group(operation, statistics->operations) {
 		for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
 			if (operation->stages[stage].count)
-				fprintf(out, "rdmatrace_stage_seconds_total{%s,stage=\"%s\"} %.9f\n",
+				fprintf(out,
+					"rdmatrace_stage_seconds_total{%s,stage=\"%s\"} %.9f\n",
 					operation_labels(operation).text, stage_name(stage),
 					(double)operation->stages[stage].sum / NSEC_PER_SEC);
 		}
@@ -155,7 +158,8 @@ static void write_connections(FILE *out, const struct summary *summary)
 	}
 	family(out, "connections", "gauge", "Connections seen, by their latest state.");
 	for (enum protocol_id protocol = 0; protocol < PROTOCOL_COUNT; protocol++) {
-		for (unsigned int state = 0; seen[protocol] && state <= CONNECTION_CLOSED; state++) {
+		for (unsigned int state = 0; seen[protocol] && state <= CONNECTION_CLOSED;
+		     state++) {
 			struct phrase labels = protocol_labels(protocol);
 
 			add_label(&labels, "state", connection_state_name(state));
@@ -182,7 +186,8 @@ static void write_mrs(FILE *out, const struct session *session)
 		  offsetof(struct mr_totals, held_now) },
 	};
 
-	for (const struct metric *metric = metrics; metric < metrics + ARRAY_SIZE(metrics); metric++) {
+	for (const struct metric *metric = metrics; metric < metrics + ARRAY_SIZE(metrics);
+	     metric++) {
 		family(out, metric->name, metric->type, metric->help);
 		for (enum protocol_id protocol = 0; protocol < PROTOCOL_COUNT; protocol++) {
 			const struct mr_totals *mrs = session_mrs(session, protocol);
@@ -220,7 +225,8 @@ void openmetrics_write_families(FILE *out, const struct summary *summary)
 {
 	write_operations(out, &summary->statistics);
 	write_stage_totals(out, &summary->statistics);
-	family(out, "stage_duration_seconds", "histogram", "Time that one request spent in a stage.");
+	family(out, "stage_duration_seconds", "histogram",
+	       "Time that one request spent in a stage.");
 	for (enum protocol_id protocol = 0; protocol < PROTOCOL_COUNT; protocol++) {
 		for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
 			write_stage_histogram(out, &summary->statistics, protocol, stage);

@@ -251,7 +251,8 @@ static void write_findings(struct perfetto *perfetto, const struct summary *summ
 			   json_word("findings"));
 	for (unsigned int i = 0; i < summary->finding_count; i++) {
 		const struct finding *finding = &summary->findings[i];
-		s64 end = known(finding->end_ns) ? finding->end_ns : session_end_ns(summary->session);
+		s64 end = known(finding->end_ns) ? finding->end_ns :
+						   session_end_ns(summary->session);
 		struct place place = { FINDINGS_PID, new_tid(perfetto) };
 		json_object *arguments;
 
@@ -303,7 +304,8 @@ static void perfetto_end(struct export *export)
 
 	json_set(about, "verdict", json_word(verdict.word));
 	json_set(about, "partial", json_flag(export->summary->partial));
-	json_set(about, "origin_ns", json_number(known(perfetto->origin_ns) ? perfetto->origin_ns : 0));
+	json_set(about, "origin_ns",
+		 json_number(known(perfetto->origin_ns) ? perfetto->origin_ns : 0));
 	json_set(about, "untimed_requests", json_count(perfetto->untimed));
 	json_member(&perfetto->document, "otherData", about);
 	json_end(&perfetto->document);

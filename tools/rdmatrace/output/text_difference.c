@@ -28,7 +28,8 @@ static s64 typical(const struct sample *sample, bool by_median)
 
 static void add_movement(struct phrase *phrase, const struct comparison *comparison, bool by_median)
 {
-	phrase_add(phrase, "%s -> %s", format_duration(typical(&comparison->before, by_median)).text,
+	phrase_add(phrase, "%s -> %s",
+		   format_duration(typical(&comparison->before, by_median)).text,
 		   format_duration(typical(&comparison->after, by_median)).text);
 }
 
@@ -73,7 +74,8 @@ static void print_verdict(FILE *out, const struct difference *difference)
 	} else if (difference->change == CHANGE_NOISE) {
 		word = "SAME";
 		if (is_real_change(difference->operations->latency.change))
-			phrase_add(&text, "latency: within noise, but for operations that took little time");
+			phrase_add(&text, "latency: within noise, but for operations that took "
+				   "little time");
 		else
 			phrase_add(&text, "latency: every operation's difference is within noise");
 	} else {
@@ -159,7 +161,8 @@ static void add_stages(struct table *table, const struct operation_change *opera
 	enum stage stage;
 	char name[32];
 
-	for (u64 done = 0; (stage = next_stage(operation, done)) != STAGE_COUNT; done |= BIT(stage)) {
+	for (u64 done = 0; (stage = next_stage(operation, done)) != STAGE_COUNT;
+	     done |= BIT(stage)) {
 		snprintf(name, sizeof(name), "  %s", stage_name(stage));
 		table_text(table, name);
 		add_comparison(table, &operation->stages[stage]);

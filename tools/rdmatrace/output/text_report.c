@@ -102,7 +102,8 @@ static void print_head(FILE *out, const struct summary *summary)
 	if (session_saw_rdma(summary->session))
 		return;
 	if (host_fact(session_host(summary->session, 0), "recorder"))
-		print_field(out, "Note", "the events were on, and none fired; record while I/O moves");
+		print_field(out, "Note",
+			    "the events were on, and none fired; record while I/O moves");
 	else
 		print_how_to_record(out);
 }

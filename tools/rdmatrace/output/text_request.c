@@ -13,8 +13,8 @@
 
 void text_write_request_heading(FILE *out)
 {
-	print_styled(out, STYLE_FAINT, LINE_START "%-*s  %s", "id", "op", "start", "latency", "data",
-		     "conn", "worst stage", PROCESS_WIDTH, "process", "result");
+	print_styled(out, STYLE_FAINT, LINE_START "%-*s  %s", "id", "op", "start", "latency",
+		     "data", "conn", "worst stage", PROCESS_WIDTH, "process", "result");
 	fputc('\n', out);
 }
 

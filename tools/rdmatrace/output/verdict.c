@@ -38,7 +38,8 @@ enum style severity_style(enum severity severity)
 static void add_recovery(struct phrase *phrase, const struct finding *finding)
 {
 	if (finding->recovered != RECOVERY_UNKNOWN)
-		phrase_item(phrase, "%srecovered", finding->recovered == RECOVERY_YES ? "" : "not ");
+		phrase_item(phrase, "%srecovered",
+			    finding->recovered == RECOVERY_YES ? "" : "not ");
 }
 
 struct phrase finding_time(const struct session *session, const struct finding *finding)
@@ -121,7 +122,8 @@ struct phrase missing_family(struct session *session, const struct coverage *fam
 	if (family->side == SIDE_CLIENT || family->side == SIDE_SERVER)
 		phrase_add(&phrase, " on the %s", side_name(family->side));
 	/* Some stock events of the same name say less, and some can crash the host. */
-	if (family->ours && family->protocol != PROTOCOL_VERBS && family->protocol != PROTOCOL_FABRIC)
+	if (family->ours && family->protocol != PROTOCOL_VERBS &&
+	    family->protocol != PROTOCOL_FABRIC)
 		phrase_add(&phrase, ", with rdmatrace's modules only");
 	phrase_add(&phrase, ": %s", family->adds);
 	return phrase;

@@ -49,9 +49,9 @@ static void print_source(struct source *source, bool describe)
 		if (event->spec)
 			print_event(event, describe);
 		else
-			printf("lost cpu=%d count=%lld since=%lld until=%lld wrapped=%d\n", event->cpu,
-			       max64(event->lost.count, -1), max64(event->lost.since, -1),
-			       event->time, event->lost.wrapped);
+			printf("lost cpu=%d count=%lld since=%lld until=%lld wrapped=%d\n",
+			       event->cpu, max64(event->lost.count, -1),
+			       max64(event->lost.since, -1), event->time, event->lost.wrapped);
 	}
 	fprintf(stderr, "%s: events=%llu clock=%d gaps=%llu lost=%llu skipped=%llu missing=%llu",
 		info->format, info->events, info->clock, info->lost_gaps, info->lost_events,

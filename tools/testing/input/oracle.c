@@ -64,11 +64,13 @@ static void check_field(struct tep_event *format, struct tep_record *record,
 		expect(event_has(event, spec->slot));
 		expect(!tep_read_number_field(field, record->data, &number));
 		expect(!((number ^ value->number) << (64 - 8 * field->size)));
-		expect(field->size == 8 || value->number >= 0 || field->flags & TEP_FIELD_IS_SIGNED);
+		expect(field->size == 8 || value->number >= 0 ||
+		       field->flags & TEP_FIELD_IS_SIGNED);
 	} else if (field->flags & TEP_FIELD_IS_ARRAY && field->size) {
 		bytes = tep_get_field_raw(NULL, format, spec->name, record, &length, 0);
 		expect(event_has(event, spec->slot));
-		expect(value->length == (value->is_sockaddr ? (u32)length : strnlen(bytes, length)));
+		expect(value->length ==
+		       (value->is_sockaddr ? (u32)length : strnlen(bytes, length)));
 		expect(!memcmp(bytes, value->bytes, value->length));
 	}
 }

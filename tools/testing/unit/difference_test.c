@@ -48,8 +48,9 @@ static void equal_distributions_are_noise(void **state)
 		unsigned int alarms = 0;
 
 		for (unsigned int run = 0; run < 1000; run++)
-			alarms += compare(draw(sizes[i][0], NSEC_PER_MSEC, 0.7),
-					  draw(sizes[i][1], NSEC_PER_MSEC, 0.7)).change != CHANGE_NOISE;
+			alarms += CHANGE_NOISE !=
+				  compare(draw(sizes[i][0], NSEC_PER_MSEC, 0.7),
+					  draw(sizes[i][1], NSEC_PER_MSEC, 0.7)).change;
 		assert_in_range(alarms, 0, 6);
 	}
 }
@@ -57,8 +58,8 @@ static void equal_distributions_are_noise(void **state)
 static void a_shift_is_found_at_any_scale(void **state)
 {
 	for (s64 median = 2 * NSEC_PER_USEC; median < NSEC_PER_SEC; median *= 30) {
-		assert_int_equal(compare(draw(200, median, 0.5), draw(200, median * 3 / 2, 0.5)).change,
-				 CHANGE_SLOWER);
+		assert_int_equal(compare(draw(200, median, 0.5),
+					 draw(200, median * 3 / 2, 0.5)).change, CHANGE_SLOWER);
 		assert_int_equal(compare(draw(200, median, 0.5), draw(200, median / 2, 0.5)).change,
 				 CHANGE_FASTER);
 	}
@@ -149,7 +150,8 @@ static void the_stage_that_moved_leads_not_the_largest(void **state)
 	assert_int_equal(difference.change, CHANGE_SLOWER);
 	assert_string_equal(difference.operations[0].after->key.name, "WRITE");
 	assert_int_equal(difference.operations[0].leading_stage, STAGE_TO_SERVER);
-	assert_int_equal(difference.operations[0].stages[STAGE_SERVER_EXECUTE].change, CHANGE_NOISE);
+	assert_int_equal(difference.operations[0].stages[STAGE_SERVER_EXECUTE].change,
+			 CHANGE_NOISE);
 	assert_int_equal(difference.operations[1].latency.change, CHANGE_NOISE);
 	difference_clear(&difference);
 	summary_clear(&before);

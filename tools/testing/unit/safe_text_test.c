@@ -50,7 +50,8 @@ static void secrets_get_the_same_stand_in_everywhere(void **state)
 		{ "#1 10.0.0.7 -> 10.0.0.70:20049.", "#1 host1 -> host2:20049." },
 		{ "peer=[10.0.0.70]:20049 addr=10.0.0.7:812", "peer=[host2]:20049 addr=host1:812" },
 		{ "from ::ffff:10.0.0.7.", "from host1." },
-		{ "[fe80::1]:1 gid:fe80:0000:0000:0000:0000:0000:0000:0001", "[host3]:1 gid:host3" },
+		{ "[fe80::1]:1 gid:fe80:0000:0000:0000:0000:0000:0000:0001",
+		  "[host3]:1 gid:host3" },
 		{ "ip:10.0.0.7@ip:10.0.0.70", "ip:host1@ip:host2" },
 		{ "mac 52:54:00:12:34:56", "mac host4" },
 		{ "my job on mlx5_0, not mlx5_01", "process1 on device1, not mlx5_01" },
@@ -61,11 +62,14 @@ static void secrets_get_the_same_stand_in_everywhere(void **state)
 		{ "server=filer.example status=0", "server=host5 status=0" },
 		{ "8:0", "device2" },
 		/* What must stay. */
-		{ "xid=0x1f3a9c04 task:00000017@00000003", "xid=0x1f3a9c04 task:00000017@00000003" },
+		{ "xid=0x1f3a9c04 task:00000017@00000003",
+		  "xid=0x1f3a9c04 task:00000017@00000003" },
 		{ "6.12.122 at 14:08:01.5, 8:0 by nfsd", "6.12.122 at 14:08:01.5, 8:0 by nfsd" },
 	};
 	struct connection connection = { .client_device = "mlx5_0" };
-	struct request request = { .process = "my job", .device = "8:0", .connection = &connection };
+	struct request request = { .process = "my job",
+				   .device = "8:0",
+				   .connection = &connection };
 
 	redact_enable();
 	redact_learn_request(&request);

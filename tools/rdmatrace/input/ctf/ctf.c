@@ -326,13 +326,13 @@ static char *find_traces(struct ctf_source *ctf, const char *folder)
 		bool is_trace = entry->fts_info == FTS_F && !strcmp(entry->fts_name, "metadata");
 
 		if (entry->fts_info == FTS_DNR)
-			source_damage(&ctf->source, "cannot read the folder %s: %s", entry->fts_path,
-				      strerror(entry->fts_errno));
+			source_damage(&ctf->source, "cannot read the folder %s: %s",
+				      entry->fts_path, strerror(entry->fts_errno));
 		else if (entry->fts_info == FTS_D && entry->fts_level >= DEPTH_MAX)
 			fts_set(walk, entry, FTS_SKIP);
 		else if (seen > ENTRIES_MAX || (is_trace && ctf->traces.count == CTF_TRACES_MAX))
-			error = xasprintf("this folder has more than the limit of %d CTF traces or %d files",
-					  CTF_TRACES_MAX, ENTRIES_MAX);
+			error = xasprintf("this folder has more than the limit of %d CTF traces "
+					  "or %d files", CTF_TRACES_MAX, ENTRIES_MAX);
 		else if (is_trace && !ctf_metadata_is_whole(entry->fts_path))
 			source_damage(&ctf->source, "%s is cut short or corrupt", entry->fts_path);
 		else if (is_trace)

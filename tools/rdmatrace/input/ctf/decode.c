@@ -94,7 +94,8 @@ static struct member describe_member(const bt_field_class *structure, int index,
 {
 	const bt_field_class_structure_member *member =
 		bt_field_class_structure_borrow_member_by_index_const(structure, index);
-	const bt_field_class *field = bt_field_class_structure_member_borrow_field_class_const(member);
+	const bt_field_class *field =
+		bt_field_class_structure_member_borrow_field_class_const(member);
 	bt_field_class_type type = bt_field_class_get_type(field);
 	bool is_signed = bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER);
 
@@ -220,8 +221,9 @@ static s64 snapshot_time(struct sender *sender, const bt_clock_snapshot *snapsho
 
 		bt_clock_class_cycles_to_ns_from_origin(clock, 0, &time);
 		sender->origin = bounded(time, TIME_MAX);
-		sender->message->time = bt_clock_class_origin_is_unix_epoch(clock) ? sender->origin :
-										     UNKNOWN;
+		sender->message->time = bt_clock_class_origin_is_unix_epoch(clock) ?
+						sender->origin :
+						UNKNOWN;
 		send_message(sender, WIRE_CLOCK);
 	}
 	bt_clock_snapshot_get_ns_from_origin(snapshot, &time);
@@ -263,7 +265,8 @@ static void send_event(struct sender *sender, const bt_message *source)
 		message->cpu = member_number(bt_packet_borrow_context_field_const(
 					     bt_event_borrow_packet_const(event)), class->cpu, -1);
 	put_string(sender, member_string(context, class->process), WIRE_STRING_MAX);
-	for (const struct member *field = class->fields; field < class->fields + class->count; field++)
+	for (const struct member *field = class->fields; field < class->fields + class->count;
+	     field++)
 		if (field->kind == WIRE_STRING)
 			put_string(sender, member_string(payload, *field), WIRE_STRING_MAX);
 		else
@@ -286,30 +289,34 @@ static void send_loss(struct sender *sender, s64 count, const bt_clock_snapshot 
 static void send_lost_events(struct sender *sender, const bt_message *loss)
 {
 	const bt_stream *stream = bt_message_discarded_events_borrow_stream_const(loss);
+	const bt_stream_class *class = bt_stream_borrow_class_const(stream);
+	const bt_clock_snapshot *from, *to;
 	uint64_t count;
 
 	if (!bt_message_discarded_events_get_count(loss, &count) || count >= BIT(48))
 		count = UNKNOWN;
-	if (!bt_stream_class_discarded_events_have_default_clock_snapshots(
-			bt_stream_borrow_class_const(stream)))
+	if (!bt_stream_class_discarded_events_have_default_clock_snapshots(class)) {
 		send_loss(sender, count, NULL, NULL);
-	else
-		send_loss(sender, count,
-			  bt_message_discarded_events_borrow_beginning_default_clock_snapshot_const(loss),
-			  bt_message_discarded_events_borrow_end_default_clock_snapshot_const(loss));
+		return;
+	}
+	from = bt_message_discarded_events_borrow_beginning_default_clock_snapshot_const(loss);
+	to = bt_message_discarded_events_borrow_end_default_clock_snapshot_const(loss);
+	send_loss(sender, count, from, to);
 }
 
 static void send_lost_packets(struct sender *sender, const bt_message *loss)
 {
 	const bt_stream *stream = bt_message_discarded_packets_borrow_stream_const(loss);
+	const bt_stream_class *class = bt_stream_borrow_class_const(stream);
+	const bt_clock_snapshot *from, *to;
 
-	if (!bt_stream_class_discarded_packets_have_default_clock_snapshots(
-			bt_stream_borrow_class_const(stream)))
+	if (!bt_stream_class_discarded_packets_have_default_clock_snapshots(class)) {
 		send_loss(sender, UNKNOWN, NULL, NULL);
-	else
-		send_loss(sender, UNKNOWN,
-			  bt_message_discarded_packets_borrow_beginning_default_clock_snapshot_const(loss),
-			  bt_message_discarded_packets_borrow_end_default_clock_snapshot_const(loss));
+		return;
+	}
+	from = bt_message_discarded_packets_borrow_beginning_default_clock_snapshot_const(loss);
+	to = bt_message_discarded_packets_borrow_end_default_clock_snapshot_const(loss);
+	send_loss(sender, UNKNOWN, from, to);
 }
 
 static bt_graph_simple_sink_component_consume_func_status consume(bt_message_iterator *iterator,
@@ -381,11 +388,12 @@ static bool connect_streams(bt_graph *graph, const bt_component_source *source,
 {
 	for (u64 i = 0; i < bt_component_source_get_output_port_count(source); i++) {
 		u64 free_port = bt_component_filter_get_input_port_count(muxer) - 1;
+		const bt_port_output *out;
+		const bt_port_input *in;
 
-		if (bt_graph_connect_ports(graph,
-				bt_component_source_borrow_output_port_by_index_const(source, i),
-				bt_component_filter_borrow_input_port_by_index_const(muxer, free_port),
-				NULL))
+		out = bt_component_source_borrow_output_port_by_index_const(source, i);
+		in = bt_component_filter_borrow_input_port_by_index_const(muxer, free_port);
+		if (bt_graph_connect_ports(graph, out, in, NULL))
 			return false;
 	}
 	return true;

@@ -102,7 +102,8 @@ static void check_file(int folder, const char *path, const char *name, const cha
 		       char **damage)
 {
 	int fd = openat(folder, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	char *from = xasprintf("%s/%s", path, name), *to = xasprintf("%s/%s", copy ? copy : "", name);
+	char *from = xasprintf("%s/%s", path, name);
+	char *to = xasprintf("%s/%s", copy ? copy : "", name);
 	struct stat status;
 
 	if (fd >= 0 && !fstat(fd, &status) && S_ISREG(status.st_mode)) {

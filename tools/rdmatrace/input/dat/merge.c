@@ -116,7 +116,8 @@ static struct event *next_final_gap(struct dat_source *dat)
 		return NULL;
 	event->time = source->info.last_time;
 	while (dat->rings_closed < dat->file.ring_count) {
-		const struct scanner *scanner = prefetch_scanner(dat->prefetch, dat->rings_closed++);
+		const struct scanner *scanner = prefetch_scanner(dat->prefetch,
+								 dat->rings_closed++);
 		struct dat_losses losses = ring_losses(&dat->file, scanner->ring);
 
 		/* A full page has no room for the count, but the kernel's total has it. */

@@ -97,7 +97,8 @@ static void add_gap(struct scanner *scanner, struct batch *batch, s64 time, cons
 	if (commit & PAGE_MISSED) {
 		gap.wrapped = !known(gap.since);
 		if (commit & PAGE_MISSED_STORED && end + long_size <= scanner->ring->page_size) {
-			gap.count = dat_number(scanner->file, page + end, long_size) & (BIT(40) - 1);
+			gap.count = dat_number(scanner->file, page + end, long_size) &
+				    (BIT(40) - 1);
 			scanner->counted_losses += gap.count;
 		} else {
 			scanner->has_uncounted_loss = true;
@@ -265,8 +266,9 @@ static bool scan_block(struct scanner *scanner, struct dat_scratch *scratch, str
 		       size_t limit)
 {
 	struct cursor cursor = cursor_at(scanner->file, scanner->offset);
-	size_t size = scanner->ring->compressed ? read_block(scanner, scratch, batch, &cursor) :
-						  read_pages(scanner, scratch, batch, &cursor, limit);
+	size_t size = scanner->ring->compressed ?
+			      read_block(scanner, scratch, batch, &cursor) :
+			      read_pages(scanner, scratch, batch, &cursor, limit);
 
 	for (; scanner->resume < size; scanner->resume += scanner->ring->page_size) {
 		/* With very many CPUs, unpacking a block twice is the price of bounded memory. */

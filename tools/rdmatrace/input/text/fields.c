@@ -212,6 +212,11 @@ static inline const char *match_literal(struct text literal, const char *at)
 	return at;
 }
 
+static bool starts_with_literal(struct text literal, const char *at)
+{
+	return !text_length(literal) || match_literal(literal, at);
+}
+
 static bool match(struct field_reader *reader, const struct step *step, struct text text,
 		  struct event *event);
 
@@ -225,7 +230,7 @@ static bool match_text(struct field_reader *reader, const struct step *step, str
 	for (const char *at = text.start; at <= text.end; at++) {
 		if (text_length(literal))
 			at = strchrnul(at, *literal.start);
-		if (!match_literal(literal, at))
+		if (!starts_with_literal(literal, at))
 			continue;
 		if (match(reader, step + 1, (struct text){ at, text.end }, event)) {
 			set_bytes(event, step->field, text.start, at);

@@ -121,15 +121,16 @@ static char *refusal(const struct survey *survey, const struct lines *lines)
 	if (survey->has_header && lines->number < 32 && !survey->binary && !lines->too_long)
 		return NULL;
 	if (survey->has_header)
-		return xstrdup("no line of this trace has an event; turn off the options raw, hex and bin, and use the tracer nop");
+		return xstrdup("no line of this trace has an event; turn off the options raw, hex "
+			       "and bin, and use the tracer nop");
 	if (survey->binary)
 		return xstrdup("this is not a trace: it is binary, and not a trace.dat file");
 	if (lines->too_long)
-		return xasprintf("this is not a trace: line %llu is longer than the limit of %d bytes",
-				 lines->number + 1, LINE_LENGTH_MAX);
-	return xasprintf("this is not a trace: no event of ftrace, trace-cmd or perf in %s%llu line%s",
-			 survey->bytes > PREAMBLE_MAX ? "its first " : "", lines->number,
-			 lines->number == 1 ? "" : "s");
+		return xasprintf("this is not a trace: line %llu is longer than the limit of "
+				 "%d bytes", lines->number + 1, LINE_LENGTH_MAX);
+	return xasprintf("this is not a trace: no event of ftrace, trace-cmd or perf in "
+			 "%s%llu line%s", survey->bytes > PREAMBLE_MAX ? "its first " : "",
+			 lines->number, lines->number == 1 ? "" : "s");
 }
 
 char *find_layout(struct lines *lines, struct event_names *names, struct text_layout *layout)

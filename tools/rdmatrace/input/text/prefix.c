@@ -65,7 +65,8 @@ static const char *back_time(const char *end, struct prefix *prefix)
 		const char *start = back_number(at - 1, &seconds);
 
 		if (start && (start[-1] == ' ' || start[-1] == ']')) {
-			prefix->time = seconds * NSEC_PER_SEC + last * powers_of_ten[9 - (end - at)];
+			prefix->time = seconds * NSEC_PER_SEC +
+				       last * powers_of_ten[9 - (end - at)];
 			return seconds < TIME_MAX / NSEC_PER_SEC ? start : NULL;
 		}
 	}
@@ -103,7 +104,7 @@ static const char *back_cpu(const char *time, struct prefix *prefix)
 		if (flags != at) {
 			u64 ticks;
 
-			/* trace-cmd puts no space before ticks, and the last flag may be a digit. */
+			/* trace-cmd puts no space before ticks, and a flag may be a digit. */
 			if (end == time && end - flags == FLAGS_USUAL - 1) {
 				read_decimal(time + 1, &ticks);
 				prefix->time = ticks;

@@ -57,12 +57,14 @@ static void read_line(struct record_reader *reader)
 		if (layout->form == FORM_BARE)
 			prefix->time = reader->lines->number;
 	} else if (parse_remark(reader->line, &reader->remark) &&
-		   !(layout->folded && reader->remark.kind == REMARK_COMMENT && continues(reader))) {
+		   !(layout->folded && reader->remark.kind == REMARK_COMMENT &&
+		     continues(reader))) {
 		reader->kind = LINE_REMARK;
 		reader->open_length = 0;
 	} else {
 		reader->kind = continues(reader) ? LINE_CONTINUED : LINE_FOREIGN;
-		reader->open_length = reader->kind == LINE_CONTINUED ? text_length(reader->line) : 0;
+		reader->open_length = reader->kind == LINE_CONTINUED ? text_length(reader->line) :
+								       0;
 	}
 }
 
@@ -72,7 +74,8 @@ static void add_loss(struct record_reader *reader, int cpu, s64 count)
 
 	reader->has_losses = true;
 	if (reader->loss_count < LOSSES_MAX)
-		reader->losses[reader->loss_count++] = (struct remark){ .cpu = cpu, .count = count };
+		reader->losses[reader->loss_count++] = (struct remark){ .cpu = cpu,
+									.count = count };
 	else if (known(count))
 		last->count = min64(max64(last->count, 0) + count, BIT(48));
 }
@@ -115,8 +118,7 @@ static void append(struct record *record, struct text text)
 {
 	size_t length = min64(text_length(text), RECORD_TEXT_MAX - record->length);
 
-	if (length)
-		memcpy(record->text + record->length, text.start, length);
+	memcpy(record->text + record->length, text.start, length);
 	record->length += length;
 	record->text[record->length] = 0;
 }
@@ -211,8 +213,8 @@ static bool take_event(struct record_reader *reader)
 	if (!name || !name->reader)
 		return false;
 
-	if (name->after_function && text_after(fields, ": "))
-		fields.start = text_after(fields, ": ");
+	if (name->after_function)
+		fields.start = text_after(fields, ": ") ?: fields.start;
 	if (may_wrap) {
 		record->fields_start = fields.start - record->text;
 	} else {

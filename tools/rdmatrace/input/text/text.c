@@ -53,7 +53,8 @@ static struct event *text_next(struct source *source)
 		event->time = record->time;
 		event->cpu = record->cpu;
 		if (!record->reader) {
-			source_mark_loss(source, event, record->lost, record->since, record->wrapped);
+			source_mark_loss(source, event, record->lost, record->since,
+					 record->wrapped);
 			break;
 		}
 		if (field_reader_read(record->reader, record_fields(record), event)) {

@@ -131,7 +131,8 @@ static void rdm_end(void *user, const struct event *event)
 #define COMPLETION(event) \
 	{ "efa", event, direct_completion, .fields = { NUMBER("wr_id", ID) } }
 #define RDM_END(event) \
-	{ "efa_rdm", event, rdm_end, .fields = { NUMBER("ctx", CONTEXT), NUMBER("total_len", LENGTH) } }
+	{ "efa_rdm", event, rdm_end, \
+	  .fields = { NUMBER("ctx", CONTEXT), NUMBER("total_len", LENGTH) } }
 
 static const struct event_spec specs[] = {
 	OPERATION("send"),

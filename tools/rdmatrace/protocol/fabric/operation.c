@@ -68,7 +68,8 @@ struct connection *endpoint_connection(struct user_state *user, const struct pro
 {
 	if (endpoint->connection)
 		return endpoint->connection;
-	endpoint->connection = user_new_connection(user, process, PROTOCOL_FABRIC, endpoint->domain);
+	endpoint->connection = user_new_connection(user, process, PROTOCOL_FABRIC,
+						   endpoint->domain);
 	if (endpoint->connection) {
 		endpoint->connection->credits = endpoint->tx_size;
 		endpoint->connection->opened_ns = endpoint->opened_ns;

@@ -115,7 +115,7 @@ void operation_free(struct user_state *user, struct process *process, struct ope
 
 /* refusals.c */
 void refusals_note(struct user_state *user, struct endpoint *endpoint, const struct refusals *run);
-/* Ends the run that is @like this one, or all of them for NULL, and reports those that were stuck. */
+/* Ends the run that is @like this one, or all for NULL, and reports those that were stuck. */
 void refusals_end(struct user_state *user, const struct process *process, struct endpoint *endpoint,
 		  const struct refusals *like, bool report);
 

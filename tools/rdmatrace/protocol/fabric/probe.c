@@ -6,8 +6,8 @@
 #include "protocol/rdma.h"
 
 enum {
-	EP, LAYER, DOMAIN, TX_SIZE, TX_CQ, RX_CQ, CQ, TYPE, ERROR, PROVIDER_ERROR, ID, KIND, CONTEXT,
-	LENGTH, PEER, FLAGS, COMPLETES, COUNT, DURATION, STATE, PARENT, FORM,
+	EP, LAYER, DOMAIN, TX_SIZE, TX_CQ, RX_CQ, CQ, TYPE, ERROR, PROVIDER_ERROR, ID, KIND,
+	CONTEXT, LENGTH, PEER, FLAGS, COMPLETES, COUNT, DURATION, STATE, PARENT, FORM,
 };
 
 enum { EP_CONNECTED, EP_SHUTDOWN, EP_LOCAL_SHUTDOWN, EP_ERROR };
@@ -47,9 +47,9 @@ static const char *error_name(s64 error)
 
 static bool means_no_peer(s64 error)
 {
-	return error == ENOTCONN || error == ECONNRESET || error == ECONNABORTED || error == EPIPE ||
-	       error == ESHUTDOWN || error == ETIMEDOUT || error == EHOSTUNREACH ||
-	       error == ENETUNREACH || error == EHOSTDOWN;
+	return error == ENOTCONN || error == ECONNRESET || error == ECONNABORTED ||
+	       error == EPIPE || error == ESHUTDOWN || error == ETIMEDOUT ||
+	       error == EHOSTUNREACH || error == ENETUNREACH || error == EHOSTDOWN;
 }
 
 static struct process *probed_process(struct user_state *user, const struct event *event)
@@ -78,7 +78,8 @@ static void ep_open(void *user, const struct event *event)
 	if (!endpoint)
 		return;
 	endpoint->domain = event_string(event, DOMAIN);
-	endpoint->tx_size = event_number(event, TX_SIZE) > 0 ? event_number(event, TX_SIZE) : UNKNOWN;
+	endpoint->tx_size = event_number(event, TX_SIZE) > 0 ? event_number(event, TX_SIZE) :
+							       UNKNOWN;
 	if (!strcmp(event->spec->name, "ep_open"))
 		endpoint->opened_ns = event->time;
 }
@@ -109,7 +110,8 @@ static void connection_error(struct user_state *user, struct process *process,
 	s64 error = event_number(event, ERROR);
 	bool was_up = endpoint->connected || known(endpoint->completed_ns);
 	enum signal_kind kind = was_up ? SIGNAL_OTHER_CAUSE :
-				error == ECONNREFUSED ? SIGNAL_CONNECT_REJECTED : SIGNAL_CONNECT_FAILED;
+				error == ECONNREFUSED ? SIGNAL_CONNECT_REJECTED :
+							SIGNAL_CONNECT_FAILED;
 
 	user_signal(user, endpoint_connection(user, process, endpoint), kind, event->time,
 		    was_up ? "endpoint_error" : NULL, "%s on endpoint %u (provider error %lld)",
@@ -160,8 +162,8 @@ static void cm_event_beneath(struct user_state *user, struct process *process,
 	} else if (type == EP_ERROR && upper->lost) {
 		user_signal(user, upper->connection,
 			    error == ECONNREFUSED ? SIGNAL_CONNECT_REJECTED : SIGNAL_CONNECT_FAILED,
-			    event->time, NULL, "%s on a connection of endpoint %u", error_name(error),
-			    upper->id);
+			    event->time, NULL, "%s on a connection of endpoint %u",
+			    error_name(error), upper->id);
 	}
 }
 
@@ -387,7 +389,8 @@ static void completion_error(void *user, const struct event *event)
 		if (broken && !endpoint->closing) {
 			user_signal(user, endpoint->connection,
 				    error == ECANCELED ? SIGNAL_FLUSH : SIGNAL_COMPLETION_ERROR,
-				    event->time, NULL, "%s on %s with context 0x%llx (provider error %lld)",
+				    event->time, NULL,
+				    "%s on %s with context 0x%llx (provider error %lld)",
 				    error_name(error), operation_name(operation->kind),
 				    operation->context, event_number(event, PROVIDER_ERROR));
 			endpoint_lose(user, process, endpoint, event->time);

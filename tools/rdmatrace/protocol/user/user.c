@@ -85,7 +85,8 @@ struct connection *user_new_connection(struct user_state *user, const struct pro
 	if (user->connections == USER_CONNECTIONS_MAX)
 		return NULL;
 	user->connections++;
-	connection = session_new_connection(user->session, protocol, process->key.host, SIDE_CLIENT);
+	connection = session_new_connection(user->session, protocol, process->key.host,
+					    SIDE_CLIENT);
 	connection->label = process->name;
 	connection->client_device = device;
 	return connection;

@@ -120,7 +120,8 @@ static void srq_destroy(void *user, const struct event *event)
 
 static void note_addresses(struct qp *qp, const struct event *event)
 {
-	const char *local = event_string(event, LOCAL_GID), *remote = event_string(event, REMOTE_GID);
+	const char *local = event_string(event, LOCAL_GID);
+	const char *remote = event_string(event, REMOTE_GID);
 	char lid[16];
 
 	if (!remote && event_number(event, REMOTE_LID)) {
@@ -147,9 +148,10 @@ static void qp_state(void *user, const struct event *event)
 	note_addresses(qp, event);
 	if (error) {
 		if (state == QP_RTR || state == QP_RTS)
-			user_signal(user, qp_connection(user, qp), SIGNAL_CONNECT_FAILED, event->time,
-				    NULL, "QP %u could not be moved to %s: %s", qp->key.number,
-				    symbol_name(qp_states, state), errno_name(error));
+			user_signal(user, qp_connection(user, qp), SIGNAL_CONNECT_FAILED,
+				    event->time, NULL, "QP %u could not be moved to %s: %s",
+				    qp->key.number, symbol_name(qp_states, state),
+				    errno_name(error));
 		return;
 	}
 	qp->state = state;
@@ -311,7 +313,8 @@ static bool concerns(const struct qp *qp, const struct event *event)
 		return cq && (qp->send.cq == cq || qp->recv.cq == cq);
 	if (type == ASYNC_DEVICE_FATAL || type == ASYNC_PORT_ERR)
 		return qp->connection;
-	return type <= ASYNC_QP_ACCESS_ERR && qp->key.number == event_number(event, NUMBER_OF_QUEUE);
+	return type <= ASYNC_QP_ACCESS_ERR &&
+	       qp->key.number == event_number(event, NUMBER_OF_QUEUE);
 }
 
 static void async_event(void *user, const struct event *event)
@@ -323,7 +326,8 @@ static void async_event(void *user, const struct event *event)
 			    type == ASYNC_CQ_ERR ? "cq_error" : "qp_error";
 
 	for (struct qp *qp = process->verbs->qps; qp; qp = qp->hh.next) {
-		if (qp->key.is_srq || qp->key.device != device || qp->closing || !concerns(qp, event))
+		if (qp->key.is_srq || qp->key.device != device || qp->closing ||
+		    !concerns(qp, event))
 			continue;
 		user_signal(user, qp_connection(user, qp),
 			    type == ASYNC_DEVICE_FATAL ? SIGNAL_DEVICE_REMOVED : SIGNAL_OTHER_CAUSE,
@@ -375,7 +379,8 @@ static const struct event_spec specs[] = {
 	SRQ_EVENT(srq_live),
 	SRQ_EVENT(srq_destroy),
 	EVENT("post_send", post_send, QP_NUMBER, NUMBER("wr_id", ID),
-	      SYMBOL("opcode", OPCODE, wr_opcodes), NUMBER("flags", FLAGS), NUMBER("length", LENGTH)),
+	      SYMBOL("opcode", OPCODE, wr_opcodes), NUMBER("flags", FLAGS),
+	      NUMBER("length", LENGTH)),
 	EVENT("post_recv", post_recv, NUMBER("queue_num", NUMBER_OF_QUEUE), NUMBER("wr_id", ID),
 	      NUMBER("is_srq", IS_SRQ)),
 	EVENT("post_failed", post_failed, NUMBER("queue", QUEUE),

@@ -99,7 +99,8 @@ static void hns_poll_cq(void *user, const struct event *event)
 
 	if (qp)
 		complete(user, qp,
-			 event_number(event, STATUS) ? WC_UNKNOWN : event_number(event, OPCODE), event);
+			 event_number(event, STATUS) ? WC_UNKNOWN : event_number(event, OPCODE),
+			 event);
 }
 
 #define EVENT(provider, event, handler, ...)						\

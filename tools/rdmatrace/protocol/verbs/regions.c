@@ -82,7 +82,8 @@ void regions_report_leaks(struct user_state *user, const struct process *process
 		return;
 	detail = xasprintf("%s (pid %d) exited with %lld MR%s of %s in all never deregistered",
 			   process->name ? process->name : "a process", process->key.pid,
-			   signal.count, plural(signal.count), format_bytes(bytes & INT64_MAX).text);
+			   signal.count, plural(signal.count),
+			   format_bytes(bytes & INT64_MAX).text);
 	signal.detail = detail;
 	session_signal(user->session, &signal);
 	free(detail);
