@@ -115,11 +115,11 @@ static void finds_duplicate(void *state, const struct event *event)
 	{ "*fileid={major:x}:{minor:x}:{fileid} *offset={offset} count={" count "}" }
 
 static const struct event_spec client_specs[] = {
-	{ "nfs", "nfs_initiate_read", initiates, PROFILE_DEFAULT,
+	{ "nfs", "nfs_initiate_read", initiates, PROFILE_FULL,
 	  FILE_FIELDS("count"), FILE_TEXT("count") },
-	{ "nfs", "nfs_initiate_write", initiates, PROFILE_DEFAULT,
+	{ "nfs", "nfs_initiate_write", initiates, PROFILE_FULL,
 	  FILE_FIELDS("count"), FILE_TEXT("count") },
-	{ "nfs", "nfs_initiate_commit", initiates, PROFILE_DEFAULT,
+	{ "nfs", "nfs_initiate_commit", initiates, PROFILE_FULL,
 	  FILE_FIELDS("count"), FILE_TEXT("count") },
 	{ "nfs", "nfs_readpage_done", concludes, PROFILE_FULL,
 	  FILE_FIELDS("arg_count"), FILE_TEXT("arg_count") },
