@@ -63,8 +63,8 @@ static void print_help(const char *command, const struct syntax *syntax)
 		printf("%*s%s\n", 26 - width, "", spec->help);
 	}
 	if (strstr(syntax->operands, "FILE"))
-		puts("\nFILE is trace.dat unless given, and - is standard input. Several FILEs are\n"
-		     "views of one run, such as a client's and its server's.");
+		puts("\nFILE is trace.dat unless given, and - is standard input. Several FILEs\n"
+		     "are views of one run, such as a client's and its server's.");
 	printf("\nExample:\n  %s\n\nSee rdmatrace-%s(1).\n", syntax->example, command);
 }
 
