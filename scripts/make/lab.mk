@@ -25,6 +25,7 @@ help:
 	@echo '  test-programs  build all that tools/testing/run needs'
 	@echo '  refresh-examples  rewrite the output that the manual shows'
 	@echo '  lint, bench    the linters; the benchmarks'
+	@echo '  fuzz           fuzz the readers of trace.dat and text (FUZZ_SECONDS=)'
 	@echo '  patches        a patch series for the kernel tree, in build/patches'
 	@echo '  clean          remove what was built, but keep the lab; distclean removes it too'
 	@echo 'V=1 shows commands in full, and WERROR=1 makes warnings errors.'

@@ -117,6 +117,17 @@ def spread(trace: Trace, cpus: int) -> None:
         trace.cpus[record[0] * 2654435761 // 65536 % cpus].append(record)
 
 
+def shorten(trace: Trace, count: int) -> None:
+    """Keeps each CPU's last events, and no more of the metadata than reading them takes."""
+    trace.cpus = [records[-count:] for records in trace.cpus]
+    used = {b"ID: %d\n" % int.from_bytes(data[:2], "little")
+            for records in trace.cpus for _, data in records}
+    trace.systems = {name: [text.split(b"print fmt: ")[0] + b'print fmt: ""\n' for text in texts
+                            if any(line in text for line in used)]
+                     for name, texts in trace.systems.items()}
+    trace.symbols = b""
+
+
 class Writer:
     def __init__(self, trace: Trace, options: argparse.Namespace, file: BinaryIO) -> None:
         self.trace, self.options, self.file = trace, options, file
@@ -270,6 +281,7 @@ def main() -> None:
     parser.add_argument("--long", type=int, choices=(4, 8), default=8)
     parser.add_argument("--page-size", type=int, default=4096)
     parser.add_argument("--cpus", type=int)
+    parser.add_argument("--last", type=int, metavar="EVENTS")
     parser.add_argument("--repeat", type=int, default=1)
     parser.add_argument("--clock", default="local")
     parser.add_argument("--date", type=int, metavar="MICROSECONDS")
@@ -278,6 +290,8 @@ def main() -> None:
     options = parser.parse_args()
 
     trace = read(options.input)
+    if options.last:
+        shorten(trace, options.last)
     if options.big_endian:
         swap_bytes(trace)
     if options.cpus:
