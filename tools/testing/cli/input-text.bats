@@ -121,7 +121,7 @@ reads() {
 
 @test "foreign lines are counted" {
 	same_after sed -e '1i Hi, at 10:30: the mount hung (see [1] 2.5: below)' \
-		-e '500a xid=0x1 was the first to fail' -e '$a Thanks'
+		-e '500a xid=0x1 was the first to fail' -e "\$a Thanks"
 	says "skipped=3"
 }
 

@@ -39,7 +39,7 @@ pingpong() {
 expect_pingpong() {
 	local pid refused
 
-	for pid in $(cat server.pid client.pid); do
+	for pid in "$(<server.pid)" "$(<client.pid)"; do
 		refused=$(matching op_failed "pid=$pid" layer=0 "op=$1" | wc -l)
 		expect $((51 + refused)) op "pid=$pid" layer=0 "op=$1"
 		expect 51 op "pid=$pid" layer=0 "op=$2"

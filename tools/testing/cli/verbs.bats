@@ -29,9 +29,9 @@ trace() {
 	EOF
 	is "$(requests)" "RDMA_WRITE:90: RDMA_READ:80: SEND:170: SEND:-:"
 	is "$(rdmatrace requests --json t | jq -r 'select(.flags | index("upper_bound")).op')" RDMA_WRITE
-	rdmatrace report --json t >report
-	is "$(jq -c '.connections[] | [.in_flight_peak, .credits]' report)" "[4,4]"
-	is "$(jq '[.operations[].bytes] | add' report)" 600
+	rdmatrace report --json t >report.json
+	is "$(jq -c '.connections[] | [.in_flight_peak, .credits]' report.json)" "[4,4]"
+	is "$(jq '[.operations[].bytes] | add' report.json)" 600
 	grep -q 192.0.2.2 report
 }
 

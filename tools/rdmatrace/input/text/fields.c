@@ -227,7 +227,7 @@ static bool match_text(struct field_reader *reader, const struct step *step, str
 	const struct text literal = step[1].literal;
 	const u64 present = event->present;
 
-	for (const char *at = text.start; at <= text.end; at++) {
+	for (const char *at = text.start; at && at <= text.end; at++) {
 		if (text_length(literal))
 			at = strchrnul(at, *literal.start);
 		if (!starts_with_literal(literal, at))

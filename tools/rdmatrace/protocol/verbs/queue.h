@@ -91,9 +91,9 @@ void qp_abandon(struct user_state *user, struct qp *qp, s64 now_ns);
 void qp_free(struct user_state *user, struct qp *qp);
 void qp_lose(struct user_state *user, struct qp *qp, s64 now_ns);
 
-/* Takes the id, op, bytes and signalled of @work. */
+/* Takes the id, op, bytes and signalled of @posted. */
 void queue_post(struct user_state *user, struct qp *qp, struct work_queue *queue,
-		const struct work *work, const struct event *event);
+		const struct work *posted, const struct event *event);
 /* Removes the last @count requests that the thread of @event posted. */
 void queue_take_back(struct user_state *user, struct work_queue *queue, u64 count,
 		     const struct event *event);
