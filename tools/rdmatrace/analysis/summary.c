@@ -17,7 +17,7 @@ bool summary_add(struct summary *summary, const struct request *request)
 
 static void total_files(struct summary *summary)
 {
-	summary->partial = false;
+	summary->partial = session_limit_passed(summary->session);
 	summary->events = 0;
 	summary->lost_gaps = 0;
 	summary->lost_events = 0;

@@ -19,7 +19,7 @@ struct summary {
 	struct finding *findings;	/* those that pass the filter */
 	unsigned int finding_count;
 	unsigned int findings_hidden;	/* warnings and errors that do not */
-	bool partial;			/* some file is damaged */
+	bool partial;			/* some file is damaged, or past a limit */
 	u64 events, lost_gaps, lost_events, skipped_lines;
 };
 

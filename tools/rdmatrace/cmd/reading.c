@@ -160,6 +160,8 @@ int reading_close(struct reading *reading)
 			warning("%s: %s; the results are partial", escaped(info->name).text,
 				escaped(info->damage).text);
 	}
+	if (session_limit_passed(summary->session))
+		warning("%s; the results are partial", session_limit_passed(summary->session));
 	summary_clear(summary);
 	if (reading->diagnosis)
 		diagnosis_free(reading->diagnosis);

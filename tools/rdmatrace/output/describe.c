@@ -127,6 +127,10 @@ void describe_trace(FILE *out, field_printer print, const struct summary *summar
 	phrase_add(&line, "%s", format_wall_time(session, start).text);
 	print_phrase(out, print, "Began", &line);
 
+	if (session_limit_passed(session))
+		phrase_add(&line, "%s; some are left out", session_limit_passed(session));
+	print_phrase(out, print, "Limit", &line);
+
 	for (unsigned int i = 0; i < session_host_count(session); i++) {
 		const struct host *host = session_host(session, i);
 		const struct source_info *info = host->info;

@@ -238,7 +238,7 @@ void openmetrics_write_families(FILE *out, const struct summary *summary)
 	write_single(out, "events_lost_total", "counter", "Trace events lost, at the least.",
 		     summary->lost_events);
 	write_single(out, "event_gaps_total", "counter", "Gaps in the trace.", summary->lost_gaps);
-	write_single(out, "partial", "gauge", "1 if the input is damaged.", summary->partial);
+	write_single(out, "partial", "gauge", "1 if not all could be read.", summary->partial);
 }
 
 void openmetrics_write_end(FILE *out)

@@ -87,7 +87,7 @@ static void print_verdict(FILE *out, const struct difference *difference)
 	add_count_change(&text, "Pending requests", before->pending, after->pending);
 	add_count_change(&text, "Retransmissions", before->retransmits, after->retransmits);
 	if (difference->before->partial || difference->after->partial)
-		phrase_add(&text, ". PARTIAL: the input is damaged");
+		phrase_add(&text, ". PARTIAL: not all could be read");
 	print_styled(out, style, "%s ", word);
 	print_wrapped(out, strlen(word) + 1, escaped(text.text).text);
 }

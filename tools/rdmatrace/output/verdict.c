@@ -219,7 +219,7 @@ struct verdict verdict_of(const struct summary *summary)
 	const struct tally *total = &summary->statistics.total;
 	const struct finding *finding = leading_finding(summary);
 	struct verdict verdict = { .style = STYLE_WARNING };
-	const char *damage = summary->partial ? ". PARTIAL: the input is damaged" : "";
+	const char *damage = summary->partial ? ". PARTIAL: not all could be read" : "";
 	bool saw_rdma = session_saw_rdma(summary->session);
 	bool filtered = filter_is_set(&summary->filter);
 
@@ -232,7 +232,7 @@ struct verdict verdict_of(const struct summary *summary)
 			   format_count(summary->events).text);
 	} else if (summary->partial) {
 		verdict.word = "PARTIAL";
-		phrase_add(&verdict.text, "the input is damaged; no fault in what could be read. ");
+		phrase_add(&verdict.text, "not all could be read; no fault in the rest. ");
 		add_counts(&verdict.text, total);
 	} else if (!total->completed && !total->pending) {
 		verdict.word = "IDLE";

@@ -84,6 +84,9 @@ void session_time_sample(struct session *session, s64 ticks, s64 ns);
 /* True while one of several files is read alone, to line up their clocks. */
 bool session_is_preview(const struct session *session);
 
+/* Says that something is left out for want of room, which makes the results partial. */
+void session_over_limit(struct session *session, const char *what, unsigned int limit);
+
 /* How far out of order two files' events can be; 0 with one file. */
 s64 session_clock_slack(const struct session *session);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Merges the files' events by time, and routes each to its protocol. */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -139,6 +140,18 @@ void session_preview(struct session *session, unsigned int index, struct observe
 bool session_is_preview(const struct session *session)
 {
 	return session->is_preview;
+}
+
+void session_over_limit(struct session *session, const char *what, unsigned int limit)
+{
+	if (!*session->run.limit_passed)
+		snprintf(session->run.limit_passed, sizeof(session->run.limit_passed),
+			 "the trace has more than %u %s", limit, what);
+}
+
+const char *session_limit_passed(const struct session *session)
+{
+	return *session->run.limit_passed ? session->run.limit_passed : NULL;
 }
 
 void session_observe(struct session *session, struct observer *observer)

@@ -93,6 +93,8 @@ const struct mr_totals *session_mrs(const struct session *session, enum protocol
 /* The families of each protocol that the trace has any event of. */
 const struct coverage *session_coverage(struct session *session, unsigned int *count);
 bool session_saw_rdma(const struct session *session);
+/* The first limit that made it leave something out, as a message; or NULL. */
+const char *session_limit_passed(const struct session *session);
 /* The first and the latest time read. UNKNOWN without events or without a clock. */
 s64 session_start_ns(const struct session *session);
 s64 session_end_ns(const struct session *session);

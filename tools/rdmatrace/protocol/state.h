@@ -45,6 +45,7 @@ struct session {
 		s64 keep_since_ns, keep_until_ns;
 		s64 now_ns;
 		u64 handled;
+		char limit_passed[96];
 	} run;
 };
 

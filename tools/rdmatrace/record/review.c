@@ -28,7 +28,9 @@ bool review_open(struct review *review, const char *path, const char *peer)
 	session_observe(summary->session, &review->observer);
 	session_run(summary->session);
 	summary_settle(summary, review->diagnosis);
-	if (!summary->partial)
+	if (session_limit_passed(summary->session))
+		warning("%s; the counts are partial", session_limit_passed(summary->session));
+	if (!session_host(summary->session, 0)->info->damage)
 		return true;
 	warning("the recording is damaged: %s",
 		escaped(session_host(summary->session, 0)->info->damage).text);

@@ -123,3 +123,24 @@ load ../streams/common
 		(.operations | map({(.op): (.stages.server_execute.p50 / 1e3)}) | add |
 		 .ACCESS < 40 and .LOOKUP > 89 and .FSSTAT < 66 and .FSINFO > 179)'
 }
+
+@test "made up: random schedules, whole, with lost events, and cut at both ends" {
+	for check in whole lossy cut; do
+		"$ROOT/tools/testing/streams/schedules" "$check" 15
+	done
+}
+
+@test "real recordings with random losses count no request twice" {
+	for trace in healthy-v3:12 nfsd-restart:12 awkward/nconnect:12 slow-disk:24; do
+		as_text "${trace%:*}.dat" >all.txt
+		"$ROOT/tools/testing/streams/schedules" recorded "${trace#*:}" all.txt
+	done
+}
+
+@test "made up: past the limit of requests in flight, the results are partial" {
+	awk 'BEGIN { for (i = 1; i <= 25000; i++)
+		printf "dd-9 [000] 1.%06d: xprtrdma_post_send: task:%08x@00000003 cq.id=1 cid=1\n", i, i }' >many.txt
+	head -n 24576 many.txt | rdmatrace report --json - | holds '.partial == false and .requests.pending == 24576'
+	run -2 rdmatrace report many.txt
+	[[ $output == *PARTIAL*"more than 24576 RPCs in flight"* ]]
+}

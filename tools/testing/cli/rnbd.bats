@@ -253,8 +253,8 @@ made_up() {
 @test "made up: requests that never end are bounded, and the limit is named" {
 	awk 'BEGIN { for (i = 0; i < 40000; i++)
 		printf "1 block_rq_issue: 252,0 R 4096 () %d + 8 [fio]\n", i % 7 * 8 }' | made_up
-	run --separate-stderr report .requests.pending --rnbd-major 252 made-up.txt
-	same "$output" 32768
+	run -2 --separate-stderr rdmatrace report --json --rnbd-major 252 made-up.txt
+	same "$(jq -c '[.partial, .requests.pending]' <<<"$output")" '[true,32768]'
 	[[ $stderr == *'more than 32768 RNBD requests in flight'* ]]
 }
 

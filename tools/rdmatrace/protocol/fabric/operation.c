@@ -193,6 +193,8 @@ struct operation *operation_begin(struct user_state *user, struct process *proce
 	if (caller->latest)
 		settle(user, process, caller->latest);
 	if (user->requests + OPERATION_WEIGHT > USER_REQUESTS_MAX) {
+		session_over_limit(user->session, "libfabric operations in flight",
+				   USER_REQUESTS_MAX / OPERATION_WEIGHT);
 		process->seen_whole = false;
 		if (!endpoint->operations)
 			return NULL;

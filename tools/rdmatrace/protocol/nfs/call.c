@@ -113,18 +113,33 @@ void call_bind(struct nfs *nfs, struct thread *thread, struct call *call)
 	thread->call = call;
 }
 
+bool call_missed_events(const struct nfs *nfs, const struct call *call)
+{
+	return call->losses.last != nfs->hosts[call->host].losses;
+}
+
 void call_touch(struct nfs *nfs, struct call *call, const struct event *event)
 {
 	call->losses.last = nfs->hosts[call->host].losses;
 	session_keep_event_in(nfs->session, &call->events, event);
 }
 
+static bool is_pending(const struct nfs *nfs, const struct call *call)
+{
+	return call->rdma && !call_missed_events(nfs, call) &&
+	       (call->processed ||
+		(!known(call->stranded_ns) && (call->rpc || known(call->read_posted_ns))));
+}
+
 struct call *call_new(struct nfs *nfs, struct thread *thread, const struct event *event)
 {
 	struct call *call = xzalloc(sizeof(*call));
 
-	if (nfs->active.count >= ACTIVE_MAX)
+	if (nfs->active.count >= ACTIVE_MAX) {
+		if (is_pending(nfs, nfs->active.head))
+			session_over_limit(nfs->session, "calls running on a server", ACTIVE_MAX);
 		call_free(nfs, nfs->active.head);
+	}
 	*call = (struct call){
 		.host = event->host,
 		.xid = event_number(event, F_XID),
@@ -166,7 +181,7 @@ struct call *call_of_thread(struct nfs *nfs, const struct event *event)
 		return NULL;
 	/* After a gap, the thread may be at another call; only an xid can tell. */
 	if (event_has(event, F_XID) ? call->xid != (u32)event_number(event, F_XID) :
-	    known(call->ended_ns) || call->losses.last != nfs->hosts[call->host].losses)
+	    known(call->ended_ns) || call_missed_events(nfs, call))
 		return NULL;
 	call_touch(nfs, call, event);
 	return call;
@@ -277,13 +292,6 @@ void call_disown(struct nfs *nfs, struct call *call)
 		move_to(call, &nfs->done);
 }
 
-static bool is_pending(const struct nfs *nfs, const struct call *call)
-{
-	return call->rdma && call->losses.last == nfs->hosts[call->host].losses &&
-	       (call->processed ||
-		(!known(call->stranded_ns) && (call->rpc || known(call->read_posted_ns))));
-}
-
 static bool runs_on(const struct call *call, const struct link *link)
 {
 	if (call->link)
@@ -318,7 +326,7 @@ void calls_finish(struct nfs *nfs)
 	for (call = nfs->active.head; call; call = next) {
 		next = call->next;
 		if (known(call->stranded_ns) && !call->processed && !call->rpc &&
-		    call->losses.last == nfs->hosts[call->host].losses) {
+		    !call_missed_events(nfs, call)) {
 			call->dropped = true;
 			call_end(nfs, call, call->stranded_ns);
 			next = nfs->active.head;

@@ -144,3 +144,33 @@ void join_rpc(struct nfs *nfs, struct rpc *rpc)
 	if (best)
 		pair(nfs, rpc, best, rivals > 1);
 }
+
+static bool ran_during(struct nfs *nfs, const struct call *call, const struct rpc *rpc)
+{
+	s64 slack_ns = session_clock_slack(nfs->session);
+	s64 seen_ns = min_known(call->decoded_ns, call->ended_ns);
+
+	return known(seen_ns) && seen_ns <= rpc->ended_ns + slack_ns &&
+	       (!known(rpc->begun_ns) || seen_ns + slack_ns >= rpc->begun_ns);
+}
+
+/*
+ * A gap is marked only at its end, so a pair may have been refused for want of
+ * events that were lost, and a call may be in two pieces. Neither is a second request.
+ */
+void join_leftovers(struct nfs *nfs, struct rpc *rpc)
+{
+	struct entry *entry = table_find(&nfs->calls_by_xid, 0, rpc->xid), *next;
+
+	for (; entry && rpc->has_xid && !rpc->callback; entry = next) {
+		struct call *call = container_of(entry, struct call, by_xid);
+
+		next = table_find_next(entry);
+		if (call->rpc || call->counted || !ran_during(nfs, call, rpc))
+			continue;
+		if (!rpc->call)
+			pair(nfs, rpc, call, true);
+		else if (!known(call->decoded_ns) || rpc->attempts > rpc->calls)
+			call_discount(nfs, call);
+	}
+}

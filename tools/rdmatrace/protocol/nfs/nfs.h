@@ -88,6 +88,7 @@ struct thread {
 	struct call *call;
 	struct chunk chunks[CHUNK_KINDS];	/* of the header being decoded */
 	u32 handle;
+	u32 header_losses;
 	bool bad_header;		/* its next Send is an error reply, to no call */
 	s64 posted_ns;			/* a Send that no known call explains */
 	u32 posted_cq;

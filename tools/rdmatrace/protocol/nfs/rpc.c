@@ -50,6 +50,7 @@ static bool is_rdma(struct nfs *nfs, struct rpc *rpc)
 static void retire(struct nfs *nfs, struct rpc *rpc)
 {
 	if (is_rdma(nfs, rpc)) {
+		join_leftovers(nfs, rpc);
 		nfs_emit(nfs, rpc, rpc->call, true);
 	} else if (rpc->list != &nfs->doubtful && rpc->has_xid && !known(rpc->begun_ns)) {
 		/* The trace began at its very end; its transport may yet show up. */
@@ -115,12 +116,26 @@ void rpc_touch(struct nfs *nfs, struct rpc *rpc, const struct event *event)
 	session_keep_event_in(nfs->session, &rpc->events, event);
 }
 
+static bool missed_events(const struct nfs *nfs, const struct rpc *rpc)
+{
+	return rpc->losses.last != nfs->hosts[rpc->host].losses;
+}
+
+static void make_room(struct nfs *nfs)
+{
+	struct rpc *oldest = nfs->running.head;
+
+	if (!known(oldest->ended_ns) && !missed_events(nfs, oldest) && is_rdma(nfs, oldest))
+		session_over_limit(nfs->session, "RPCs in flight", RUNNING_MAX);
+	give_up(nfs, oldest);
+}
+
 struct rpc *rpc_new(struct nfs *nfs, const struct event *event)
 {
 	struct rpc *rpc = xzalloc(sizeof(*rpc));
 
 	if (nfs->running.count >= RUNNING_MAX)
-		give_up(nfs, nfs->running.head);
+		make_room(nfs);
 	*rpc = (struct rpc){
 		.host = event->host,
 		.client = event_number(event, F_CLIENT),
@@ -169,11 +184,6 @@ struct rpc *rpc_begin(struct nfs *nfs, const struct event *event)
 	if (event_has(event, F_XID))
 		rpc_set_xid(nfs, rpc, event_number(event, F_XID));
 	return rpc;
-}
-
-static bool missed_events(const struct nfs *nfs, const struct rpc *rpc)
-{
-	return rpc->losses.last != nfs->hosts[rpc->host].losses;
 }
 
 struct rpc *rpc_of(struct nfs *nfs, const struct event *event)

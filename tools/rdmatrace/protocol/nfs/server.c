@@ -13,9 +13,26 @@ static void receives(void *state, const struct event *event)
 	receive_note(state, event);
 }
 
-static void decodes_segment(struct nfs *nfs, const struct event *event, enum chunk_kind kind)
+static void forget_header(struct thread *thread)
+{
+	memset(thread->chunks, 0, sizeof(thread->chunks));
+	thread->handle = 0;
+}
+
+/* Segments from before a gap may be those of another call. */
+static struct thread *decoding_thread(struct nfs *nfs, const struct event *event)
 {
 	struct thread *thread = nfs_thread(nfs, event);
+
+	if (thread->header_losses != nfs->hosts[event->host].losses)
+		forget_header(thread);
+	thread->header_losses = nfs->hosts[event->host].losses;
+	return thread;
+}
+
+static void decodes_segment(struct nfs *nfs, const struct event *event, enum chunk_kind kind)
+{
+	struct thread *thread = decoding_thread(nfs, event);
 
 	if (!thread->handle)
 		thread->handle = event_number(event, F_HANDLE);
@@ -34,12 +51,6 @@ static void decodes_write(void *state, const struct event *event)
 	decodes_segment(state, event, CHUNK_WRITE);
 }
 
-static void forget_header(struct thread *thread)
-{
-	memset(thread->chunks, 0, sizeof(thread->chunks));
-	thread->handle = 0;
-}
-
 static void note_callback_link(struct nfs *nfs, struct rpc *rpc, const struct event *event, u32 cq)
 {
 	struct link *link = link_of_cq(nfs, event->host, cq);
@@ -54,7 +65,7 @@ static void note_callback_link(struct nfs *nfs, struct rpc *rpc, const struct ev
 static void decodes(void *state, const struct event *event)
 {
 	struct nfs *nfs = state;
-	struct thread *thread = nfs_thread(nfs, event);
+	struct thread *thread = decoding_thread(nfs, event);
 	struct rpc *callback = rpc_find_callback(nfs, event_number(event, F_XID));
 	s64 arrived_ns = receive_take(nfs, event);
 	struct call *call;
@@ -98,7 +109,7 @@ static void read_completes(void *state, const struct event *event)
 {
 	struct call *call = call_take_awaited(state, event);
 
-	if (!call || known(call->ended_ns))
+	if (!call || known(call->ended_ns) || call_missed_events(state, call))
 		return;
 	call->read_done_ns = event->time;
 	call_touch(state, call, event);
@@ -112,11 +123,25 @@ static void resumes(void *state, const struct event *event)
 	struct call *call = owner_of(table_find(&nfs->calls_by_receive, event->host, receive),
 				     struct call, by_receive);
 
+	if (call && call_missed_events(nfs, call))
+		call = NULL;
 	call_bind(nfs, nfs_thread(nfs, event), call);
 	if (!call)
 		return;
 	call->resumed_ns = event->time;
 	call_touch(nfs, call, event);
+}
+
+/* For a call that was deferred, or whose thread's last events are not in the trace. */
+static struct call *take_up(struct nfs *nfs, const struct event *event)
+{
+	struct call *call = call_find_running(nfs, event->host, event_number(event, F_XID));
+
+	if (!call)
+		return call_new(nfs, nfs_thread(nfs, event), event);
+	call_bind(nfs, nfs_thread(nfs, event), call);
+	call_touch(nfs, call, event);
+	return call;
 }
 
 static void processes(void *state, const struct event *event)
@@ -130,16 +155,8 @@ static void processes(void *state, const struct event *event)
 	/* The client's callback service has no address to show. */
 	if (!event_address(event, F_PEER, &client))
 		return;
-	if (!call || known(call->ended_ns)) {
-		/* Taken up again after it was deferred, or its start is not in the trace. */
-		call = call_find_running(nfs, event->host, event_number(event, F_XID));
-		if (call) {
-			call_bind(nfs, nfs_thread(nfs, event), call);
-			call_touch(nfs, call, event);
-		} else {
-			call = call_new(nfs, nfs_thread(nfs, event), event);
-		}
-	}
+	if (!call || known(call->ended_ns))
+		call = take_up(nfs, event);
 	if (known(call->read_posted_ns) && !known(call->resumed_ns))
 		call->resumed_ns = event->time;
 	call->processed = true;
@@ -159,7 +176,7 @@ static void reports(void *state, const struct event *event)
 	s64 since_ns;
 
 	if (!call)
-		call = call_new(nfs, nfs_thread(nfs, event), event);
+		call = take_up(nfs, event);
 	if (!call->op)
 		call->op = event_string(event, F_PROCEDURE);
 	if (execute_us >= BIT(40))
@@ -250,13 +267,17 @@ static void has_sent(void *state, const struct event *event)
 
 	/* A Send just before this shows that the call came over RDMA. */
 	if (known(posted_ns) && (!call || !known(call->ended_ns))) {
-		call = call ? call : call_new(state, thread, event);
+		call = call ? call : take_up(state, event);
 		event_address(event, F_PEER, &client);
 		call->client = client.host;
 		call->send_cq = thread->posted_cq;
 		call->acknowledged = true;
 		call_prove_rdma(state, call);
 		call_end(state, call, posted_ns);
+	} else if (call && call->rdma && !known(call->ended_ns)) {
+		/* The Send's own event was lost. */
+		call->acknowledged = true;
+		call_end(state, call, event->time);
 	}
 	if (call && call->link && !call->link->endpoints.local.host)
 		event_address(event, F_LOCAL, &call->link->endpoints.local);

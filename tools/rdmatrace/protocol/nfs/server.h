@@ -79,6 +79,8 @@ void receives_forget(struct nfs *nfs, unsigned int host);
 struct call *call_new(struct nfs *nfs, struct thread *thread, const struct event *event);
 void call_bind(struct nfs *nfs, struct thread *thread, struct call *call);
 void call_prove_rdma(struct nfs *nfs, struct call *call);
+/* Completion ids are reused, so after a gap only its xid tells the call. */
+bool call_missed_events(const struct nfs *nfs, const struct call *call);
 void call_touch(struct nfs *nfs, struct call *call, const struct event *event);
 /* The call that @event's thread is running, if @event is about it. */
 struct call *call_of_thread(struct nfs *nfs, const struct event *event);
@@ -126,6 +128,7 @@ void link_device_removed(struct nfs *nfs, struct link *link, const struct event 
 /* join.c */
 void join_call(struct nfs *nfs, struct call *call);
 void join_rpc(struct nfs *nfs, struct rpc *rpc);
+void join_leftovers(struct nfs *nfs, struct rpc *rpc);
 
 /* stages.c: either half may be NULL */
 void nfs_emit(struct nfs *nfs, struct rpc *rpc, struct call *call, bool completed);

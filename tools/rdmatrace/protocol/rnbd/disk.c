@@ -40,7 +40,7 @@ struct disk *rnbd_disk_get(struct rnbd *rnbd, unsigned int host, u32 dev)
 	if (disk)
 		return disk;
 	if (HASH_COUNT(rnbd->disks) >= OBJECTS_MAX) {
-		rnbd_over_limit(rnbd, "disks", OBJECTS_MAX);
+		session_over_limit(rnbd->session, "RNBD disks", OBJECTS_MAX);
 		return NULL;
 	}
 	disk = xzalloc(sizeof(*disk));

@@ -33,7 +33,7 @@ static void io_list_remove(struct io *io)
 static void evict_io(struct rnbd *rnbd, struct io *io)
 {
 	if (!(io->half.flags & REQUEST_NEAR_LOSS))
-		rnbd_over_limit(rnbd, "requests in flight", HALVES_MAX);
+		session_over_limit(rnbd->session, "RNBD requests in flight", HALVES_MAX);
 	rnbd_io_release_mr(rnbd, io);
 	rnbd_io_forget(rnbd, io);
 }
@@ -301,7 +301,7 @@ static void evict_run(struct rnbd *rnbd, struct run *run)
 		return;
 	}
 	if (!(run->half.flags & REQUEST_NEAR_LOSS))
-		rnbd_over_limit(rnbd, "requests in flight", HALVES_MAX);
+		session_over_limit(rnbd->session, "RNBD requests in flight", HALVES_MAX);
 	rnbd_run_forget(rnbd, run);
 }
 

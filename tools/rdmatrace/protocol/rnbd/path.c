@@ -15,7 +15,7 @@ static struct group *group_get(struct rnbd *rnbd, u64 key)
 	if (group)
 		return group;
 	if (HASH_COUNT(rnbd->groups) >= OBJECTS_MAX) {
-		rnbd_over_limit(rnbd, "sessions", OBJECTS_MAX);
+		session_over_limit(rnbd->session, "RNBD sessions", OBJECTS_MAX);
 		return NULL;
 	}
 	group = xzalloc(sizeof(*group));
@@ -129,7 +129,7 @@ static struct path *path_new(struct rnbd *rnbd, const struct event *event, enum 
 	struct path *path;
 
 	if (rnbd->path_count >= OBJECTS_MAX) {
-		rnbd_over_limit(rnbd, "paths", OBJECTS_MAX);
+		session_over_limit(rnbd->session, "RNBD paths", OBJECTS_MAX);
 		return NULL;
 	}
 	path = xzalloc(sizeof(*path));

@@ -64,13 +64,6 @@ struct task *rnbd_task(struct host_state *host, const struct event *event)
 	return task;
 }
 
-void rnbd_over_limit(struct rnbd *rnbd, const char *what, unsigned int limit)
-{
-	if (!rnbd->warned && !session_is_preview(rnbd->session))
-		warning("the trace has more than %u RNBD %s; some are left out", limit, what);
-	rnbd->warned = true;
-}
-
 struct content rnbd_content(s64 op, u64 sector, u32 bytes)
 {
 	op &= OP_MASK;

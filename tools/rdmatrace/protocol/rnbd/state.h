@@ -276,7 +276,6 @@ struct rnbd {
 	s64 server_since_ns;		/* the first request that a server logged */
 	s64 emptied_ns;			/* when a stock session last closed its last device */
 	bool saw_client;		/* some host has an RNBD disk */
-	bool warned;
 
 	struct group *groups;
 	struct path *paths, *paths_by_id, *paths_by_ends;
@@ -305,7 +304,6 @@ extern const struct event_family rtrs_client_path_family, rtrs_server_path_famil
 /* Every handler starts with this. */
 struct host_state *rnbd_enter(struct rnbd *rnbd, const struct event *event);
 struct task *rnbd_task(struct host_state *host, const struct event *event);
-void rnbd_over_limit(struct rnbd *rnbd, const char *what, unsigned int limit);
 struct content rnbd_content(s64 op, u64 sector, u32 bytes);
 struct content rnbd_event_content(const struct event *event);
 struct content rnbd_message_content(const struct event *event);

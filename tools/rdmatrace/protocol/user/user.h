@@ -80,8 +80,10 @@ __printf(6, 7) void user_signal(struct user_state *user, struct connection *conn
 
 static inline bool user_take_object(struct user_state *user)
 {
-	if (user->objects == USER_OBJECTS_MAX)
+	if (user->objects == USER_OBJECTS_MAX) {
+		session_over_limit(user->session, "queues, endpoints and MRs", USER_OBJECTS_MAX);
 		return false;
+	}
 	user->objects++;
 	return true;
 }

@@ -119,6 +119,7 @@ void queue_post(struct user_state *user, struct qp *qp, struct work_queue *queue
 	struct work *work;
 
 	if (user->requests == USER_REQUESTS_MAX) {
+		session_over_limit(user->session, "work requests in flight", USER_REQUESTS_MAX);
 		queue->whole = false;
 		if (!queue->works)
 			return;
