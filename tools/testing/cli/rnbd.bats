@@ -202,6 +202,16 @@ made_up() {
 	same "$(findings made-up.txt)" ''
 }
 
+@test "made up: a stock client's first connect times out with no event of the connection manager" {
+	made_up <<-EOF
+		1 cm_id_attach: cm.id=0 src=192.0.2.2:0 dst= device=rxe1
+		31 cm_id_destroy: cm.id=33 src=192.0.2.2:37612 dst=192.0.2.9:1234 tos=0
+		31 rtrs_clt_close_conns: RTRS-CLT: sess='' state=CONNECTING_ERR attempts='0' max-attempts='-1' fail='0'
+	EOF
+	same "$(findings made-up.txt)" connect_failed
+	[[ $(finding connect_failed .connection made-up.txt) == *'-> 192.0.2.9'* ]]
+}
+
 @test "made up: a request that ends with its MR valid is a leak" {
 	local io='sess=0x1 path=0x2 cid=1 buf=0 major=252 minor=0 op=READ sector=8 bytes=512' back
 

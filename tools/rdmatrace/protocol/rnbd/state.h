@@ -227,6 +227,7 @@ struct task {
 		int event, status;
 		struct address source, destination;
 	} cm;
+	struct ends destroyed;		/* of the last connection that it destroyed */
 };
 
 /* Who queued a bio: a worker may be the one to issue it. */

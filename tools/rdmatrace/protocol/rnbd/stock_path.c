@@ -221,6 +221,14 @@ static void cm_id_attach(void *state, const struct event *event)
 	}
 }
 
+static void cm_id_destroy(void *state, const struct event *event)
+{
+	struct cm_note note = read_cm_event(event);
+
+	rnbd_task(rnbd_enter(state, event), event)->destroyed =
+		(struct ends){ note.source.host, note.destination.host };
+}
+
 /* A path has no name until it has connected once; the event being handled has its addresses. */
 static struct news client_news(struct rnbd *rnbd, const struct event *event, struct cm_note *note)
 {
@@ -239,6 +247,9 @@ static struct news client_news(struct rnbd *rnbd, const struct event *event, str
 	}
 	if (note->valid && !ends.server)
 		ends = (struct ends){ note->source.host, note->destination.host };
+	/* A first connect that timed out had no event, but its task has just cleaned up. */
+	if (!ends.server && event_number(event, SLOT_STATE) == CLIENT_CONNECTING_ERR)
+		ends = task->destroyed;
 	note->valid &= ends.client == note->source.host && ends.server == note->destination.host;
 	news.path = rnbd_path_by_ends(rnbd, event, ends, SIDE_CLIENT);
 	if (!news.path)
@@ -301,6 +312,9 @@ static void close_conns(void *state, const struct event *event)
 		rnbd_signal_cm_event(&news, note.event);
 		client_lost(&news, event);
 	}
+	if (event_number(event, SLOT_STATE) == CLIENT_CONNECTING_ERR)
+		rnbd_attempt_failed(&news, SIGNAL_CONNECT_FAILED,
+				    "the stock events do not say why");
 	/* A path that is lost is also closed on the way to reconnecting it. */
 	if (!news.path->lost)
 		rnbd_path_closed(&news);
@@ -393,6 +407,9 @@ static const struct event_spec cm_specs[] = {
 	  { CM_ADDRESSES },
 	  { "cm.id=* src={srcaddr} dst={dstaddr} tos=" } },
 	{ "rdma_cma", "cm_disconnect", cm_disconnect, PROFILE_DEFAULT_STOCK,
+	  { CM_ADDRESSES },
+	  { "cm.id=* src={srcaddr} dst={dstaddr} tos=" } },
+	{ "rdma_cma", "cm_id_destroy", cm_id_destroy, PROFILE_DEFAULT_STOCK,
 	  { CM_ADDRESSES },
 	  { "cm.id=* src={srcaddr} dst={dstaddr} tos=" } },
 	{ "rdma_cma", "cm_id_attach", cm_id_attach, PROFILE_DEFAULT_STOCK,

@@ -7,12 +7,15 @@ guest() {
 
 	normal=$(<$limit)
 	echo 4 >$limit
+	# On a wire with no length, a busy host can make the round trips look saturated.
+	wire delay 3ms
 	begin 3 wsize=4096
 	echo "$normal" >$limit
 	mark burst
 	write_blocks /run/nfs/file 1 512k
 	mark calm
 	end
+	wire
 }
 
 verify() {

@@ -18,6 +18,12 @@ guest() {
 
 verify() {
 	diagnose "$BOTH $CLIENT $SERVER" connection_lost connect_stuck connect_failed unanswered
-	finds "$BOTH $CLIENT" connection_lost '.recovered == false'
+	finds "$BOTH" connection_lost '.recovered == false'
+	# A client whose last Send was acknowledged only waits, and so sees no error.
+	if grep -qE 'xprtrdma_wc_.*_ERR|xprt_disconnect' client.txt; then
+		finds "$CLIENT" connection_lost '.recovered == false'
+	else
+		diagnose "$CLIENT" unanswered
+	fi
 	finds "$BOTH $CLIENT" unanswered
 }
