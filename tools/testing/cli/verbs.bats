@@ -32,7 +32,7 @@ trace() {
 	rdmatrace report --json t >report.json
 	is "$(jq -c '.connections[] | [.in_flight_peak, .credits]' report.json)" "[4,4]"
 	is "$(jq '[.operations[].bytes] | add' report.json)" 600
-	grep -q 192.0.2.2 report
+	grep -q 192.0.2.2 report.json
 }
 
 @test "sq_sig_all signals every request" {

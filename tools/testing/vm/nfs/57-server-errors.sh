@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0
-# The server answers a bad header with RDMA_ERROR, and the client sends the call again.
+# The server answers a bad header with RDMA_ERROR, which fails the call.
 # Then one of the server's RDMA Reads fails.
 
 guest() {
 	begin
 	nfs_mount 3
 	inject client bad-header
-	stat -f /run/nfs
+	refute stat -f /run/nfs
 	inject server bad-rkey
 	nfs_round_trip 64K 64K
 	finish
@@ -15,11 +15,10 @@ guest() {
 verify() {
 	check <<'EOF'
 bad = events.one("svcrdma_decode_badproc_err")
-answer = events.named("svcrdma_rqst_send", xid=bad.xid)[0]
+answer = events.one("svcrdma_rqst_send", xid=bad.xid)
 same(answer.get("recv_cq_id", "recv_completion_id"), bad.get("cq_id", "cid"), answer)
-first, again = events.named("xprtrdma_rqst_send", xid=bad.xid)
-events.one("xprtrdma_session_close", conn=first.conn, reason="RETRANSMIT", by="TRANSPORT")
-assert again.conn != first.conn
+events.one("xprtrdma_rqst_send", xid=bad.xid)
+events.one("xprtrdma_err_chunk", xid=bad.xid)
 
 # Soft-RoCE may report the bad key as a mere flush.
 failed, = events.named("svcrdma_wc_read_err", "svcrdma_wc_read_flush")

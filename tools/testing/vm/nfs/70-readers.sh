@@ -87,6 +87,8 @@ for path in ("trace-cmd.txt", "perf-script.txt"):
     other = texts(event.get("name", "text") for event in read(path))
     same((other - kernel, kernel - other), ({}, {}), f"{path} against trace_pipe")
 other = texts(re.findall(r"rpcrdma:(\w+)\((.*)\)", open("perf-trace.txt").read()))
-same((other - kernel, kernel - other), ({}, {}), "perf trace against trace_pipe")
+# perf trace leaves out what interrupts perf itself.
+in_perf = texts(re.findall(r"^ *perf-\d+ .*?: (\w+): (.*)", open("pipe.txt").read(), re.M))
+same((other - kernel, kernel - other - in_perf), ({}, {}), "perf trace against trace_pipe")
 EOF
 }

@@ -48,7 +48,8 @@ verify() {
 	assert_grep '^DISCARD' requests
 	payloads <pipe.txt >expected
 	payloads <report.txt | diff expected -
-	payloads <perf.txt | diff expected -
+	# perf trace leaves out what interrupts perf itself.
+	grep -vE '^ *perf-[0-9]+ ' pipe.txt | payloads | diff - <(payloads <perf.txt)
 	assert_grep 'process_rdma: .* flags: DISCARD[|,]' report.txt
 	assert_grep 'process_rdma\(.* flags: DISCARD[|,]' perf.txt
 }
