@@ -10,7 +10,8 @@ setup_file() {
 
 	release=$("$TOP/scripts/lab/releases" | tail -n1)
 	export RELEASE=$release SERIES=${release%.*}
-	make_root busybox-static ibverbs-providers ibverbs-utils iproute2 nfs-kernel-server tiny-initramfs
+	make_root busybox-static ibverbs-providers ibverbs-utils iproute2 mount nfs-kernel-server \
+		tiny-initramfs
 	install_in_root "linux-image-$RELEASE" "linux-headers-$RELEASE"
 	in_root "sha256sum $(module_path rpcrdma) >/stock.sum"
 }
