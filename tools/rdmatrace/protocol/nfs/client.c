@@ -426,7 +426,7 @@ static const struct event_spec rdma_specs[] = {
 	  { TASK_FIELDS, SEGMENT_FIELDS }, { TASK_TEXT " " SEGMENT_TEXT } },
 	{ "rpcrdma", "xprtrdma_chunk_reply", encodes_reply, PROFILE_DEFAULT,
 	  { TASK_FIELDS, SEGMENT_FIELDS }, { TASK_TEXT " " SEGMENT_TEXT } },
-	{ "rpcrdma", "xprtrdma_marshal", marshals, PROFILE_DEFAULT,
+	{ "rpcrdma", "xprtrdma_marshal", marshals, PROFILE_FULL,
 	  { TASK_FIELDS, XID_FIELD, NUMBER("pagelen", F_LENGTH) },
 	  { XID_TEXT " hdr=* xdr=*/{pagelen}/" } },
 	{ "rpcrdma", "xprtrdma_marshal_failed", marshal_fails, PROFILE_DEFAULT,
