@@ -42,6 +42,8 @@ void recent_start(struct recent *recent, struct session *session, const struct f
 		.completed = { { .limit = RECENT_SLOW_MAX }, { .limit = RECENT_SLOW_MAX } },
 		.completed_since_ns = now_ns,
 	};
+	/* Those of the window will do, and these would grow with each new connection. */
+	recent->total.statistics.without_connections = true;
 	session_observe(session, &recent->observer);
 	recent->diagnosis = diagnosis_new(session, thresholds);
 }

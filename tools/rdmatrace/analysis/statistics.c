@@ -220,8 +220,9 @@ void statistics_add(struct statistics *statistics, const struct request *request
 
 	tally_add(&statistics->total, request);
 	add_to_operation(statistics, request);
-	tally_add(&get_group(&statistics->connections, GROUPS_MAX, NULL, connection, 0)->tally,
-		  request);
+	if (!statistics->without_connections)
+		tally_add(&get_group(&statistics->connections, GROUPS_MAX, NULL, connection,
+				     0)->tally, request);
 	if (statistics->by == BY_OP)
 		add_to_named(statistics, intern_string(request->op), request);
 	else if (statistics->by == BY_DEVICE)

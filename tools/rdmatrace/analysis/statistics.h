@@ -44,11 +44,12 @@ struct group {
 	UT_hash_handle hh;
 };
 
-/* Start from all zeroes, and set any of the first three. */
+/* Start from all zeroes, and set any of the first four. */
 struct statistics {
 	enum group_by by;
 	s64 interval_ns;		/* doubles when the intervals outgrow their limits */
 	unsigned int intervals_max;	/* 0 for INTERVALS_MAX */
+	bool without_connections;
 
 	struct tally total;
 	struct group *operations;	/* .name and .number; by protocol, then the busiest */

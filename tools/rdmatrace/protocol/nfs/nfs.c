@@ -9,6 +9,7 @@
 #include "protocol/nfs/server.h"
 
 #define THREADS_MAX	8192
+#define THREAD_IDLE_NS	(30 * NSEC_PER_SEC)
 /* More than a transport ever has queued, and a 1 in 16,000 chance for a stranger. */
 #define XID_WINDOW	65536
 
@@ -27,20 +28,41 @@ struct thread *nfs_thread(struct nfs *nfs, const struct event *event)
 	/* Every CPU's idle task has pid 0. */
 	u64 key = key_pair(event->pid ? 0 : event->cpu + 1, event->pid);
 	struct entry *entry = table_find(&nfs->threads, event->host, key);
-	struct thread *thread;
+	struct thread *thread = owner_of(entry, struct thread, entry);
 
-	if (entry)
-		return container_of(entry, struct thread, entry);
+	if (thread) {
+		thread->seen_ns = event->time;
+		return thread;
+	}
 	if (table_count(&nfs->threads) >= THREADS_MAX)
 		thread_free(nfs, nfs->threads.oldest);
 
 	thread = xzalloc(sizeof(*thread));
+	thread->seen_ns = event->time;
 	thread->receive_cq = NO_CQ;
 	thread->next_io = FILE_IO_UNKNOWN;
 	thread->posted_ns = UNKNOWN;
 	thread->endpoints = ENDPOINTS_UNKNOWN;
 	table_add(&nfs->threads, &thread->entry, event->host, key);
 	return thread;
+}
+
+/* No event says that a process has gone, and a live session sees ever new ones. */
+static void sweep_threads(struct nfs *nfs, s64 now_ns)
+{
+	struct entry *entry, *next;
+
+	if (now_ns - nfs->threads_swept_ns < THREAD_IDLE_NS)
+		return;
+	for (entry = nfs->threads.oldest; entry; entry = next) {
+		const struct thread *thread = container_of(entry, struct thread, entry);
+
+		next = table_newer(entry);
+		if (thread->seen_ns < nfs->threads_swept_ns && !thread->call &&
+		    !thread->worker_of && !thread->disconnecting)
+			thread_free(nfs, entry);
+	}
+	nfs->threads_swept_ns = now_ns;
 }
 
 void nfs_signal(struct nfs *nfs, const struct event *event, struct connection *connection,
@@ -148,6 +170,7 @@ static void nfs_advance(void *state, s64 now_ns)
 		calls_settle(nfs, settled_ns);
 	}
 	nfs->last_advance_ns = now_ns;
+	sweep_threads(nfs, now_ns);
 }
 
 static void nfs_finish(void *state)

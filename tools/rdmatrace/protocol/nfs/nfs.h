@@ -69,6 +69,7 @@ enum close_intent {
 /* Many events are related only by coming next in the same thread. */
 struct thread {
 	struct entry entry;
+	s64 seen_ns;
 
 	/* On the client. */
 	u32 receive_cq;			/* of the reply being handled */
@@ -130,6 +131,7 @@ struct nfs {
 	struct session *session;
 	struct nfs_host *hosts;
 	struct table threads;
+	s64 threads_swept_ns;
 	s64 last_advance_ns;
 
 	struct table rpcs_by_task, rpcs_by_xid;
