@@ -88,6 +88,8 @@ struct diagnosis;
 
 /* Starts to observe @session. Free it before the session is closed or rewound. */
 struct diagnosis *diagnosis_new(struct session *session, const struct thresholds *thresholds);
+/* For a live session: from now on, new outages push out old ones. */
+void diagnosis_forget_old_outages(struct diagnosis *diagnosis);
 void diagnosis_free(struct diagnosis *diagnosis);
 
 /*

@@ -28,6 +28,14 @@ static void take_request(struct observer *observer, const struct request *reques
 	}
 }
 
+static struct diagnosis *new_diagnosis(struct recent *recent)
+{
+	struct diagnosis *diagnosis = diagnosis_new(recent->total.session, &recent->thresholds);
+
+	diagnosis_forget_old_outages(diagnosis);
+	return diagnosis;
+}
+
 void recent_start(struct recent *recent, struct session *session, const struct filter *filter,
 		  const struct thresholds *thresholds, s64 now_ns)
 {
@@ -45,7 +53,7 @@ void recent_start(struct recent *recent, struct session *session, const struct f
 	/* Those of the window will do, and these would grow with each new connection. */
 	recent->total.statistics.without_connections = true;
 	session_observe(session, &recent->observer);
-	recent->diagnosis = diagnosis_new(session, thresholds);
+	recent->diagnosis = new_diagnosis(recent);
 }
 
 void recent_stop(struct recent *recent)
@@ -114,7 +122,7 @@ static void age_findings(struct recent *recent, s64 now_ns)
 		diagnosis_free(recent->diagnosis);
 		recent->diagnosis = recent->successor;
 	}
-	recent->successor = diagnosis_new(recent->total.session, &recent->thresholds);
+	recent->successor = new_diagnosis(recent);
 	recent->handover_ns = now_ns + RECENT_FINDINGS_AGE_NS;
 }
 

@@ -55,7 +55,7 @@ bool monitor_is_cluttered(const struct monitor *monitor)
 	unsigned int ended = 0;
 
 	for (; each; each = each->next)
-		ended += !each->same_as && each->state != CONNECTION_UP;
+		ended += each->same_as || each->state != CONNECTION_UP;
 	return ended > ENDED_CONNECTIONS_MAX;
 }
 

@@ -7,6 +7,7 @@
 #include <cmocka.h>
 
 #include "analysis/recent.h"
+#include "protocol/protocol.h"
 
 #define STEP_EVENTS	500
 
@@ -83,11 +84,46 @@ static void findings_and_slow_requests_age(void **state)
 	session_close(session);
 }
 
+/* Loses and regains a connection 100 times. Returns which is the first that is remembered. */
+static s64 first_remembered_outage(s64 period_ns)
+{
+	struct session *session = open_trace("tools/testing/traces/nfsd-restart.dat");
+	struct signal signal = {
+		.connection = session_new_connection(session, PROTOCOL_NFS, 0, SIDE_CLIENT),
+		.since_ns = UNKNOWN,
+	};
+	s64 first_ns = UNKNOWN;
+	struct recent recent;
+
+	recent_start(&recent, session, &(struct filter){}, &default_thresholds, 0);
+	for (int i = 1; i <= 100; i++) {
+		signal.kind = SIGNAL_LOST;
+		signal.time_ns = i * period_ns;
+		session_signal(session, &signal);
+		signal.kind = SIGNAL_CONNECTED;
+		signal.time_ns += NSEC_PER_MSEC;
+		session_signal(session, &signal);
+	}
+	close_window(&recent, signal.time_ns);
+	for (unsigned int i = 0; i < recent.total.finding_count; i++)
+		first_ns = min_known(first_ns, recent.total.findings[i].time_ns);
+	recent_stop(&recent);
+	session_close(session);
+	return first_ns / period_ns;
+}
+
+static void old_outages_make_way_but_a_burst_is_kept(void **state)
+{
+	assert_int_equal(first_remembered_outage(10 * NSEC_PER_SEC), 69);
+	assert_int_equal(first_remembered_outage(NSEC_PER_SEC), 1);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(windows_add_up_to_one_reading),
 		cmocka_unit_test(findings_and_slow_requests_age),
+		cmocka_unit_test(old_outages_make_way_but_a_burst_is_kept),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

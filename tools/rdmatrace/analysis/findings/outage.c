@@ -6,6 +6,9 @@
 
 /* Past this, a connection's next outage is added to its last. */
 #define OUTAGES_MAX	2048
+/* A live diagnosis keeps this many, and all that ended lately: those may be one incident. */
+#define RECENT_OUTAGES	32
+#define LATELY_NS	(120 * NSEC_PER_SEC)
 
 struct track {
 	struct entry entry;
@@ -19,6 +22,11 @@ struct track {
 struct outages *outages_new(void)
 {
 	return xzalloc(sizeof(struct outages));
+}
+
+void diagnosis_forget_old_outages(struct diagnosis *diagnosis)
+{
+	diagnosis->outages->forgetful = true;
 }
 
 static void outage_free(struct outage *outage)
@@ -142,6 +150,23 @@ static void end_attempt(struct outages *outages, struct outage *outage, s64 time
 	outage->connecting_ns = UNKNOWN;
 }
 
+static void forget_oldest(struct outages *outages, s64 now_ns)
+{
+	struct outage *oldest = outages->list, **link;
+
+	while (oldest && (!oldest->ended || oldest->earlier))
+		oldest = oldest->next;
+	if (!oldest || elapsed(oldest->end_ns, now_ns) < LATELY_NS)
+		return;
+	link = &track_of(outages, oldest->connection)->latest;
+	while (*link != oldest)
+		link = &(*link)->earlier;
+	*link = NULL;
+	DL_DELETE(outages->list, oldest);
+	outages->count--;
+	outage_free(oldest);
+}
+
 static void conclude(struct outages *outages, struct track *track, const struct signal *signal)
 {
 	struct outage *outage = track->latest;
@@ -155,8 +180,11 @@ static void conclude(struct outages *outages, struct track *track, const struct 
 	outage->ended = true;
 	outage->recovered = signal->kind == SIGNAL_CONNECTED;
 	outage->end_ns = signal->time_ns;
-	if (went_wrong(outage))
+	if (went_wrong(outage)) {
+		if (outages->forgetful && outages->count > RECENT_OUTAGES)
+			forget_oldest(outages, signal->time_ns);
 		return;
+	}
 	/* It was only a connect. */
 	track->latest = outage->earlier;
 	DL_DELETE(outages->list, outage);

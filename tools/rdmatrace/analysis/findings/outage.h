@@ -53,6 +53,7 @@ struct outages {
 	struct table tracks;
 	struct outage *list;		/* by start */
 	unsigned int count;
+	bool forgetful;
 	s64 slowest_connect_ns;
 };
 
