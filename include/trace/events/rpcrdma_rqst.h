@@ -127,13 +127,15 @@ DEFINE_RESULT_CHUNK_EVENT(xprtrdma_write_chunk);
 DEFINE_RESULT_CHUNK_EVENT(xprtrdma_reply_chunk);
 
 /*
- * The client is about to post the Send of a call, or of a backchannel reply.
- * Fires for each transmission, with or without chunks.
+ * The client is about to post a call that has no chunks, or a backchannel
+ * reply. Any other call's chunk events have named its connection already.
  */
-TRACE_EVENT(xprtrdma_rqst_send,
+TRACE_EVENT_CONDITION(xprtrdma_inline_send,
 	TP_PROTO(const struct rpcrdma_xprt *r_xprt, const struct rpcrdma_req *req),
 
 	TP_ARGS(r_xprt, req),
+
+	TP_CONDITION(list_empty(&req->rl_registered)),
 
 	TP_STRUCT__entry(
 		__field(u32, conn)

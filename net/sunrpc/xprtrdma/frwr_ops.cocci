@@ -17,7 +17,7 @@
 
 @rqst_send@
 @@
-+	trace_xprtrdma_rqst_send(r_xprt, req);
++	trace_xprtrdma_inline_send(r_xprt, req);
 	trace_xprtrdma_post_send(req);
 
 @mr_include@

@@ -32,11 +32,16 @@ struct process_names {
 
 struct process_names *process_names_new(void)
 {
+	struct process_names *names;
 	struct stat space;
 
 	if (!stat("/proc/self/ns/pid", &space) && space.st_ino != ROOT_PID_NAMESPACE)
 		return NULL;
-	return xzalloc(sizeof(struct process_names));
+	names = xzalloc(sizeof(*names));
+	/* This also takes the pages now, and not one by one as pids count up. */
+	for (unsigned int i = 0; i < SLOTS; i++)
+		names->slots[i].expires_ns = UNKNOWN;
+	return names;
 }
 
 void process_names_free(struct process_names *names)

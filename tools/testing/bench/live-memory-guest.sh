@@ -6,9 +6,10 @@ set -e
 # shellcheck source=tools/testing/lib/live.sh
 . /src/tools/testing/lib/live.sh
 
-# The memory that a process has made, without the files that it maps.
+# The most memory that a process has had, without the files that it maps. A sample of
+# the present would catch top's brief peaks only now and then.
 anonymous_kib() {
-	awk '$1 == "Anonymous:" { print $2 }' "/proc/${PID[$1]}/smaps_rollup"
+	awk '$1 == "VmHWM:" { peak = $2 } $1 == "RssFile:" { print peak - $2 }' "/proc/${PID[$1]}/status"
 }
 
 rdma_up

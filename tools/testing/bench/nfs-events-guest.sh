@@ -26,7 +26,7 @@ echo NO_WAKEUP_PREEMPTION >/sys/kernel/debug/sched/features
 rdma_up
 nfs_serve
 head -c 1M /dev/urandom >/run/export/data
-for _ in 1 2 3; do
+for _ in {1..9}; do
 	use stock
 	measure stock
 	umount /run/nfs

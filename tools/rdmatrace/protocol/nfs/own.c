@@ -343,6 +343,7 @@ static void server_posts(void *state, const struct event *event)
 	  SYMBOL("cm_event", F_EVENT, cm_events), NUMBER("cm_status", F_REJECT) }
 #define POST_FIELDS \
 	{ NUMBER("xid", F_XID), NUMBER("recv_cq_id", F_CQ), NUMBER("recv_completion_id", F_CID) }
+#define CALL_FIELDS	{ TASK_FIELDS, NUMBER("conn", F_CONNECTION), NUMBER("xid", F_XID) }
 
 static const struct event_spec client_specs[] = {
 	{ "rpcrdma", "xprtrdma_session_open", client_opens, PROFILE_DEFAULT, OPEN_FIELDS },
@@ -350,11 +351,10 @@ static const struct event_spec client_specs[] = {
 	{ "rpcrdma", "xprtrdma_connect_failed", connect_fails, PROFILE_DEFAULT, FAILED_FIELDS },
 	{ "rpcrdma", "xprtrdma_qp_event", client_qp_event, PROFILE_DEFAULT,
 	  { SESSION_FIELDS, SYMBOL("event", F_EVENT, qp_events) } },
-	{ "rpcrdma", "xprtrdma_rqst_send", client_sends, PROFILE_DEFAULT,
-	  { TASK_FIELDS, NUMBER("conn", F_CONNECTION), NUMBER("xid", F_XID) } },
-	{ "rpcrdma", "xprtrdma_read_chunk", rpc_mention, PROFILE_FULL, { TASK_FIELDS } },
-	{ "rpcrdma", "xprtrdma_write_chunk", rpc_mention, PROFILE_FULL, { TASK_FIELDS } },
-	{ "rpcrdma", "xprtrdma_reply_chunk", rpc_mention, PROFILE_FULL, { TASK_FIELDS } },
+	{ "rpcrdma", "xprtrdma_inline_send", client_sends, PROFILE_DEFAULT, CALL_FIELDS },
+	{ "rpcrdma", "xprtrdma_read_chunk", client_sends, PROFILE_DEFAULT, CALL_FIELDS },
+	{ "rpcrdma", "xprtrdma_write_chunk", client_sends, PROFILE_DEFAULT, CALL_FIELDS },
+	{ "rpcrdma", "xprtrdma_reply_chunk", client_sends, PROFILE_DEFAULT, CALL_FIELDS },
 	{ "rpcrdma", "xprtrdma_mr_wait", rpc_mention, PROFILE_DEFAULT, { TASK_FIELDS } },
 	{ "rpcrdma", "xprtrdma_mr_create", mr_created, PROFILE_DEFAULT },
 	{ "rpcrdma", "xprtrdma_mr_destroy", mr_destroyed, PROFILE_DEFAULT },

@@ -49,7 +49,11 @@ counters = mountstats()
 for kind, total in totals.items():
     assert total > 0, f"no {kind} chunk"
     same(total, counters[f"{kind}_segments"], f"{kind} segments against mountstats")
-same(len(events.named("xprtrdma_rqst_send", conn=conn)), counters["sends"], "sends")
+inline = events.named("xprtrdma_inline_send", conn=conn).values("xid")
+chunked = {xid for kind in totals
+           for xid in events.named(f"xprtrdma_{kind}_chunk", conn=conn).values("xid")}
+same(len(inline) + len(chunked), counters["sends"], "sends")
+same(chunked.intersection(inline), set(), "calls with chunks that count as inline")
 
 def sizes(name):
     return sorted({chunk.xid: chunk.bytes for chunk in events.named(name)}.values())

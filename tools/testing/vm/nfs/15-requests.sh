@@ -20,7 +20,9 @@ decoded, previous, calls = {}, {}, set()
 for event in events:
     if event.name == "svcrdma_decode_rqst":
         decoded[event.cq_id, event.cid] = event.xid
-    elif event.name == "xprtrdma_rqst_send":
+    elif re.fullmatch(r"xprtrdma_\w+_chunk", event.name):
+        calls.add(event.get("conn", "xid"))
+    elif event.name == "xprtrdma_inline_send":
         calls.add(event.get("conn", "xid"))
         same(event.cq_id, events.one("xprtrdma_session_open", conn=event.conn).send_cq_id, event)
     elif event.name.startswith("svcrdma_rqst_"):
@@ -33,8 +35,7 @@ for event in events:
 for ours, stock in (("svcrdma_rqst_read", "svcrdma_post_read_chunk"),
                     ("svcrdma_rqst_write", "svcrdma_post_write_chunk"),
                     ("svcrdma_rqst_write_reply", "svcrdma_post_reply_chunk"),
-                    ("svcrdma_rqst_send", "svcrdma_post_send"),
-                    ("xprtrdma_rqst_send", "xprtrdma_post_send")):
+                    ("svcrdma_rqst_send", "svcrdma_post_send")):
     posts = events.named(stock)
     assert posts, f"no {stock}"
     missing = Counter(posts.values("pid", "cq_id", "cid"))
@@ -43,6 +44,10 @@ for ours, stock in (("svcrdma_rqst_read", "svcrdma_post_read_chunk"),
     # A callback is a Send of the server that answers no call.
     callbacks = len(events.named("xprtrdma_cb_call")) if ours == "svcrdma_rqst_send" else 0
     same(missing.total(), callbacks, f"{stock} without {ours}")
+
+inline = Counter(events.named("xprtrdma_inline_send").values("pid", "cq_id", "completion_id"))
+same(inline - Counter(events.named("xprtrdma_post_send").values("pid", "cq_id", "cid")), {},
+     "xprtrdma_inline_send without a post")
 
 same(set(events.named("svcrdma_rqst_read").values("xid")),
      set(events.named("xprtrdma_read_chunk").values("xid")), "RPCs with RDMA Reads")

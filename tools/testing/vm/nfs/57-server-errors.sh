@@ -17,7 +17,7 @@ verify() {
 bad = events.one("svcrdma_decode_badproc_err")
 answer = events.one("svcrdma_rqst_send", xid=bad.xid)
 same(answer.get("recv_cq_id", "recv_completion_id"), bad.get("cq_id", "cid"), answer)
-events.one("xprtrdma_rqst_send", xid=bad.xid)
+events.one("xprtrdma_inline_send", xid=bad.xid)
 events.one("xprtrdma_err_chunk", xid=bad.xid)
 
 # Soft-RoCE may report the bad key as a mere flush.
