@@ -15,7 +15,8 @@ struct stream;
 struct source *dat_open(struct stream *stream, const struct event_table *wanted, char **error);
 struct source *text_open(struct stream *stream, const struct event_table *wanted, bool rewindable,
 			 char **error);
-struct source *ctf_open(const char *folder, const struct event_table *wanted, char **error);
+struct source *ctf_open(const char *folder, const struct event_table *wanted, bool all_fields,
+			char **error);
 
 /* The index of the spec that takes an event, or -1. @system may be NULL. */
 int event_table_find(const struct event_table *table, const char *system, const char *name);

@@ -75,7 +75,7 @@ struct source *source_open(const char *path, const struct event_table *wanted,
 	struct stat status;
 
 	if (strcmp(path, "-") && !stat(path, &status) && S_ISDIR(status.st_mode))
-		source = ctf_open(path, wanted, &cause);
+		source = ctf_open(path, wanted, rewindable, &cause);
 	else
 		source = open_stream(path, wanted, rewindable, &cause);
 	if (!source) {

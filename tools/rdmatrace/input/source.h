@@ -58,7 +58,8 @@ struct event_table {
  * where it can.
  *
  * A pipe can be rewound only if @rewindable is set or its clock does not count
- * nanoseconds. info.clock is settled when this returns.
+ * nanoseconds. Without it, event_describe() may give only the wanted fields.
+ * info.clock is settled when this returns.
  */
 struct source *source_open(const char *path, const struct event_table *wanted,
 			   bool rewindable, char **error);

@@ -74,7 +74,7 @@ int main(int argc, char **argv)
 	if (optind != argc - 1)
 		die("usage: dump [-d] [-r] FILE");
 	setlinebuf(stdout);
-	source = source_open(argv[optind], session_event_table(), twice, &error);
+	source = source_open(argv[optind], session_event_table(), twice || describe, &error);
 	if (!source) {
 		warning("%s", error);
 		free(error);

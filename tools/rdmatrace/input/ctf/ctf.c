@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "input/child.h"
@@ -56,6 +57,8 @@ static void run_decoder(int socket, void *argument)
 	FILE *out = fdopen(socket, "w");
 	struct rlimit limit;
 
+	/* Room to run ahead while the reader is not scheduled. The kernel may give less. */
+	setsockopt(socket, SOL_SOCKET, SO_SNDBUF, &(int){ 16 * BUFFER_SIZE }, sizeof(int));
 	/* It keeps every stream open, and there is one for each CPU. */
 	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
 		limit.rlim_cur = limit.rlim_max;
@@ -345,7 +348,8 @@ static char *find_traces(struct ctf_source *ctf, const char *folder)
 	return error;
 }
 
-struct source *ctf_open(const char *folder, const struct event_table *wanted, char **error)
+struct source *ctf_open(const char *folder, const struct event_table *wanted, bool all_fields,
+			char **error)
 {
 	struct ctf_source *ctf = xzalloc(sizeof(*ctf));
 	struct source *source = &ctf->source;
@@ -355,6 +359,7 @@ struct source *ctf_open(const char *folder, const struct event_table *wanted, ch
 	source->info.wall_offset_ns = UNKNOWN;
 	source_reset_counts(source);
 	ctf->wanted = wanted;
+	ctf->traces.all_fields = all_fields;
 	ctf->event.source = source;
 	ctf->message = xzalloc(WIRE_MESSAGE_MAX);
 	*error = find_traces(ctf, folder);

@@ -35,6 +35,7 @@ struct class {
 struct sender {
 	FILE *out;
 	const struct event_table *wanted;
+	bool all_fields;
 	struct class *classes;
 	u32 class_count;
 	u32 batches;
@@ -158,6 +159,14 @@ static void find_contexts(struct class *class, const bt_event *event)
 		class->trace_pid = bt_value_integer_signed_get(pid);
 }
 
+static bool names_field(const struct event_spec *spec, const char *name)
+{
+	for (int i = 0; i < EVENT_FIELDS_MAX && spec->fields[i].name; i++)
+		if (!strcmp(spec->fields[i].name, name))
+			return true;
+	return false;
+}
+
 static struct class *add_class(struct sender *sender, const bt_event *event)
 {
 	struct class *class = xzalloc(sizeof(*class));
@@ -181,7 +190,8 @@ static struct class *add_class(struct sender *sender, const bt_event *event)
 		const char *name;
 		struct member member = describe_member(payload, i, &name);
 
-		if (member.index == ABSENT)
+		if (member.index == ABSENT ||
+		    !(sender->all_fields || names_field(sender->wanted->specs[spec], name)))
 			continue;
 		class->fields[class->count++] = member;
 		put_number(sender, member.kind);
@@ -350,12 +360,24 @@ static bt_graph_simple_sink_component_consume_func_status consume(bt_message_ite
 	return BT_GRAPH_SIMPLE_SINK_COMPONENT_CONSUME_FUNC_STATUS_OK;
 }
 
-static const bt_plugin *find_plugin(const char *name)
+/* bt_plugin_find() would load them all again for each name. */
+static const bt_plugin_set *load_plugins(void)
 {
-	const bt_plugin *plugin = NULL;
+	const bt_plugin_set *plugins = NULL;
 
-	bt_plugin_find(name, BT_FALSE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &plugin);
-	return plugin;
+	bt_plugin_find_all(BT_FALSE, BT_FALSE, BT_TRUE, BT_TRUE, BT_FALSE, &plugins);
+	return plugins;
+}
+
+static const bt_plugin *find_plugin(const bt_plugin_set *plugins, const char *name)
+{
+	for (u64 i = 0; plugins && i < bt_plugin_set_get_plugin_count(plugins); i++) {
+		const bt_plugin *plugin = bt_plugin_set_borrow_plugin_by_index_const(plugins, i);
+
+		if (!strcmp(bt_plugin_get_name(plugin), name))
+			return plugin;
+	}
+	return NULL;
 }
 
 /* A trace that fails to open leaves its graph unusable, so each is tried alone first. */
@@ -401,7 +423,8 @@ static bool connect_streams(bt_graph *graph, const bt_component_source *source,
 
 static const char *run_graph(struct sender *sender, const struct ctf_traces *traces)
 {
-	const bt_plugin *ctf = find_plugin("ctf"), *utils = find_plugin("utils");
+	const bt_plugin_set *plugins = load_plugins();
+	const bt_plugin *ctf = find_plugin(plugins, "ctf"), *utils = find_plugin(plugins, "utils");
 	bt_graph *graph = bt_graph_create(0);
 	const bt_component_filter *muxer;
 	const bt_component_sink *sink;
@@ -440,6 +463,7 @@ void ctf_decode(const struct ctf_traces *traces, const struct event_table *wante
 	sender = (struct sender){
 		.out = out,
 		.wanted = wanted,
+		.all_fields = traces->all_fields,
 		.origin = UNKNOWN,
 		.message = xzalloc(WIRE_MESSAGE_MAX),
 	};

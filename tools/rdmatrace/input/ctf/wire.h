@@ -52,6 +52,7 @@ struct wire_message {
 struct ctf_traces {
 	char *paths[CTF_TRACES_MAX];	/* each a folder with a "metadata" file */
 	unsigned int count;
+	bool all_fields;		/* and not only those that the specs name */
 };
 
 /* decode.c: sends the events of @traces to @out, in order of time. */
