@@ -17,6 +17,7 @@ guest() {
 	read_blocks 25 /run/disk/data
 	begin_stall
 	wait_for 120 has_finding
+	wait_for 60 grep -qE '^rdmatrace_oldest_pending_seconds ([2-9]|[0-9]{2})' /run/metrics/rdmatrace.prom
 	cp /run/metrics/rdmatrace.prom textfiles
 	cat <&3 >first.prom
 	end_stall
