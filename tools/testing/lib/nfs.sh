@@ -87,6 +87,9 @@ nfs_force_reconnect() {
 
 	for file in /sys/kernel/sunrpc/xprt-switches/*/xprt-*-rdma/dstaddr; do
 		address=$(<"$file")
-		echo "$address" >"$file"
+		# If a sender holds the transport, the write sleeps, and no unlock wakes it.
+		until timeout -s KILL 5 tee "$file" <<<"$address" >/dev/null; do
+			[ -e "$file" ] || break
+		done
 	done
 }
