@@ -10,7 +10,7 @@ guest() {
 	normal_io /run/nfs/1
 	disk slow 150
 	for file in /run/nfs/{1..12}; do
-		write_blocks "$file" 3 &
+		write_blocks "$file" 6 &
 		writers+=($!)
 	done
 	wait "${writers[@]}"
@@ -23,5 +23,5 @@ verify() {
 	finds "$BOTH $SERVER" server_threads_busy '.requests >= 12'
 	finds "$BOTH $SERVER" slow_server
 	finds "$CLIENT" slow_remote
-	clears "$BOTH $CLIENT $SERVER" 36 slow_network credit_starved
+	clears "$BOTH $CLIENT $SERVER" 72 slow_network credit_starved
 }
