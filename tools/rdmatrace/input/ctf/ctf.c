@@ -95,16 +95,6 @@ static const char *take_string(const u64 **data, u32 *length)
 	return text;
 }
 
-static const struct field_spec *find_field(const struct event_spec *spec,
-					   const struct ctf_field *field)
-{
-	for (int i = 0; i < EVENT_FIELDS_MAX && spec->fields[i].name; i++)
-		if (!strcmp(spec->fields[i].name, field->name) &&
-		    (spec->fields[i].type == FIELD_NUMBER) == (field->kind != WIRE_STRING))
-			return &spec->fields[i];
-	return NULL;
-}
-
 static void add_class(struct ctf_source *ctf)
 {
 	const u64 *data = ctf->message->data, *end = data + ctf->message->words;
@@ -119,7 +109,8 @@ static void add_class(struct ctf_source *ctf)
 
 		field->kind = *data++;
 		field->name = intern_string(take_string(&data, &length));
-		field->spec = find_field(ctf->wanted->specs[class->spec_index], field);
+		field->spec = wire_find_field(ctf->wanted->specs[class->spec_index], field->name,
+					      field->kind);
 	}
 }
 

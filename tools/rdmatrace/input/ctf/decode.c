@@ -159,14 +159,6 @@ static void find_contexts(struct class *class, const bt_event *event)
 		class->trace_pid = bt_value_integer_signed_get(pid);
 }
 
-static bool names_field(const struct event_spec *spec, const char *name)
-{
-	for (int i = 0; i < EVENT_FIELDS_MAX && spec->fields[i].name; i++)
-		if (!strcmp(spec->fields[i].name, name))
-			return true;
-	return false;
-}
-
 static struct class *add_class(struct sender *sender, const bt_event *event)
 {
 	struct class *class = xzalloc(sizeof(*class));
@@ -191,7 +183,8 @@ static struct class *add_class(struct sender *sender, const bt_event *event)
 		struct member member = describe_member(payload, i, &name);
 
 		if (member.index == ABSENT ||
-		    !(sender->all_fields || names_field(sender->wanted->specs[spec], name)))
+		    (!sender->all_fields &&
+		     !wire_find_field(sender->wanted->specs[spec], name, member.kind)))
 			continue;
 		class->fields[class->count++] = member;
 		put_number(sender, member.kind);

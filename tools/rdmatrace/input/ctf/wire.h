@@ -7,6 +7,7 @@
 #define RDMATRACE_INPUT_CTF_WIRE_H
 
 #include <stdio.h>
+#include <string.h>
 
 #include "input/source.h"
 
@@ -32,6 +33,17 @@ enum wire_field {
 	WIRE_HEX,
 	WIRE_STRING,
 };
+
+/* The field of @spec that takes a value of this name and kind, or NULL. */
+static inline const struct field_spec *wire_find_field(const struct event_spec *spec,
+						       const char *name, enum wire_field kind)
+{
+	for (int i = 0; i < EVENT_FIELDS_MAX && spec->fields[i].name; i++)
+		if (!strcmp(spec->fields[i].name, name) &&
+		    (spec->fields[i].type == FIELD_NUMBER) == (kind != WIRE_STRING))
+			return &spec->fields[i];
+	return NULL;
+}
 
 /* Numbers follow as one word each; strings as their length and then whole words. */
 struct wire_message {
