@@ -15,7 +15,9 @@ guest() {
 verify() {
 	check_roles client server
 	check <<'EOF'
-calls = [send for send in client.named("xprtrdma_inline_send") if send.client_id != 0xffffffff]
+sends = client.named("xprtrdma_inline_send", "xprtrdma_read_chunk", "xprtrdma_write_chunk",
+                     "xprtrdma_reply_chunk")
+calls = [send for send in sends if send.client_id != 0xffffffff]
 assert set(Events(calls).values("xid")) <= set(server.named("svcrdma_decode_rqst").values("xid"))
 pulled = {re.search(r"@(\w+):(\w+)", rseg.text).groups()
           for rseg in server.named("svcrdma_decode_rseg")}

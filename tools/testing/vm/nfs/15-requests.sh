@@ -46,8 +46,15 @@ for ours, stock in (("svcrdma_rqst_read", "svcrdma_post_read_chunk"),
     same(missing.total(), callbacks, f"{stock} without {ours}")
 
 inline = Counter(events.named("xprtrdma_inline_send").values("pid", "cq_id", "completion_id"))
-same(inline - Counter(events.named("xprtrdma_post_send").values("pid", "cq_id", "cid")), {},
-     "xprtrdma_inline_send without a post")
+encoded, bare = set(), Counter()
+for event in events:
+    if re.fullmatch(r"xprtrdma_(read|write|reply)_chunk", event.name):
+        encoded.add(event.get("task_id", "client_id"))
+    elif event.name == "xprtrdma_post_send" and task(event) in encoded:
+        encoded.remove(task(event))
+    elif event.name == "xprtrdma_post_send":
+        bare[event.get("pid", "cq_id", "cid")] += 1
+same(inline, bare, "inline Sends against the posts with no chunk")
 
 same(set(events.named("svcrdma_rqst_read").values("xid")),
      set(events.named("xprtrdma_read_chunk").values("xid")), "RPCs with RDMA Reads")
