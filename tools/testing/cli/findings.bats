@@ -113,6 +113,20 @@ load ../streams/common
 		any(.evidence[]; test("40 with no chunks"))' dropped-calls.txt
 }
 
+@test "made up: the server's flush is a loss only if a call is left without its reply" {
+	for scenario in flushed-reply flushed-before-call flushed-when-idle flushed-after-recording; do
+		made_up $scenario
+	done
+	grep -E ': svc' flushed-reply.txt >server.txt
+	for trace in flushed-reply.txt server.txt flushed-before-call.txt; do
+		faults connection_lost:unknown $trace
+		finding connection_lost ".recovered == false and any(.evidence[];
+			test(\"server queue pair flushed $(grep -c _flush: $trace) work\"))" $trace
+	done
+	faults - flushed-when-idle.txt
+	faults - flushed-after-recording.txt flushed-after-recording-server.txt
+}
+
 @test "made up: MRs that leak or run out, refused posts, failed I/O" {
 	while read -r scenario kind filter; do
 		made_up "$scenario"

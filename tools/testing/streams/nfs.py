@@ -131,3 +131,12 @@ class Mount:
     def fail_receive(self, time, status):
         self.client.log(time, self.worker, "xprtrdma_wc_receive",
                         f"cq.id={self.cq + 1} cid=2 status={status} received=0")
+
+    def flush_server(self, time, reply=False):
+        """The server's queue pair stops, with or without the last reply on it."""
+        log, worker, flushed = self.server.log, "kworker/1:1H-40", "status=WR_FLUSH_ERR (5/0x0)"
+        for cid in range(200, 210):
+            log(time, worker, "svcrdma_wc_recv_flush", f"cq.id={self.server_cq + 1} cid={cid} {flushed}")
+        if reply:
+            cid = self.sends % 128 + 128 * self.number
+            log(time + 1, worker, "svcrdma_wc_send_flush", f"cq.id={self.server_cq} cid={cid} {flushed}")

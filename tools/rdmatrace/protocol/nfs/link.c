@@ -54,6 +54,7 @@ static void reopen(struct nfs *nfs, struct link *link)
 	link->endpoints = ENDPOINTS_UNKNOWN;
 	link->accepted_ns = UNKNOWN;
 	link->ended_ns = UNKNOWN;
+	link->idle_flushes = 0;
 	link->flushed = false;
 	link->peer_closed = false;
 	link->lost = false;

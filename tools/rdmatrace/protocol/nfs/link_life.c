@@ -2,7 +2,7 @@
 /*
  * How the server's connections open and end. The server cannot tell an unmount
  * from a client that gave up, so it calls a connection lost only on an error,
- * or when calls were still running on it.
+ * or when a call on it was left without its reply.
  */
 #include <errno.h>
 #include <stdarg.h>
@@ -53,13 +53,35 @@ void link_end(struct nfs *nfs, struct link *link, s64 time_ns, bool lost)
 }
 
 /* Where the client is recorded, it knows better whether it meant to close. */
+static bool client_decides(const struct link *link)
+{
+	return link->transport &&
+	       (link->peer_closed || link->transport->closing || !link->transport->connected);
+}
+
 static void end_unless_idle(struct nfs *nfs, struct link *link, const struct event *event)
 {
-	bool client_decides = link->transport && (link->peer_closed || link->transport->closing ||
-						  !link->transport->connected);
-
 	if (!known(link->ended_ns))
-		link_end(nfs, link, event->time, !client_decides && calls_running_on(nfs, link));
+		link_end(nfs, link, event->time,
+			 !client_decides(link) && calls_running_on(nfs, link));
+}
+
+/* A client whose recording has stopped may have had its replies since. */
+static bool client_waits(const struct nfs *nfs, const struct transport *transport, s64 time_ns)
+{
+	return transport && transport->in_flight &&
+	       session_host_end_ns(nfs->session, transport->host) >= time_ns;
+}
+
+/*
+ * No call is running before it is decoded, or once its reply is posted. A client whose
+ * Send was acknowledged sees no error then, so the server's flush is the only sign.
+ */
+static bool flush_cuts_off_call(const struct nfs *nfs, const struct link *link,
+				const struct call *flushed, s64 time_ns)
+{
+	return link->flushed && !link->peer_closed && !client_decides(link) &&
+	       (flushed || client_waits(nfs, link->transport, time_ns));
 }
 
 void link_peer_closed(struct nfs *nfs, struct link *link, const struct event *event)
@@ -99,6 +121,25 @@ void link_device_removed(struct nfs *nfs, struct link *link, const struct event 
 	link_end(nfs, link, event->time, true);
 }
 
+static void link_flushes(struct nfs *nfs, struct link *link, const struct call *call,
+			 const struct event *event)
+{
+	bool cut_off = flush_cuts_off_call(nfs, link, call, event->time);
+	struct event first = { .time = min_known(link->ended_ns, event->time) };
+	struct signal flush = { .kind = SIGNAL_FLUSH };
+
+	if (link->transport || link->lost || cut_off || calls_running_on(nfs, link)) {
+		for (; link->idle_flushes; link->idle_flushes--)
+			link_symptom(nfs, link, &first, flush, "%s", "");
+		link_symptom(nfs, link, event, flush, "%s", "");
+	} else {
+		link->idle_flushes++;
+	}
+	if (cut_off)
+		link_end(nfs, link, event->time, true);
+	end_unless_idle(nfs, link, event);
+}
+
 static void completion_fails(void *state, const struct event *event)
 {
 	s64 status = event_number(event, F_STATUS);
@@ -108,7 +149,9 @@ static void completion_fails(void *state, const struct event *event)
 
 	if (link && (!call || call->generation == link->generation)) {
 		link->flushed |= !known(link->ended_ns);
-		if (status != WC_FLUSHED) {
+		if (status == WC_FLUSHED) {
+			link_flushes(state, link, call, event);
+		} else {
 			char victim[32] = "";
 
 			if (call)
@@ -118,11 +161,7 @@ static void completion_fails(void *state, const struct event *event)
 				     "%s on a server %s%s", wc_status_name(status),
 				     completion_subject(event), victim);
 			link_end(state, link, event->time, true);
-		} else if (link->transport || link->lost || calls_running_on(state, link)) {
-			link_symptom(state, link, event, (struct signal){ .kind = SIGNAL_FLUSH },
-				     "%s", "");
 		}
-		end_unless_idle(state, link, event);
 	}
 	if (!call)
 		return;

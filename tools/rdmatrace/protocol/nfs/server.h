@@ -20,6 +20,7 @@ struct link {
 	s64 credits;
 	s64 accepted_ns, ended_ns;
 	unsigned int detached_generation;	/* the last that the server has let go of */
+	unsigned int idle_flushes;	/* unreported, while they may be an unmount's */
 	bool flushed, peer_closed;
 	bool spare;			/* it turned out to continue another */
 	bool lost;			/* it ended, and not in good order */
