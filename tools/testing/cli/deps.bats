@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
-# scripts/deps, on a copy with lists of its own. Nothing is installed.
+# Missing host packages. scripts/deps runs on a copy with lists of its own; nothing is installed.
 
 bats_require_minimum_version 1.5.0
 
@@ -35,4 +35,15 @@ setup() {
 @test "the project's lists would install no kernel and no NFS server" {
 	run -1 grep -E '^(linux-(image|headers|source)|nfs-kernel-server|rdma-core|dkms)' \
 		"$BATS_TEST_DIRNAME"/../../../scripts/packages/{build,lab,test,package}-*.list
+}
+
+@test "the lab names a missing program before it downloads anything" {
+	[ "$(dpkg --print-architecture)" = amd64 ] && grep -qx ID=debian /etc/os-release ||
+		skip "the lab needs Debian on amd64"
+	for program in apt-get dirname dpkg flock grep mkdir realpath touch; do
+		ln -s "$(type -P $program)" bin/
+	done
+	run -2 env PATH="$PWD/bin" LAB_DIR="$PWD/lab" "$BATS_TEST_DIRNAME/../../../scripts/lab/prepare"
+	[[ $output == "prepare: the host lacks "*"xz zstd: run 'make deps'" ]]
+	[ ! -e lab/debs ]
 }
