@@ -11,8 +11,9 @@ setup_file() {
 	export TOP=$PWD
 	[ -s build/lab/releases ] || return 0
 	RELEASE=$(scripts/lab/releases | tail -n1)
-	export RELEASE KDIR=$TOP/build/lab/root/usr/src/linux-headers-$RELEASE
+	# Before KDIR is set, or the source would not be unpacked in the lab.
 	make check-rules RELEASES="$RELEASE"
+	export RELEASE KDIR=$TOP/build/lab/root/usr/src/linux-headers-$RELEASE
 	SOURCE=$TOP/build/lab/sources/$(sed -nE 's/.*" Debian (.*)"/\1/p' "$KDIR/include/generated/package.h")
 	export SOURCE
 }
