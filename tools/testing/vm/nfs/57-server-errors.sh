@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0
-# The server answers a bad header with RDMA_ERROR, which fails the call.
+# The server answers a bad header with RDMA_ERROR, which fails the call. But if it
+# arrives before the sender sleeps, call_transmit_status() clears the error, and the
+# client sends the call again on a new connection.
 # Then one of the server's RDMA Reads fails.
 
 guest() {
 	begin
 	nfs_mount 3
 	inject client bad-header
-	refute stat -f /run/nfs
+	stat -f /run/nfs || touch call-failed
 	inject server bad-rkey
 	nfs_round_trip 64K 64K
 	finish
@@ -14,11 +16,19 @@ guest() {
 
 verify() {
 	check <<'EOF'
+from os.path import exists
+
 bad = events.one("svcrdma_decode_badproc_err")
-answer = events.one("svcrdma_rqst_send", xid=bad.xid)
+answers = events.named("svcrdma_rqst_send", xid=bad.xid)
+answer = answers[0]
 same(answer.get("recv_cq_id", "recv_completion_id"), bad.get("cq_id", "cid"), answer)
-events.one("xprtrdma_inline_send", xid=bad.xid)
 events.one("xprtrdma_err_chunk", xid=bad.xid)
+calls = events.named("xprtrdma_inline_send", xid=bad.xid)
+attempts = 1 if exists("call-failed") else 2
+same((len(calls), len(answers)), (attempts, attempts), "calls and answers")
+if attempts == 2:
+    events.one("xprtrdma_session_close", conn=calls[0].conn, reason="RETRANSMIT", by="TRANSPORT")
+    assert calls[1].conn != calls[0].conn
 
 # Soft-RoCE may report the bad key as a mere flush.
 failed, = events.named("svcrdma_wc_read_err", "svcrdma_wc_read_flush")
