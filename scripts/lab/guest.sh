@@ -61,6 +61,12 @@ rdma_up() {
 	ip addr add "$address/24" dev rdma0
 	ip link set rdma0 mtu 9000 up
 	rdma link add rxe0 type rxe netdev rdma0
+	# The RDMA core misses an ARP reply that arrives before it has queued its request,
+	# and then waits until the connect times out. The cards' addresses are set in "boot".
+	case ${ROLE:-} in
+	client) ip neigh replace $ADDR lladdr 52:54:00:00:00:01 dev rdma0 ;;
+	server) ip neigh replace $PEER lladdr 52:54:00:00:00:02 dev rdma0 ;;
+	esac
 }
 
 # In place of rdma_up in a single guest: also rxe1 at $PEER, whose packets really cross
