@@ -3,7 +3,7 @@
 #ifndef RDMATRACE_ANALYSIS_SLOWEST_H
 #define RDMATRACE_ANALYSIS_SLOWEST_H
 
-#include "protocol/model.h"
+#include "model/model.h"
 
 /* Start from all zeroes, and set @limit. */
 struct slowest {

@@ -203,7 +203,7 @@ static const char *device_of(const struct request *request, const struct connect
 
 	if (connection)
 		adapter = connection->client_device ?: connection->server_device;
-	if (request->protocol == PROTOCOL_RNBD)
+	if (protocol_info(request->protocol)->serves_disks)
 		return request->device ?: adapter;
 	return adapter ?: request->device;
 }

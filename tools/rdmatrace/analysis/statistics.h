@@ -5,7 +5,7 @@
 
 #include "analysis/histogram.h"
 #include "lib/hash.h"
-#include "protocol/model.h"
+#include "model/protocol_info.h"
 
 /* Past these, new names share one row. */
 #define OPERATIONS_MAX	256

@@ -22,8 +22,8 @@ static void total_files(struct summary *summary)
 	summary->lost_gaps = 0;
 	summary->lost_events = 0;
 	summary->skipped_lines = 0;
-	for (unsigned int i = 0; i < session_host_count(summary->session); i++) {
-		const struct source_info *info = session_host(summary->session, i)->info;
+	for (unsigned int i = 0; i < session_source_count(summary->session); i++) {
+		const struct source_info *info = session_source(summary->session, i)->info;
 
 		summary->partial |= !!info->damage;
 		summary->events += info->events;

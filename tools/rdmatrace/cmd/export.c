@@ -48,8 +48,8 @@ static void refuse_to_overwrite_input(const struct session *session, const char 
 
 	if (stat(output, &target) || !S_ISREG(target.st_mode))
 		return;
-	for (unsigned int i = 0; i < session_host_count(session); i++) {
-		const char *name = session_host(session, i)->info->name;
+	for (unsigned int i = 0; i < session_source_count(session); i++) {
+		const char *name = session_source(session, i)->info->name;
 
 		if (!stat(strcmp(name, "-") ? name : "/dev/stdin", &input) &&
 		    input.st_dev == target.st_dev && input.st_ino == target.st_ino)

@@ -128,9 +128,9 @@ void reading_warn_of_gaps(const struct reading *reading)
 {
 	const struct summary *summary = &reading->summary;
 	const struct tally *total = &summary->statistics.total;
-	struct safe_text name = escaped(session_host(summary->session, 0)->info->name);
+	struct safe_text name = escaped(session_source(summary->session, 0)->info->name);
 
-	if (session_host_count(summary->session) > 1)
+	if (session_source_count(summary->session) > 1)
 		name = escaped("the trace");
 	fflush(stdout);
 	if (!session_saw_rdma(summary->session))
@@ -153,8 +153,8 @@ int reading_close(struct reading *reading)
 	struct summary *summary = &reading->summary;
 
 	fflush(stdout);
-	for (unsigned int i = 0; i < session_host_count(summary->session); i++) {
-		const struct source_info *info = session_host(summary->session, i)->info;
+	for (unsigned int i = 0; i < session_source_count(summary->session); i++) {
+		const struct source_info *info = session_source(summary->session, i)->info;
 
 		if (info->damage)
 			warning("%s: %s; the results are partial", escaped(info->name).text,

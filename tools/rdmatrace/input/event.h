@@ -110,6 +110,7 @@ struct event {
 
 	/* Set by the session, which also moves @time to the first file's clock. */
 	unsigned int host;
+	unsigned int source_index;
 	s64 own_time;
 };
 

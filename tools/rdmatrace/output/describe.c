@@ -19,7 +19,7 @@ static void add_sources(struct phrase *phrase, struct session *session)
 	unsigned int count, protocols = 0;
 	const struct coverage *family = session_coverage(session, &count);
 	enum side recorded = sides_recorded(session);
-	bool ours = false;
+	bool ours = false, in_kernel = false;
 
 	for (; count; count--, family++) {
 		if (!family->present)
@@ -28,8 +28,9 @@ static void add_sources(struct phrase *phrase, struct session *session)
 			phrase_item(phrase, "%s", protocol_name(family->protocol));
 		protocols |= BIT(family->protocol);
 		ours |= family->ours;
+		in_kernel |= protocol_info(family->protocol)->in_kernel;
 	}
-	if (recorded && protocols & (BIT(PROTOCOL_NFS) | BIT(PROTOCOL_RNBD)))
+	if (recorded && in_kernel)
 		phrase_item(phrase, "%s", sides[recorded]);
 	if (protocols)
 		phrase_item(phrase, "%s events", ours ? "rdmatrace's" : "stock");
@@ -73,29 +74,29 @@ static void add_filter(struct phrase *phrase, const struct summary *summary)
 			   plural(summary->findings_hidden));
 }
 
-static void add_clock_kind(struct phrase *phrase, const struct host *host)
+static void add_clock_kind(struct phrase *phrase, const struct placed_source *source)
 {
-	const char *name = host->info->name;
+	const char *name = source->info->name;
 
-	if (host->info->clock == CLOCK_ORDER_ONLY)
+	if (source->info->clock == CLOCK_ORDER_ONLY)
 		phrase_add(phrase, "%s has a counter for a clock, which gives order but no time",
 			   safe(name).text);
-	else if (host->info->clock == CLOCK_TICKS && host->has_time && host->ticks_per_ns > 0)
+	else if (source->info->clock == CLOCK_TICKS && source->host->has_time && source->ticks_per_ns > 0)
 		phrase_add(phrase, "%s counts ticks, not time; measured at %.1f MHz",
-			   safe(name).text, host->ticks_per_ns * 1000);
-	else if (host->info->clock == CLOCK_TICKS)
+			   safe(name).text, source->ticks_per_ns * 1000);
+	else if (source->info->clock == CLOCK_TICKS)
 		phrase_add(phrase, "%s counts ticks, not time, at a rate that it does not give",
 			   safe(name).text);
-	if (*phrase->text && !host->has_time)
+	if (*phrase->text && !source->host->has_time)
 		phrase_add(phrase, "; record with -C mono to get stages");
 }
 
-static void add_clock_offset(struct phrase *phrase, const struct host *host,
-			     const struct host *first)
+static void add_clock_offset(struct phrase *phrase, const struct placed_source *source,
+			     const struct placed_source *first)
 {
-	s64 offset = host->clock_offset_ns;
+	s64 offset = source->clock_offset_ns;
 
-	phrase_add(phrase, "%s ", safe(host->info->name).text);
+	phrase_add(phrase, "%s ", safe(source->info->name).text);
 	if (!known(offset)) {
 		phrase_add(phrase, "shares no request with %s, so their clocks cannot be lined up",
 			   safe(first->info->name).text);
@@ -103,10 +104,10 @@ static void add_clock_offset(struct phrase *phrase, const struct host *host,
 	}
 	phrase_add(phrase, "is %s s %s %s", format_timestamp(offset < 0 ? -offset : offset).text,
 		   offset < 0 ? "behind" : "ahead of", safe(first->info->name).text);
-	if (known(host->clock_error_ns))
-		phrase_item(phrase, "give or take %s", format_duration(host->clock_error_ns).text);
-	if (fabs(host->clock_drift_ppm) >= 0.05)
-		phrase_item(phrase, "drifting %+.1f ppm", host->clock_drift_ppm);
+	if (known(source->clock_error_ns))
+		phrase_item(phrase, "give or take %s", format_duration(source->clock_error_ns).text);
+	if (fabs(source->clock_drift_ppm) >= 0.05)
+		phrase_item(phrase, "drifting %+.1f ppm", source->clock_drift_ppm);
 }
 
 void describe_trace(FILE *out, field_printer print, const struct summary *summary)
@@ -131,9 +132,9 @@ void describe_trace(FILE *out, field_printer print, const struct summary *summar
 		phrase_add(&line, "%s; some are left out", session_limit_passed(session));
 	print_phrase(out, print, "Limit", &line);
 
-	for (unsigned int i = 0; i < session_host_count(session); i++) {
-		const struct host *host = session_host(session, i);
-		const struct source_info *info = host->info;
+	for (unsigned int i = 0; i < session_source_count(session); i++) {
+		const struct placed_source *source = session_source(session, i);
+		const struct source_info *info = source->info;
 
 		if (info->damage)
 			phrase_add(&line, "%s: %s", safe(info->name).text, safe(info->damage).text);
@@ -147,10 +148,10 @@ void describe_trace(FILE *out, field_printer print, const struct summary *summar
 			phrase_add(&line, "%s has %s fewer events than its header says",
 				   safe(info->name).text, format_count(info->missing_events).text);
 		print_phrase(out, print, "Excerpt", &line);
-		add_clock_kind(&line, host);
+		add_clock_kind(&line, source);
 		print_phrase(out, print, "Clock", &line);
 		if (i)
-			add_clock_offset(&line, host, session_host(session, 0));
+			add_clock_offset(&line, source, session_source(session, 0));
 		print_phrase(out, print, "Clock", &line);
 	}
 	add_filter(&line, summary);
@@ -161,16 +162,16 @@ void describe_files(FILE *out, field_printer print, const struct session *sessio
 {
 	struct phrase line = {};
 
-	for (unsigned int i = 0; i < session_host_count(session); i++) {
-		const struct host *host = session_host(session, i);
+	for (unsigned int i = 0; i < session_source_count(session); i++) {
+		const struct placed_source *source = session_source(session, i);
 
-		phrase_add(&line, "%s: %s", safe(host->info->name).text, host->info->format);
-		if (host->info->kernel)
-			phrase_item(&line, "Linux %s", host->info->kernel);
-		phrase_item(&line, "%s event%s", format_count(host->info->events).text,
-			    plural(host->info->events));
+		phrase_add(&line, "%s: %s", safe(source->info->name).text, source->info->format);
+		if (source->info->kernel)
+			phrase_item(&line, "Linux %s", source->info->kernel);
+		phrase_item(&line, "%s event%s", format_count(source->info->events).text,
+			    plural(source->info->events));
 		print_phrase(out, print, "File", &line);
-		for (const struct fact *fact = host->facts; fact; fact = fact->next) {
+		for (const struct fact *fact = source->host->facts; fact; fact = fact->next) {
 			phrase_add(&line, "%s: %s", safe(fact->name).text, safe(fact->value).text);
 			print_phrase(out, print, "", &line);
 		}

@@ -49,7 +49,7 @@ static void write_head(FILE *out, const struct summary *summary)
 	      "<meta http-equiv=\"Content-Security-Policy\"\n"
 	      " content=\"default-src 'none'; style-src 'unsafe-inline'\">\n", out);
 	fprintf(out, "<title>rdmatrace: %s, ", verdict.word);
-	html_text(out, safe(session_host(summary->session, 0)->info->name).text);
+	html_text(out, safe(session_source(summary->session, 0)->info->name).text);
 	fprintf(out, "</title>\n<style>\n%s</style>\n</head>\n<body>\n", html_style);
 	fprintf(out, "<h1 id=\"verdict\" class=\"%s\"><b>%s</b> ",
 		verdict.style == STYLE_GOOD ? "good" : tone, verdict.word);

@@ -70,7 +70,7 @@ static json_object *run_json(const struct summary *summary)
 {
 	json_object *run = json_new_object();
 
-	json_set(run, "file", json_name(session_host(summary->session, 0)->info->name));
+	json_set(run, "file", json_name(session_source(summary->session, 0)->info->name));
 	json_set(run, "partial", json_flag(summary->partial));
 	json_set(run, "events", json_count(summary->events));
 	return with_counts(run, &summary->statistics.total);

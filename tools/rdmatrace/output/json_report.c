@@ -133,13 +133,14 @@ static json_object *coverage_json(struct session *session)
 	return coverage;
 }
 
-static json_object *host_json(const struct host *host)
+static json_object *source_json(const struct placed_source *source)
 {
 	static const char *const clocks[] = {
 		[CLOCK_NANOSECONDS] = "nanoseconds",
 		[CLOCK_TICKS] = "ticks",
 		[CLOCK_ORDER_ONLY] = "order",
 	};
+	const struct host *host = source->host;
 	json_object *row = json_new_object(), *facts = json_new_array();
 
 	for (const struct fact *fact = host->facts; fact; fact = fact->next) {
@@ -149,21 +150,21 @@ static json_object *host_json(const struct host *host)
 		json_set(pair, "value", json_name(fact->value));
 		json_append(facts, pair);
 	}
-	json_set(row, "file", json_name(host->info->name));
-	json_set(row, "format", json_word(host->info->format));
-	json_set(row, "kernel", json_word(host_fact(host, "kernel") ?: host->info->kernel));
-	json_set(row, "events", json_count(host->info->events));
-	json_set(row, "skipped_lines", json_count(host->info->skipped_lines));
-	json_set(row, "missing_events", json_count(host->info->missing_events));
-	json_set(row, "damage", json_name(host->info->damage));
-	json_set(row, "clock", json_word(clocks[host->info->clock]));
+	json_set(row, "file", json_name(source->info->name));
+	json_set(row, "format", json_word(source->info->format));
+	json_set(row, "kernel", json_word(host_fact(host, "kernel") ?: source->info->kernel));
+	json_set(row, "events", json_count(source->info->events));
+	json_set(row, "skipped_lines", json_count(source->info->skipped_lines));
+	json_set(row, "missing_events", json_count(source->info->missing_events));
+	json_set(row, "damage", json_name(source->info->damage));
+	json_set(row, "clock", json_word(clocks[source->info->clock]));
 	json_set(row, "has_time", json_flag(host->has_time));
 	json_set(row, "ticks_per_ns",
-		 host->ticks_per_ns > 0 ? json_decimal(host->ticks_per_ns, "%.6f") : NULL);
-	json_set(row, "clock_offset_ns", json_number(host->clock_offset_ns));
-	json_set(row, "clock_error_ns", json_number(host->clock_error_ns));
-	json_set(row, "clock_drift_ppm", known(host->clock_offset_ns) ?
-		 json_decimal(host->clock_drift_ppm, "%.3f") : NULL);
+		 source->ticks_per_ns > 0 ? json_decimal(source->ticks_per_ns, "%.6f") : NULL);
+	json_set(row, "clock_offset_ns", json_number(source->clock_offset_ns));
+	json_set(row, "clock_error_ns", json_number(source->clock_error_ns));
+	json_set(row, "clock_drift_ppm", known(source->clock_offset_ns) ?
+		 json_decimal(source->clock_drift_ppm, "%.3f") : NULL);
 	json_set(row, "wall_offset_ns", json_number(host->wall_offset_ns));
 	json_set(row, "facts", facts);
 	return row;
@@ -278,8 +279,8 @@ void json_write_report(FILE *out, const struct summary *summary)
 	json_member(&document, "coverage", coverage_json(session));
 
 	json_begin_rows(&document, "hosts");
-	for (unsigned int i = 0; i < session_host_count(session); i++)
-		json_row(&document, host_json(session_host(session, i)));
+	for (unsigned int i = 0; i < session_source_count(session); i++)
+		json_row(&document, source_json(session_source(session, i)));
 	json_end_rows(&document);
 
 	json_set(requests, "both_sides", json_count(statistics->total.both_sides));

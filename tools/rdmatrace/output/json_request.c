@@ -65,7 +65,7 @@ static json_object *events_json(const struct request *request)
 		json_object *row = json_new_object();
 
 		json_set(row, "time_ns", json_number(event->time));
-		json_set(row, "host", json_count(event->host));
+		json_set(row, "host", json_count(event->source));
 		json_set(row, "name", json_word(event->name));
 		json_set(row, "process", json_name(event->process));
 		json_set(row, "pid", json_number(event->pid));

@@ -108,9 +108,9 @@ static void learn_connection(const struct connection *connection)
 	learn(SECRET_DEVICE, connection->client_device);
 	learn(SECRET_DEVICE, connection->server_device);
 	/* An NFS connection's label is only its version. */
-	if (connection->protocol == PROTOCOL_RNBD)
+	if (protocol_info(connection->protocol)->label_is_private)
 		learn(SECRET_NAME, connection->label);
-	else if (connection->protocol != PROTOCOL_NFS)
+	else if (!protocol_info(connection->protocol)->in_kernel)
 		learn_process(connection->label);
 }
 
@@ -183,12 +183,12 @@ void redact_learn_session(const struct session *session)
 		return;
 	for (struct connection *each = session_connections(session); each; each = each->next)
 		learn_connection(each);
-	for (unsigned int i = 0; i < session_host_count(session); i++) {
-		const struct host *host = session_host(session, i);
+	for (unsigned int i = 0; i < session_source_count(session); i++) {
+		const struct placed_source *source = session_source(session, i);
 
-		if (strcmp(host->info->name, "-") != 0)
-			learn(SECRET_FILE, host->info->name);
-		for (const struct fact *fact = host->facts; fact; fact = fact->next)
+		if (strcmp(source->info->name, "-") != 0)
+			learn(SECRET_FILE, source->info->name);
+		for (const struct fact *fact = source->host->facts; fact; fact = fact->next)
 			learn_fact(fact);
 	}
 }

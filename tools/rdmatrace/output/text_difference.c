@@ -97,7 +97,7 @@ static void print_run(FILE *out, const char *label, const struct summary *summar
 	const struct tally *total = &summary->statistics.total;
 
 	print_field(out, label, "%s: %s completed, %s failed, %s pending, %s resent; max %s",
-		    safe(session_host(summary->session, 0)->info->name).text,
+		    safe(session_source(summary->session, 0)->info->name).text,
 		    format_count(total->completed).text, format_count(total->errors).text,
 		    format_count(total->pending).text, format_count(total->retransmits).text,
 		    format_duration(histogram_max(&total->latency)).text);

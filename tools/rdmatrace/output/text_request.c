@@ -91,21 +91,21 @@ static void print_spans(FILE *out, const struct request *request)
 
 static void print_events(FILE *out, const struct session *session, const struct request *request)
 {
-	bool several_files = session_host_count(session) > 1;
+	bool several_files = session_source_count(session) > 1;
 	struct table table = {};
 
 	table_columns(&table, several_files ? ">time|>after|file" : ">time|>after");
 	table_columns(&table, "process|event|fields");
 	for (const struct request_event *event = request->events; event; event = event->next) {
-		const struct host *host = session_host(session, event->host);
-		s64 time = host->has_time ? event->time : UNKNOWN;
+		const struct placed_source *source = session_source(session, event->source);
+		s64 time = source->host->has_time ? event->time : UNKNOWN;
 		const char *name = event->process;
 		struct phrase process = {};
 
 		table_text(&table, format_timestamp(time).text);
 		table_duration(&table, time_between(request->start_ns, time));
 		if (several_files)
-			table_text(&table, basename(safe(host->info->name).text));
+			table_text(&table, basename(safe(source->info->name).text));
 		if (!name && event->pid == request->pid)
 			name = request->process;
 		phrase_add(&process, "%s-%d", safe(name ?: "?").text, event->pid);

@@ -122,8 +122,7 @@ struct phrase missing_family(struct session *session, const struct coverage *fam
 	if (family->side == SIDE_CLIENT || family->side == SIDE_SERVER)
 		phrase_add(&phrase, " on the %s", side_name(family->side));
 	/* Some stock events of the same name say less, and some can crash the host. */
-	if (family->ours && family->protocol != PROTOCOL_VERBS &&
-	    family->protocol != PROTOCOL_FABRIC)
+	if (family->ours && protocol_info(family->protocol)->in_kernel)
 		phrase_add(&phrase, ", with rdmatrace's modules only");
 	phrase_add(&phrase, ": %s", family->adds);
 	return phrase;
@@ -151,8 +150,8 @@ struct phrase show_command(const struct session *session, const char *id)
 	struct phrase phrase = {};
 
 	phrase_add(&phrase, "rdmatrace show %s", id);
-	for (unsigned int i = 0; i < session_host_count(session); i++)
-		add_quoted(&phrase, safe(session_host(session, i)->info->name).text);
+	for (unsigned int i = 0; i < session_source_count(session); i++)
+		add_quoted(&phrase, safe(session_source(session, i)->info->name).text);
 	return phrase;
 }
 

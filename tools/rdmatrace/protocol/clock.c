@@ -67,8 +67,8 @@ static void measure_ticks(struct session *session, unsigned int index)
 	session->tick_samples = NULL;
 	source_rewind(file->source);
 	if (samples.count) {
-		file->host.ticks_per_ns = median(samples.ticks_per_ns, samples.count);
-		file->host.has_time = true;
+		file->placed.ticks_per_ns = median(samples.ticks_per_ns, samples.count);
+		file->placed.host->has_time = true;
 	}
 }
 
@@ -167,11 +167,11 @@ static void place(struct file *file, struct survey *survey, const struct clock_f
 	struct file in_ns = { .clock = { fit->offset_ns, fit->pivot_ns, fit->drift } };
 
 	file->clock = in_ns.clock;
-	file->host.clock_offset_ns = fit->offset_ns;
-	file->host.clock_error_ns = fit->error_ns;
-	file->host.clock_drift_ppm = fit->drift * 1e6;
-	if (known(file->host.wall_offset_ns))
-		file->host.wall_offset_ns += fit->offset_ns;
+	file->placed.clock_offset_ns = fit->offset_ns;
+	file->placed.clock_error_ns = fit->error_ns;
+	file->placed.clock_drift_ppm = fit->drift * 1e6;
+	if (known(file->placed.host->wall_offset_ns))
+		file->placed.host->wall_offset_ns += fit->offset_ns;
 	for (size_t i = 0; i < survey->count; i++) {
 		survey->sightings[i].from_ns = file_time(&in_ns, survey->sightings[i].from_ns);
 		survey->sightings[i].to_ns = file_time(&in_ns, survey->sightings[i].to_ns);
@@ -197,11 +197,11 @@ static bool place_by_requests(struct session *session, struct survey *surveys,
 			fit = clock_fit(bounds, count);
 			session->clock_slack_ns = max64(session->clock_slack_ns,
 							SLACK_MIN_NS + SLACK_ERRORS * fit.error_ns);
-			inherited = session->files[by].host.clock_error_ns;
+			inherited = session->files[by].placed.clock_error_ns;
 			fit.error_ns = known(inherited) ? fit.error_ns + inherited : UNKNOWN;
 			place(&session->files[own], &surveys[own], &fit);
-			if (!known(session->files[by].host.clock_offset_ns))
-				session->files[own].host.clock_offset_ns = UNKNOWN;
+			if (!known(session->files[by].placed.clock_offset_ns))
+				session->files[own].placed.clock_offset_ns = UNKNOWN;
 			return true;
 		}
 	}
@@ -212,16 +212,16 @@ static bool place_by_requests(struct session *session, struct survey *surveys,
 static void place_by_wall_clock(struct session *session, unsigned int index, struct survey *survey)
 {
 	struct file *file = &session->files[index];
-	s64 first = session->files->host.wall_offset_ns;
-	bool dated = known(first) && known(file->host.wall_offset_ns);
+	s64 first = session->files->placed.host->wall_offset_ns;
+	bool dated = known(first) && known(file->placed.host->wall_offset_ns);
 	struct clock_fit fit = {
-		.offset_ns = dated ? first - file->host.wall_offset_ns : 0,
+		.offset_ns = dated ? first - file->placed.host->wall_offset_ns : 0,
 		.error_ns = UNKNOWN,
 	};
 
 	place(file, survey, &fit);
 	if (!dated)
-		file->host.clock_offset_ns = UNKNOWN;
+		file->placed.clock_offset_ns = UNKNOWN;
 }
 
 static char *find_twins(const struct session *session, const struct survey *surveys)
@@ -269,7 +269,7 @@ char *clocks_align(struct session *session)
 
 		if (file->source->info.clock == CLOCK_TICKS)
 			measure_ticks(session, i);
-		if (file->host.has_time)
+		if (file->placed.host->has_time)
 			continue;
 		if (session->file_count > 1)
 			return xasprintf("%s: its trace clock gives order but no time, so it can "

@@ -78,6 +78,8 @@ struct host *session_edit_host(struct session *session, unsigned int index);
 void session_set_fact(struct session *session, unsigned int host, const char *name,
 		      const char *value);
 
+void session_measure(struct session *session, const struct measurement *measurement);
+
 /* Measures a clock of ticks: the kernel says that @ticks of it took @ns. */
 void session_time_sample(struct session *session, s64 ticks, s64 ns);
 

@@ -3,20 +3,8 @@
 #include <assert.h>
 #include <string.h>
 
-#include "protocol/nfs/nfs.h"
 #include "protocol/recording.h"
-#include "protocol/rnbd/rnbd.h"
 #include "protocol/state.h"
-#include "protocol/user/user.h"
-
-/* A row for each protocol, and for whatever else reads events. */
-static const struct protocol *const readers[] = {
-	&nfs_protocol,
-	&rnbd_protocol,
-	&user_protocol,
-	&recording_protocol,
-	NULL,
-};
 
 /* Input delivers an event once, so a second reader of it follows the first. */
 static bool follow(struct registry *registry, const struct event_spec *spec, struct route route)
@@ -77,21 +65,25 @@ static void add_family(struct registry *registry, const struct event_family *fam
 	registry->families[registry->family_count++] = family;
 }
 
+static void add_reader(struct registry *registry, const struct protocol *reader)
+{
+	for (unsigned int i = 0; i < registry->reader_count; i++)
+		if (registry->readers[i] == reader)
+			return;
+	for (const struct event_family *const *family = reader->families; *family; family++)
+		add_family(registry, *family);
+	registry->readers[registry->reader_count++] = reader;
+}
+
 const struct registry *registry_get(void)
 {
 	static struct registry registry;
 
-	static_assert(ARRAY_SIZE(readers) <= READERS_MAX, "raise READERS_MAX");
-	if (registry.readers)
+	if (registry.reader_count)
 		return &registry;
-
-	registry.readers = readers;
-	for (; readers[registry.reader_count]; registry.reader_count++) {
-		const struct event_family *const *family = readers[registry.reader_count]->families;
-
-		while (*family)
-			add_family(&registry, *family++);
-	}
+	for (enum protocol_id id = 0; id < PROTOCOL_COUNT; id++)
+		add_reader(&registry, protocol_info(id)->reader);
+	add_reader(&registry, &recording_protocol);
 	return &registry;
 }
 

@@ -9,18 +9,6 @@
 /* A request that is resent for hours must not fill the memory. */
 #define KEPT_EVENTS_MAX	2000
 
-const char *protocol_name(enum protocol_id protocol)
-{
-	static const char *const names[PROTOCOL_COUNT] = {
-		[PROTOCOL_NFS] = "nfs",
-		[PROTOCOL_RNBD] = "rnbd",
-		[PROTOCOL_VERBS] = "verbs",
-		[PROTOCOL_FABRIC] = "fabric",
-	};
-
-	return names[protocol];
-}
-
 const char *stage_name(enum stage stage)
 {
 	static const char *const names[STAGE_COUNT] = {
@@ -166,6 +154,8 @@ static void forget_times(struct request *request)
 	request->end_ns = UNKNOWN;
 	request->credit_wait_ns = 0;
 	request->mr_wait_ns = 0;
+	request->slot_wait_ns = 0;
+	request->backoff_ns = 0;
 	if (!known(request->latency_ns))
 		request->span_count = 0;
 }
@@ -214,7 +204,7 @@ void session_keep_event_in(struct session *session, struct request_event **list,
 
 	kept = xzalloc(sizeof(*kept));
 	kept->time = session->has_time ? event->time : UNKNOWN;
-	kept->host = event->host;
+	kept->source = event->source_index;
 	kept->name = event->spec->name;
 	kept->process = event_process(event);
 	kept->pid = event->pid;

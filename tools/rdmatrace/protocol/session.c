@@ -37,6 +37,7 @@ static struct session *session_alloc(unsigned int file_count)
 	struct session *session = xzalloc(sizeof(*session));
 
 	session->files = xzalloc(file_count * sizeof(*session->files));
+	session->hosts = xzalloc(file_count * sizeof(*session->hosts));
 	session->has_time = true;
 	return session;
 }
@@ -46,8 +47,10 @@ static void add_file(struct session *session, struct source *source)
 	struct file *file = &session->files[session->file_count++];
 
 	file->source = source;
-	file->host = (struct host){
-		.info = &source->info,
+	file->placed.info = &source->info;
+	file->placed.host = &session->hosts[session->host_count++];
+	*file->placed.host = (struct host){
+		.first_source = source->info.name,
 		.has_time = source->info.clock == CLOCK_NANOSECONDS,
 		.wall_offset_ns = source->info.wall_offset_ns,
 	};
@@ -55,17 +58,11 @@ static void add_file(struct session *session, struct source *source)
 
 static void close_files(struct session *session)
 {
-	for (unsigned int i = 0; i < session->file_count; i++) {
-		struct file *file = &session->files[i];
-		struct fact *fact;
-
-		while ((fact = file->host.facts)) {
-			file->host.facts = fact->next;
-			free(fact->value);
-			free(fact);
-		}
-		source_close(file->source);
-	}
+	for (unsigned int i = 0; i < session->host_count; i++)
+		host_free_facts(&session->hosts[i]);
+	for (unsigned int i = 0; i < session->file_count; i++)
+		source_close(session->files[i].source);
+	free(session->hosts);
 	free(session->files);
 	free(session);
 }
@@ -99,7 +96,7 @@ struct session *session_from_source(struct source *source)
 	struct session *session = session_alloc(1);
 
 	add_file(session, source);
-	session->has_time = session->files->host.has_time;
+	session->has_time = session->hosts->has_time;
 	start_run(session);
 	return session;
 }
@@ -125,6 +122,8 @@ void session_preview(struct session *session, unsigned int index, struct observe
 	struct session alone = {
 		.files = &session->files[index],
 		.file_count = 1,
+		.hosts = session->files[index].placed.host,
+		.host_count = 1,
 		.has_time = true,
 		.is_preview = true,
 		.tick_samples = session->tick_samples,
@@ -193,7 +192,7 @@ static void handle_loss(struct session *session, struct event *marker)
 {
 	const struct registry *registry = registry_get();
 
-	marker->lost.since = file_time(&session->files[marker->host], marker->lost.since);
+	marker->lost.since = file_time(&session->files[marker->source_index], marker->lost.since);
 	session_signal(session, &(struct signal){
 		.kind = SIGNAL_EVENTS_LOST,
 		.time_ns = marker->time,
@@ -219,7 +218,8 @@ static struct event *next_event(struct session *session)
 			file->head = source_next(file->source);
 			if (!file->head)
 				continue;
-			file->head->host = i;
+			file->head->host = file->placed.host - session->hosts;
+			file->head->source_index = i;
 			file->head->own_time = file->head->time;
 			file->head->time = file_time(file, file->head->time);
 		}
@@ -341,43 +341,42 @@ s64 session_end_ns(const struct session *session)
 	return end;
 }
 
-unsigned int session_host_count(const struct session *session)
+unsigned int session_source_count(const struct session *session)
 {
 	return session->file_count;
 }
 
+const struct placed_source *session_source(const struct session *session, unsigned int index)
+{
+	return &session->files[index].placed;
+}
+
+unsigned int session_host_count(const struct session *session)
+{
+	return session->host_count;
+}
+
 const struct host *session_host(const struct session *session, unsigned int index)
 {
-	return &session->files[index].host;
+	return &session->hosts[index];
 }
 
 struct host *session_edit_host(struct session *session, unsigned int index)
 {
-	return &session->files[index].host;
-}
-
-const char *host_fact(const struct host *host, const char *name)
-{
-	for (const struct fact *fact = host->facts; fact; fact = fact->next) {
-		if (!strcmp(fact->name, name))
-			return fact->value;
-	}
-	return NULL;
+	return &session->hosts[index];
 }
 
 void session_set_fact(struct session *session, unsigned int host, const char *name,
 		      const char *value)
 {
-	struct fact **link = &session->files[host].host.facts;
+	host_set_fact(&session->hosts[host], name, value);
+}
 
-	name = intern_string(name);
-	while (*link && (*link)->name != name)
-		link = &(*link)->next;
-	if (!*link)
-		*link = xzalloc(sizeof(**link));
-	free((*link)->value);
-	(*link)->name = name;
-	(*link)->value = xstrdup(value);
+void session_measure(struct session *session, const struct measurement *measurement)
+{
+	for (struct observer *each = session->run.observers; each; each = each->next)
+		if (each->measurement)
+			each->measurement(each, measurement);
 }
 
 s64 session_clock_slack(const struct session *session)

@@ -4,7 +4,8 @@
 #define RDMATRACE_PROTOCOL_SESSION_H
 
 #include "input/source.h"
-#include "protocol/model.h"
+#include "model/host.h"
+#include "model/protocol_info.h"
 
 struct session;
 
@@ -16,29 +17,10 @@ struct observer {
 	/* Once for each request, about in order of ending; pending ones last. */
 	void (*request)(struct observer *observer, const struct request *request);
 	void (*signal)(struct observer *observer, const struct signal *signal);
+	void (*measurement)(struct observer *observer, const struct measurement *measurement);
 	/* Now and then while reading. @total is 0 when unknown. */
 	void (*progress)(struct observer *observer, u64 done, u64 total);
 	struct observer *next;
-};
-
-/* What the recorder noted about a host, such as a module's version. */
-struct fact {
-	struct fact *next;
-	const char *name;
-	char *value;
-};
-
-/* One file. */
-struct host {
-	const struct source_info *info;
-	/* Its clock minus the first file's, in mid-run; UNKNOWN if nothing joins them. */
-	s64 clock_offset_ns;
-	s64 clock_error_ns;
-	double clock_drift_ppm;
-	double ticks_per_ns;		/* measured, for CLOCK_TICKS; else 0 */
-	bool has_time;			/* false if its clock gives only order */
-	s64 wall_offset_ns;		/* add to a session time for Unix time; or UNKNOWN */
-	struct fact *facts;
 };
 
 /* A family of events, and whether the trace has it. */
@@ -84,10 +66,10 @@ void session_rewind(struct session *session);
 /* Shows @observer alone each request that is in flight now. */
 void session_each_pending(struct session *session, struct observer *observer);
 
+unsigned int session_source_count(const struct session *session);
+const struct placed_source *session_source(const struct session *session, unsigned int index);
 unsigned int session_host_count(const struct session *session);
 const struct host *session_host(const struct session *session, unsigned int index);
-/* The value of one of @host's facts, or NULL. */
-const char *host_fact(const struct host *host, const char *name);
 struct connection *session_connections(const struct session *session);
 const struct mr_totals *session_mrs(const struct session *session, enum protocol_id protocol);
 /* The families of each protocol that the trace has any event of. */

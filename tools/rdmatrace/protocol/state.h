@@ -5,7 +5,8 @@
 
 #include "protocol/protocol.h"
 
-#define READERS_MAX	8
+/* The protocols, and the few readers of events that belong to none. */
+#define READERS_MAX	(PROTOCOL_COUNT + 8)
 #define FAMILIES_MAX	64
 
 /* session time = own time in ns - (offset_ns + drift * (own time - pivot_ns)) */
@@ -16,7 +17,7 @@ struct clock_map {
 };
 
 struct file {
-	struct host host;
+	struct placed_source placed;
 	struct source *source;
 	struct event *head;		/* read, and not yet handled */
 	struct clock_map clock;
@@ -27,6 +28,8 @@ struct tick_samples;
 struct session {
 	struct file *files;
 	unsigned int file_count;
+	struct host *hosts;
+	unsigned int host_count;
 	s64 clock_slack_ns;
 	bool has_time;
 	bool is_preview;
@@ -60,7 +63,7 @@ struct route {
 struct registry {
 	struct event_table table;
 	struct route *routes;
-	const struct protocol *const *readers;
+	const struct protocol *readers[READERS_MAX];
 	unsigned int reader_count;
 	const struct event_family *families[FAMILIES_MAX];
 	unsigned int family_count;
@@ -82,8 +85,8 @@ static inline s64 file_time(const struct file *file, s64 time)
 
 	if (!known(time))
 		return UNKNOWN;
-	if (file->host.ticks_per_ns > 0)
-		time = (s64)((long double)time / file->host.ticks_per_ns);
+	if (file->placed.ticks_per_ns > 0)
+		time = (s64)((long double)time / file->placed.ticks_per_ns);
 	if (map->drift != 0)
 		time -= (s64)(map->drift * (double)(time - map->pivot_ns));
 	return time - map->offset_ns;

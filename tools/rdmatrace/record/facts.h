@@ -6,7 +6,7 @@
 #ifndef RDMATRACE_RECORD_FACTS_H
 #define RDMATRACE_RECORD_FACTS_H
 
-#include "protocol/model.h"
+#include "model/model.h"
 #include "record/tracer.h"
 
 /* Writes every fact, and replays the live connections. A trace may begin here. */

@@ -30,10 +30,10 @@ bool review_open(struct review *review, const char *path, const char *peer)
 	summary_settle(summary, review->diagnosis);
 	if (session_limit_passed(summary->session))
 		warning("%s; the counts are partial", session_limit_passed(summary->session));
-	if (!session_host(summary->session, 0)->info->damage)
+	if (!session_source(summary->session, 0)->info->damage)
 		return true;
 	warning("the recording is damaged: %s",
-		escaped(session_host(summary->session, 0)->info->damage).text);
+		escaped(session_source(summary->session, 0)->info->damage).text);
 	review_close(review);
 	return false;
 }

@@ -29,8 +29,8 @@ static s64 read_copy(const u8 *bytes, size_t size, bool *damaged)
 	session = session_open(&path, 1, false, &error);
 	if (session) {
 		session_run(session);
-		events = session_host(session, 0)->info->events;
-		*damaged = session_host(session, 0)->info->damage;
+		events = session_source(session, 0)->info->events;
+		*damaged = session_source(session, 0)->info->damage;
 		session_close(session);
 	}
 	free(error);

@@ -176,8 +176,8 @@ static s64 events_lost(const struct session *session)
 {
 	u64 lost = 0;
 
-	for (unsigned int i = 0; i < session_host_count(session); i++)
-		lost += session_host(session, i)->info->lost_events;
+	for (unsigned int i = 0; i < session_source_count(session); i++)
+		lost += session_source(session, i)->info->lost_events;
 	return (s64)lost;
 }
 

@@ -141,7 +141,7 @@ void rnbd_warn_uncounted(struct rnbd *rnbd)
 		    (!host->client_path && session_saw_rdma(rnbd->session)))
 			continue;
 		warning("%s: %llu block I/O%s not counted, as on disk %u:%u: %s %s",
-			session_host(rnbd->session, i)->info->name, host->uncounted,
+			session_host(rnbd->session, i)->first_source, host->uncounted,
 			plural(host->uncounted), dev_major(host->uncounted_dev),
 			dev_minor(host->uncounted_dev), "nothing shows whether it is RNBD's.",
 			"Add the server's trace, or give --rnbd-major from /proc/devices");

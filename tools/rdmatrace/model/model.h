@@ -6,17 +6,16 @@
  * Times are nanoseconds on the first file's clock. Any s64 may be UNKNOWN, and
  * any name NULL. Names are interned, and come from the trace: escape them.
  */
-#ifndef RDMATRACE_PROTOCOL_MODEL_H
-#define RDMATRACE_PROTOCOL_MODEL_H
+#ifndef RDMATRACE_MODEL_MODEL_H
+#define RDMATRACE_MODEL_MODEL_H
 
 #include "lib/address.h"
 #include "lib/base.h"
 
 enum protocol_id {
-	PROTOCOL_NFS,
-	PROTOCOL_RNBD,
-	PROTOCOL_VERBS,
-	PROTOCOL_FABRIC,
+#define PROTOCOL(id, info) id,
+#include "model/protocol_list.h"
+#undef PROTOCOL
 	PROTOCOL_COUNT
 };
 
@@ -56,7 +55,7 @@ struct connection {
 	struct connection *next;
 	unsigned int number;		/* from 1, in order of appearance */
 	enum protocol_id protocol;
-	unsigned int host;		/* the file that showed it first */
+	unsigned int host;		/* the one that showed it first */
 	enum side sides;
 	/*
 	 * Set once this turns out to be the other end of an earlier connection.
@@ -92,6 +91,14 @@ enum request_flag {
 	REQUEST_FLUSHED		= 1 << 6,	/* failed because its connection did */
 };
 
+/* A server's reason for telling the client to try again. */
+enum deferral {
+	DEFERRAL_NONE,
+	DEFERRAL_DELAY,
+	DEFERRAL_JUKEBOX,
+	DEFERRAL_GRACE,
+};
+
 enum chunk_kind {
 	CHUNK_READ,
 	CHUNK_WRITE,
@@ -113,7 +120,7 @@ struct span {
 struct request_event {
 	struct request_event *prev, *next;
 	s64 time;
-	unsigned int host;
+	unsigned int source;		/* its index in the session */
 	const char *name;
 	const char *process;
 	s32 pid;
@@ -144,6 +151,11 @@ struct request {
 	s64 stage_ns[STAGE_COUNT];	/* the spans summed; UNKNOWN if it has none */
 	s64 credit_wait_ns;		/* parts of STAGE_CLIENT_QUEUE, or 0 */
 	s64 mr_wait_ns;
+	s64 slot_wait_ns;		/* for an NFSv4.1 session slot */
+	/* Part of STAGE_RETRY: tries that the server turned away, and the pauses after them. */
+	s64 backoff_ns;
+	enum deferral deferral;		/* why it did */
+	unsigned int deferrals;		/* how often */
 
 	unsigned int attempts;		/* times sent */
 	unsigned int executions;	/* times the server ran it, where seen */
@@ -153,6 +165,10 @@ struct request {
 	s64 file_hash;			/* of the file handle: all that a server shows */
 	const char *process;
 	s32 pid;			/* 0 when unknown */
+	s32 tid;			/* its thread, where the trace tells the two apart */
+	const char *user, *job;
+	const char *mount, *export, *file;
+	unsigned int host;		/* the client, or the server if only that was recorded */
 	unsigned int mrs;
 	struct chunk chunks[CHUNK_KINDS];
 
@@ -200,6 +216,27 @@ struct signal {
 	const char *detail;		/* a phrase for people; valid during the call */
 };
 
+enum measurement_kind {
+	MEASURED_PORT_COUNTER,	/* @name rose by @value on port @object */
+	MEASURED_MOUNT_COUNTER,	/* the same, on the mount at @object */
+	MEASURED_PORT_UP,	/* @value is 1 while @object is active, else 0 */
+	MEASURED_PORT_RATE,	/* of @object, in bits a second */
+	MEASURED_CPU_PRESSURE,	/* ns in which some task waited for a processor */
+	MEASURED_IO_PRESSURE,	/* ns in which some task waited for I/O */
+	MEASURED_LATE_WAKEUP,	/* the recorder should have run from @since_ns on, and did not */
+	MEASURED_IN_FLIGHT,	/* requests that the server or disk @object holds */
+};
+
+/* A number that was read from a host, beside its events. */
+struct measurement {
+	enum measurement_kind kind;
+	unsigned int host;
+	s64 since_ns, time_ns;		/* the span that @value covers; equal for a state */
+	const char *object;		/* "mlx5_0/1", "/home"; NULL for the whole host */
+	const char *name;		/* of a counter */
+	s64 value;
+};
+
 struct mr_totals {
 	u64 created, destroyed;
 	u64 registered, released;
@@ -217,7 +254,6 @@ struct connection_name {
 	char text[640];
 };
 
-const char *protocol_name(enum protocol_id protocol);
 const char *stage_name(enum stage stage);
 const char *outcome_name(enum outcome outcome);
 const char *connection_state_name(enum connection_state state);

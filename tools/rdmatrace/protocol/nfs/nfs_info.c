@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/protocol_info.h"
+#include "protocol/nfs/nfs.h"
+
+const struct protocol_info nfs_info = {
+	.name = "nfs",
+	.reader = &nfs_protocol,
+	.in_kernel = true,
+	.has_chunks = true,
+	.has_server_threads = true,
+};

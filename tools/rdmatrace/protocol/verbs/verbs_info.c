@@ -1,0 +1,8 @@
+// SPDX-License-Identifier: GPL-2.0
+#include "model/protocol_info.h"
+#include "protocol/user/user.h"
+
+const struct protocol_info verbs_info = {
+	.name = "verbs",
+	.reader = &user_protocol,
+};
