@@ -6,19 +6,6 @@
 /* About 5 MB of histograms, over all intervals. */
 #define INTERVAL_BUCKETS_MAX	(1 << 19)
 
-const char *group_by_name(enum group_by by)
-{
-	static const char *const names[BY_COUNT] = {
-		[BY_OP] = "op",
-		[BY_PEER] = "peer",
-		[BY_CONNECTION] = "connection",
-		[BY_DEVICE] = "device",
-		[BY_PROCESS] = "process",
-	};
-
-	return names[by];
-}
-
 enum stage longest_stage(const s64 stage_ns[STAGE_COUNT])
 {
 	enum stage longest = STAGE_COUNT;
@@ -196,18 +183,6 @@ static void add_to_interval(struct statistics *statistics, const struct request 
 		widen_intervals(statistics);
 }
 
-/* The disk where the protocol has one, and else the RDMA device. */
-static const char *device_of(const struct request *request, const struct connection *connection)
-{
-	const char *adapter = NULL;
-
-	if (connection)
-		adapter = connection->client_device ?: connection->server_device;
-	if (protocol_info(request->protocol)->serves_disks)
-		return request->device ?: adapter;
-	return adapter ?: request->device;
-}
-
 static void add_to_named(struct statistics *statistics, const char *name,
 			 const struct request *request)
 {
@@ -223,12 +198,8 @@ void statistics_add(struct statistics *statistics, const struct request *request
 	if (!statistics->without_connections)
 		tally_add(&get_group(&statistics->connections, GROUPS_MAX, NULL, connection,
 				     0)->tally, request);
-	if (statistics->by == BY_OP)
-		add_to_named(statistics, intern_string(request->op), request);
-	else if (statistics->by == BY_DEVICE)
-		add_to_named(statistics, device_of(request, connection), request);
-	else if (statistics->by == BY_PROCESS)
-		add_to_named(statistics, request->process, request);
+	if (statistics->by == BY_OP || statistics->by == BY_DEVICE || statistics->by == BY_PROCESS)
+		add_to_named(statistics, who_of(request, statistics->by).name, request);
 	if (statistics->interval_ns && known(request_time(request)))
 		add_to_interval(statistics, request);
 }

@@ -4,8 +4,8 @@
 #define RDMATRACE_ANALYSIS_STATISTICS_H
 
 #include "analysis/histogram.h"
+#include "analysis/who.h"
 #include "lib/hash.h"
-#include "model/protocol_info.h"
 
 /* Past these, new names share one row. */
 #define OPERATIONS_MAX	256
@@ -13,16 +13,6 @@
 #define OTHERS_NAME	"(other)"
 
 #define INTERVALS_MAX	16384
-
-enum group_by {
-	BY_NOTHING,
-	BY_OP,
-	BY_PEER,
-	BY_CONNECTION,
-	BY_DEVICE,
-	BY_PROCESS,
-	BY_COUNT
-};
 
 struct tally {
 	u64 completed, pending, errors, retransmits, both_sides;
@@ -73,8 +63,6 @@ const struct tally *statistics_connection(const struct statistics *statistics,
 
 /* The stage that took the most of these times, or STAGE_COUNT if none took any. */
 enum stage longest_stage(const s64 stage_ns[STAGE_COUNT]);
-
-const char *group_by_name(enum group_by by);
 
 /* When a request counts as having happened: its start, or failing that its end. */
 static inline s64 request_time(const struct request *request)

@@ -86,7 +86,7 @@ static bool parse_bound(const char *text, struct time_bound *bound)
 
 static bool parse_key(const char *text, enum group_by *by)
 {
-	for (*by = BY_OP; *by < BY_COUNT; ++*by) {
+	for (*by = BY_OP; *by <= BY_PROCESS; ++*by) {
 		if (!strcmp(text, group_by_name(*by)))
 			return true;
 	}
