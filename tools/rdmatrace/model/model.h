@@ -11,6 +11,7 @@
 
 #include "lib/address.h"
 #include "lib/base.h"
+#include "model/cause.h"
 
 enum protocol_id {
 #define PROTOCOL(id, info) id,
@@ -201,8 +202,10 @@ enum signal_kind {
 	SIGNAL_PROTOCOL_ERROR,
 	SIGNAL_FAILOVER,	/* @count requests left @connection for another path */
 	SIGNAL_MR_LEAK,		/* @count MRs */
-	SIGNAL_POST_FAILED,	/* @cause: "queue_full", "too_many_sges", "eagain", ... */
+	SIGNAL_POST_FAILED,
+	SIGNAL_CALLBACK_DOWN,	/* @count callbacks failed, or rebinds were made */
 	SIGNAL_EVENTS_LOST,	/* @count of them, from @since_ns on */
+	SIGNAL_BLIND_SPOT,	/* @detail names the event, and what cannot be concluded */
 };
 
 struct signal {
@@ -212,7 +215,7 @@ struct signal {
 	struct connection *connection;	/* may be NULL */
 	enum side side;
 	s64 count;
-	const char *cause;		/* a lasting lower_case word for scripts */
+	enum cause cause;
 	const char *detail;		/* a phrase for people; valid during the call */
 };
 

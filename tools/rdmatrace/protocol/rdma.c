@@ -67,6 +67,24 @@ const char *wc_status_name(s64 status)
 	return name_or_number(symbol_name(wc_statuses, status), "status", status);
 }
 
+enum cause completion_cause(s64 status)
+{
+	switch (status) {
+	case WC_LOCAL_LENGTH:
+		return CAUSE_LOCAL_LENGTH;
+	case WC_LOCAL_PROTECTION:
+		return CAUSE_LOCAL_PROTECTION;
+	case WC_REMOTE_ACCESS:
+		return CAUSE_REMOTE_ACCESS;
+	case WC_RETRY_EXCEEDED:
+		return CAUSE_RETRY_EXCEEDED;
+	case WC_RNR_RETRY_EXCEEDED:
+		return CAUSE_RNR_RETRY_EXCEEDED;
+	default:
+		return CAUSE_COMPLETION_ERROR;
+	}
+}
+
 const char *cm_event_name(s64 event)
 {
 	return name_or_number(symbol_name(cm_events, event), "CM event", event);

@@ -4,10 +4,15 @@
 #define RDMATRACE_PROTOCOL_RDMA_H
 
 #include "input/event.h"
+#include "model/cause.h"
 
-#define WC_SUCCESS	0
-#define WC_LOCAL_LENGTH	1
-#define WC_FLUSHED	5
+#define WC_SUCCESS		0
+#define WC_LOCAL_LENGTH		1
+#define WC_LOCAL_PROTECTION	4
+#define WC_FLUSHED		5
+#define WC_REMOTE_ACCESS	10
+#define WC_RETRY_EXCEEDED	12
+#define WC_RNR_RETRY_EXCEEDED	13
 
 enum cm_event {
 	CM_ADDR_RESOLVED,
@@ -38,6 +43,9 @@ const char *cm_event_name(s64 event);
 const char *qp_event_name(s64 event);
 const char *reject_reason_text(s64 reason);
 const char *errno_name(s64 error);	/* of either sign */
+
+/* For the SIGNAL_COMPLETION_ERROR of a work request with this status. */
+enum cause completion_cause(s64 status);
 
 /* Whether an asynchronous event leaves its queue pair unusable. */
 bool is_fatal_qp_event(s64 event);

@@ -198,8 +198,8 @@ static void handle_loss(struct session *session, struct event *marker)
 		.time_ns = marker->time,
 		.since_ns = marker->lost.since,
 		.count = marker->lost.count,
-		.cause = marker->lost.damaged ? "input_damaged" :
-			 marker->lost.wrapped ? "buffer_wrapped" : "buffer_overrun",
+		.cause = marker->lost.damaged ? CAUSE_INPUT_DAMAGED :
+			 marker->lost.wrapped ? CAUSE_BUFFER_WRAPPED : CAUSE_BUFFER_OVERRUN,
 	});
 	for (unsigned int i = 0; i < registry->reader_count; i++)
 		if (registry->readers[i]->events_lost)

@@ -102,7 +102,7 @@ static void mark(struct outage *outage, enum mark_kind kind, const struct signal
 
 	if (!mark->count++) {
 		mark->first_ns = signal->time_ns;
-		mark->cause = signal->cause;
+		mark->cause = cause_name(signal->cause);
 		mark->side = signal->side;
 	}
 	mark->last_ns = signal->time_ns;

@@ -76,7 +76,7 @@ static bool is_wrap(const char *cause)
 
 static char *describe_gap(const struct signal *signal)
 {
-	const char *what = is_wrap(signal->cause) ? "overwritten before here" : "lost";
+	const char *what = is_wrap(cause_name(signal->cause)) ? "overwritten before here" : "lost";
 
 	if (!known(signal->count))
 		return xasprintf("events %s, in an unknown number", what);
@@ -95,12 +95,12 @@ void tallies_signal(struct diagnosis *diagnosis, const struct signal *signal)
 	struct tally *tally;
 	char *gap;
 
-	if (signal->kind < SIGNAL_PROTOCOL_ERROR)
+	if (signal->kind >= ARRAY_SIZE(kinds) || !kinds[signal->kind])
 		return;
 	tally = tally_for(diagnosis->tallies, &(struct tally){
 		.kind = kinds[signal->kind],
 		.protocol = signal->connection ? signal->connection->protocol : PROTOCOL_COUNT,
-		.cause = signal->cause ? intern_string(signal->cause) : NULL,
+		.cause = cause_name(signal->cause),
 		.first_ns = signal->since_ns ? min_known(signal->since_ns, signal->time_ns) :
 					       signal->time_ns,
 		.last_ns = signal->time_ns,
@@ -113,8 +113,8 @@ void tallies_signal(struct diagnosis *diagnosis, const struct signal *signal)
 	}
 	tally->count += max64(signal->count, 0);
 	tally->uncounted |= !known(signal->count);
-	if (!is_wrap(signal->cause))
-		tally->cause = signal->cause;
+	if (!is_wrap(cause_name(signal->cause)))
+		tally->cause = cause_name(signal->cause);
 	gap = describe_gap(signal);
 	keep_example(tally->examples, EXAMPLES, signal->time_ns, gap);
 	free(gap);

@@ -94,10 +94,10 @@ void endpoint_lose(struct user_state *user, const struct process *process,
 	endpoint->lost = true;
 	if (known(endpoint_peer_closed(endpoint, now_ns))) {
 		now_ns = endpoint->peer_closed_ns;
-		user_signal(user, connection, SIGNAL_PEER_CLOSED, now_ns, NULL,
+		user_signal(user, connection, SIGNAL_PEER_CLOSED, now_ns, CAUSE_NONE,
 			    "the peer shut down its connection to endpoint %u", endpoint->id);
 	}
-	user_signal(user, connection, SIGNAL_LOST, now_ns, NULL, "endpoint %u lost its peer",
+	user_signal(user, connection, SIGNAL_LOST, now_ns, CAUSE_NONE, "endpoint %u lost its peer",
 		    endpoint->id);
 }
 
@@ -286,7 +286,7 @@ void endpoint_close(struct user_state *user, struct process *process, struct end
 	settle_endpoint(user, process, endpoint);
 	emit_pending(user, process, endpoint, now_ns, true);
 	if (!endpoint->lost)
-		user_signal(user, endpoint->connection, SIGNAL_CLOSED, now_ns, NULL,
+		user_signal(user, endpoint->connection, SIGNAL_CLOSED, now_ns, CAUSE_NONE,
 			    "endpoint %u closed", endpoint->id);
 	free_operations(user, process, endpoint);
 	HASH_DEL(process->fabric->endpoints, endpoint);

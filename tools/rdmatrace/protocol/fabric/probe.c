@@ -114,7 +114,8 @@ static void connection_error(struct user_state *user, struct process *process,
 							SIGNAL_CONNECT_FAILED;
 
 	user_signal(user, endpoint_connection(user, process, endpoint), kind, event->time,
-		    was_up ? "endpoint_error" : NULL, "%s on endpoint %u (provider error %lld)",
+		    was_up ? CAUSE_ENDPOINT_ERROR : CAUSE_NONE,
+		    "%s on endpoint %u (provider error %lld)",
 		    error_name(error), endpoint->id, event_number(event, PROVIDER_ERROR));
 	if (was_up)
 		endpoint_lose(user, process, endpoint, event->time);
@@ -157,12 +158,12 @@ static void cm_event_beneath(struct user_state *user, struct process *process,
 	} else if (type == EP_CONNECTED && upper->lost) {
 		upper->lost = false;
 		upper->peer_closed_ns = UNKNOWN;
-		user_signal(user, upper->connection, SIGNAL_CONNECTED, event->time, NULL,
+		user_signal(user, upper->connection, SIGNAL_CONNECTED, event->time, CAUSE_NONE,
 			    "endpoint %u made a new connection", upper->id);
 	} else if (type == EP_ERROR && upper->lost) {
 		user_signal(user, upper->connection,
 			    error == ECONNREFUSED ? SIGNAL_CONNECT_REJECTED : SIGNAL_CONNECT_FAILED,
-			    event->time, NULL, "%s on a connection of endpoint %u",
+			    event->time, CAUSE_NONE, "%s on a connection of endpoint %u",
 			    error_name(error), upper->id);
 	}
 }
@@ -192,7 +193,7 @@ static void cm_event(void *user, const struct event *event)
 	} else if (type == EP_CONNECTED) {
 		endpoint->connected = true;
 		user_signal(user, endpoint_connection(user, process, endpoint), SIGNAL_CONNECTED,
-			    event->time, NULL, "endpoint %u connected", endpoint->id);
+			    event->time, CAUSE_NONE, "endpoint %u connected", endpoint->id);
 	} else if (type == EP_SHUTDOWN) {
 		endpoint->peer_closed_ns = event->time;
 	} else if (type == EP_LOCAL_SHUTDOWN) {
@@ -273,7 +274,7 @@ static void op_failed(void *user, const struct event *event)
 	    !is_receive(event_number(event, KIND)))
 		endpoint_lose(user, process, endpoint, event->time);
 	user_signal(user, endpoint_connection(user, process, endpoint), SIGNAL_POST_FAILED,
-		    event->time, "refused", "endpoint %u refused %s with %s", endpoint->id,
+		    event->time, CAUSE_REFUSED, "endpoint %u refused %s with %s", endpoint->id,
 		    operation_name(event_number(event, KIND)), error_name(error));
 }
 
@@ -389,7 +390,7 @@ static void completion_error(void *user, const struct event *event)
 		if (broken && !endpoint->closing) {
 			user_signal(user, endpoint->connection,
 				    error == ECANCELED ? SIGNAL_FLUSH : SIGNAL_COMPLETION_ERROR,
-				    event->time, NULL,
+				    event->time, CAUSE_NONE,
 				    "%s on %s with context 0x%llx (provider error %lld)",
 				    error_name(error), operation_name(operation->kind),
 				    operation->context, event_number(event, PROVIDER_ERROR));

@@ -66,7 +66,7 @@ static void report_run(struct user_state *user, const struct process *process,
 		.connection = endpoint_connection(user, process, endpoint),
 		.side = SIDE_CLIENT,
 		.count = run->count,
-		.cause = "eagain",
+		.cause = CAUSE_EAGAIN,
 		.detail = detail,
 	});
 	free(detail);

@@ -243,7 +243,7 @@ static void marshal_fails(void *state, const struct event *event)
 	if (error != -EAGAIN && error != -ENOBUFS && error != -ENOTCONN)
 		nfs_signal(state, event, rpc_connection(state, rpc), SIDE_CLIENT,
 			   (struct signal){ .kind = SIGNAL_PROTOCOL_ERROR,
-					    .cause = "marshal_failed" },
+					    .cause = CAUSE_MARSHAL_FAILED },
 			   "the client could not encode xid 0x%08x: %s", rpc->xid,
 			   errno_name(error));
 }
@@ -304,13 +304,14 @@ static void gets_error_reply(void *state, const struct event *event)
 {
 	struct nfs *nfs = state;
 	struct rpc *rpc = rpc_find(nfs, event->host, event_task(event));
-	const char *cause = "bad_header", *what = "an error that the client does not know";
+	enum cause cause = CAUSE_BAD_HEADER;
+	const char *what = "an error that the client does not know";
 
 	if (strstr(event->spec->name, "chunk")) {
-		cause = "bad_chunk";
+		cause = CAUSE_BAD_CHUNK;
 		what = "ERR_CHUNK: it could not parse or fill the chunks";
 	} else if (strstr(event->spec->name, "vers")) {
-		cause = "bad_version";
+		cause = CAUSE_BAD_VERSION;
 		what = "ERR_VERS: it does not speak this RPC/RDMA version";
 	}
 	if (rpc) {
@@ -330,7 +331,7 @@ static void gets_bad_reply(void *state, const struct event *event)
 
 	nfs_signal(state, event, transport ? transport->connection : NULL, SIDE_CLIENT,
 		   (struct signal){ .kind = SIGNAL_PROTOCOL_ERROR,
-				    .cause = version ? "bad_version" : "bad_header" },
+				    .cause = version ? CAUSE_BAD_VERSION : CAUSE_BAD_HEADER },
 		   "the client could not parse the reply to xid 0x%08x (%s)",
 		   (u32)event_number(event, F_XID), event->spec->name);
 }

@@ -166,7 +166,7 @@ static void handles(void *state, const struct event *event)
 	} else if (transport) {
 		nfs_signal(state, event, transport->connection, SIDE_CLIENT,
 			   (struct signal){ .kind = SIGNAL_OTHER_CAUSE,
-					    .cause = "address_changed" },
+					    .cause = CAUSE_ADDRESS_CHANGED },
 			   "the client's address moved to another port");
 		transport_lost(state, transport, event);
 	}

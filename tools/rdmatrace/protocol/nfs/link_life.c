@@ -105,7 +105,8 @@ void link_server_closed(struct nfs *nfs, struct link *link, const struct event *
 	/* An nfsd thread closes what others have asked it to; anyone else is the one asking. */
 	if (process && strcmp(process, "nfsd") != 0)
 		link_symptom(nfs, link, event,
-			     (struct signal){ .kind = SIGNAL_OTHER_CAUSE, .cause = "peer_closed" },
+			     (struct signal){ .kind = SIGNAL_OTHER_CAUSE,
+					      .cause = CAUSE_PEER_CLOSED },
 			     "%s (pid %d) on the server closed the connection", process,
 			     event->pid);
 	end_unless_idle(nfs, link, event);
@@ -157,7 +158,8 @@ static void completion_fails(void *state, const struct event *event)
 			if (call)
 				snprintf(victim, sizeof(victim), ", for xid 0x%08x", call->xid);
 			link_symptom(state, link, event,
-				     (struct signal){ .kind = SIGNAL_COMPLETION_ERROR },
+				     (struct signal){ .kind = SIGNAL_COMPLETION_ERROR,
+						      .cause = completion_cause(status) },
 				     "%s on a server %s%s", wc_status_name(status),
 				     completion_subject(event), victim);
 			link_end(state, link, event->time, true);
@@ -182,7 +184,7 @@ static void qp_fails(void *state, const struct event *event)
 	if (!link || !is_fatal_qp_event(event_number(event, F_EVENT)))
 		return;
 	link_symptom(state, link, event,
-		     (struct signal){ .kind = SIGNAL_OTHER_CAUSE, .cause = "qp_error" },
+		     (struct signal){ .kind = SIGNAL_OTHER_CAUSE, .cause = CAUSE_QP_ERROR },
 		     "the server's queue pair reported %s",
 		     qp_event_name(event_number(event, F_EVENT)));
 	link_end(state, link, event->time, true);
@@ -211,7 +213,7 @@ static void post_fails(void *state, const struct event *event)
 	nfs_signal(state, event, call ? link_connection(state, call_link(state, call)) : NULL,
 		   SIDE_SERVER,
 		   (struct signal){ .kind = SIGNAL_POST_FAILED,
-				    .cause = error == -ENOMEM ? "queue_full" : "refused" },
+				    .cause = error == -ENOMEM ? CAUSE_QUEUE_FULL : CAUSE_REFUSED },
 		   "%s: %s", event->spec->name, errno_name(error));
 }
 

@@ -30,17 +30,19 @@ static const struct symbol steps[] = {
 
 /* The reasons that no stock event shows. */
 static const struct {
-	const char *cause, *phrase;
+	enum cause cause;
+	const char *phrase;
 } further_causes[CLOSE_REASONS] = {
-	[CLOSE_RPC_TIMEOUT] = { "rpc_timeout", "an RPC timed out" },
-	[CLOSE_QP_ERROR] = { "qp_error", "its queue pair reported an error" },
-	[CLOSE_ADDRESS_CHANGED] = { "address_changed", "its address moved to another port" },
-	[CLOSE_POST_FAILED] = { "post_failed", "a work request was refused" },
-	[CLOSE_RETRANSMIT] = { "rpc_timeout", "an RPC had to be sent again" },
-	[CLOSE_REQUEST_FAILED] = { "request_failed", "it could not transfer a request or reply" },
-	[CLOSE_BACKCHANNEL_OVERFLOW] = { "backchannel_overflow",
+	[CLOSE_RPC_TIMEOUT] = { CAUSE_RPC_TIMEOUT, "an RPC timed out" },
+	[CLOSE_QP_ERROR] = { CAUSE_QP_ERROR, "its queue pair reported an error" },
+	[CLOSE_ADDRESS_CHANGED] = { CAUSE_ADDRESS_CHANGED, "its address moved to another port" },
+	[CLOSE_POST_FAILED] = { CAUSE_POST_FAILED, "a work request was refused" },
+	[CLOSE_RETRANSMIT] = { CAUSE_RPC_TIMEOUT, "an RPC had to be sent again" },
+	[CLOSE_REQUEST_FAILED] = { CAUSE_REQUEST_FAILED,
+				   "it could not transfer a request or reply" },
+	[CLOSE_BACKCHANNEL_OVERFLOW] = { CAUSE_BACKCHANNEL_OVERFLOW,
 					 "too many callbacks came at once" },
-	[CLOSE_INJECTED] = { "injected", "a fault was injected" },
+	[CLOSE_INJECTED] = { CAUSE_INJECTED, "a fault was injected" },
 };
 
 static struct endpoints session_endpoints(const struct event *event)
@@ -152,11 +154,14 @@ static void client_closes(void *state, const struct event *event)
 		transport_device_removed(state, transport, event);
 	else if (reason == CLOSE_COMPLETION_ERROR)
 		nfs_signal(state, event, transport->connection, SIDE_CLIENT,
-			   (struct signal){ .kind = SIGNAL_COMPLETION_ERROR }, "%s on the client",
-			   wc_status_name(event_number(event, F_STATUS)));
+			   (struct signal){
+				.kind = SIGNAL_COMPLETION_ERROR,
+				.cause = completion_cause(event_number(event, F_STATUS)) },
+			   "%s on the client", wc_status_name(event_number(event, F_STATUS)));
 	else if (reason == CLOSE_REQUESTED && !transport_name_who_asked(state, transport, event))
 		nfs_signal(state, event, transport->connection, SIDE_CLIENT,
-			   (struct signal){ .kind = SIGNAL_OTHER_CAUSE, .cause = "local_request" },
+			   (struct signal){ .kind = SIGNAL_OTHER_CAUSE,
+					    .cause = CAUSE_LOCAL_REQUEST },
 			   "the client's RPC layer asked to disconnect");
 	else if (further_causes[reason].cause)
 		nfs_signal(state, event, transport->connection, SIDE_CLIENT,
@@ -192,7 +197,7 @@ static void client_qp_event(void *state, const struct event *event)
 
 	if (transport && is_fatal_qp_event(kind))
 		nfs_signal(state, event, transport->connection, SIDE_CLIENT,
-			   (struct signal){ .kind = SIGNAL_OTHER_CAUSE, .cause = "qp_error" },
+			   (struct signal){ .kind = SIGNAL_OTHER_CAUSE, .cause = CAUSE_QP_ERROR },
 			   "the client's queue pair reported %s", qp_event_name(kind));
 }
 
@@ -282,7 +287,9 @@ static void server_closes(void *state, const struct event *event)
 	} else if (reason == CLOSE_DEVICE_REMOVED) {
 		link_device_removed(state, link, event);
 	} else if (reason == CLOSE_COMPLETION_ERROR) {
-		link_symptom(state, link, event, (struct signal){ .kind = SIGNAL_COMPLETION_ERROR },
+		link_symptom(state, link, event, (struct signal){
+				.kind = SIGNAL_COMPLETION_ERROR,
+				.cause = completion_cause(event_number(event, F_STATUS)) },
 			     "%s on the server", wc_status_name(event_number(event, F_STATUS)));
 		link_end(state, link, event->time, true);
 	} else if (further_causes[reason].cause) {

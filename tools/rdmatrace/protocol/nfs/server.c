@@ -305,8 +305,8 @@ static void rejects_header(void *state, const struct event *event)
 	struct link *link = link_of_cq(state, event->host, event_number(event, F_CQ));
 	struct thread *thread = nfs_thread(state, event);
 	const char *name = event->spec->name;
-	const char *cause = strstr(name, "vers") ? "bad_version" :
-			    strstr(name, "parse") ? "bad_chunk" : "bad_header";
+	enum cause cause = strstr(name, "vers") ? CAUSE_BAD_VERSION :
+			   strstr(name, "parse") ? CAUSE_BAD_CHUNK : CAUSE_BAD_HEADER;
 
 	receive_take(state, event);
 	call_bind(state, thread, NULL);
@@ -326,7 +326,7 @@ static void chunk_too_small(void *state, const struct event *event)
 		return;
 	call->status = -EIO;
 	nfs_signal(state, event, link_connection(state, call_link(state, call)), SIDE_SERVER,
-		   (struct signal){ .kind = SIGNAL_PROTOCOL_ERROR, .cause = "bad_chunk" },
+		   (struct signal){ .kind = SIGNAL_PROTOCOL_ERROR, .cause = CAUSE_BAD_CHUNK },
 		   "the chunks of xid 0x%08x do not fit its data (%s)", call->xid,
 		   event->spec->name);
 }

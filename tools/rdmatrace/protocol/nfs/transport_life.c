@@ -74,7 +74,7 @@ bool transport_name_who_asked(struct nfs *nfs, struct transport *transport,
 		return false;
 	host->forced.peer = (struct address){};
 	nfs_signal(nfs, &request, transport->connection, SIDE_CLIENT,
-		   (struct signal){ .kind = SIGNAL_OTHER_CAUSE, .cause = "local_request" },
+		   (struct signal){ .kind = SIGNAL_OTHER_CAUSE, .cause = CAUSE_LOCAL_REQUEST },
 		   "%s (pid %d) on the client asked to disconnect",
 		   host->forced.process ? host->forced.process : "a process", host->forced.pid);
 	return true;
@@ -188,8 +188,10 @@ void transport_completion(void *state, const struct event *event)
 	if (status == WC_FLUSHED) {
 		client_signal(nfs, transport, event, SIGNAL_FLUSH, "");
 	} else {
-		client_signal(nfs, transport, event, SIGNAL_COMPLETION_ERROR,
-			      describe_failed_completion(nfs, transport, event).text);
+		nfs_signal(nfs, event, transport->connection, SIDE_CLIENT,
+			   (struct signal){ .kind = SIGNAL_COMPLETION_ERROR,
+					    .cause = completion_cause(status) },
+			   "%s", describe_failed_completion(nfs, transport, event).text);
 		transport_lost(nfs, transport, event);
 	}
 	if (transport->maybe_closed.set)
@@ -360,7 +362,7 @@ static void post_fails(void *state, const struct event *event)
 		transport = transport_of_cq(state, event->host, event_number(event, F_CQ));
 	nfs_signal(state, event, transport ? transport->connection : NULL, SIDE_CLIENT,
 		   (struct signal){ .kind = SIGNAL_POST_FAILED,
-				    .cause = error == -ENOMEM ? "queue_full" : "refused" },
+				    .cause = error == -ENOMEM ? CAUSE_QUEUE_FULL : CAUSE_REFUSED },
 		   "%s: %s", event->spec->name, errno_name(error));
 }
 

@@ -93,7 +93,7 @@ static void check_mr(struct rnbd *rnbd, struct io *io, const struct event *event
 	if (!known(io->mr_since_ns) || io->invalidating || rnbd_error(event) ||
 	    (io->half.flags & REQUEST_NEAR_LOSS) || !host->saw_local_inv || !host->saw_remote_inv)
 		return;
-	rnbd_signal(&news, SIGNAL_MR_LEAK, NULL,
+	rnbd_signal(&news, SIGNAL_MR_LEAK, CAUSE_NONE,
 		    "the request in buffer %u ended with its MR still valid", io->half.buf);
 	io->mr_since_ns = UNKNOWN;
 }
@@ -282,7 +282,7 @@ static void post_failed(void *state, const struct event *event)
 
 	if (io)
 		rnbd_io_leave_path(state, io);
-	rnbd_signal(&news, SIGNAL_POST_FAILED, error == ENOMEM ? "queue_full" : "refused",
+	rnbd_signal(&news, SIGNAL_POST_FAILED, error == ENOMEM ? CAUSE_QUEUE_FULL : CAUSE_REFUSED,
 		    "a request could not be posted: %s", errno_name(error));
 }
 
@@ -291,7 +291,7 @@ static void failover(void *state, const struct event *event)
 	struct io *io = step(state, event);
 	struct news news = { state, rnbd_path_by_id(state, event, SIDE_CLIENT), SIDE_CLIENT };
 
-	rnbd_signal(&news, SIGNAL_FAILOVER, NULL, "a request moved to another path");
+	rnbd_signal(&news, SIGNAL_FAILOVER, CAUSE_NONE, "a request moved to another path");
 	if (!io)
 		return;
 	rnbd_io_leave_path(state, io);

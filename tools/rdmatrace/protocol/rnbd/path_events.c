@@ -159,7 +159,7 @@ static void signal_cause(const struct news *news, const struct event *event)
 {
 	switch (event_number(event, SLOT_REASON)) {
 	case STOP_HEARTBEAT_LOST:
-		rnbd_signal(news, SIGNAL_OTHER_CAUSE, "heartbeat_lost",
+		rnbd_signal(news, SIGNAL_OTHER_CAUSE, CAUSE_HEARTBEAT_LOST,
 			    "the peer stopped answering heartbeats");
 		break;
 	case STOP_COMPLETION:
@@ -169,14 +169,14 @@ static void signal_cause(const struct news *news, const struct event *event)
 		rnbd_signal_cm_event(news, event_number(event, SLOT_CM_EVENT));
 		break;
 	case STOP_POST_FAILED:
-		rnbd_signal(news, SIGNAL_OTHER_CAUSE, "post_failed", "a post failed with %s",
+		rnbd_signal(news, SIGNAL_OTHER_CAUSE, CAUSE_POST_FAILED, "a post failed with %s",
 			    errno_name(rnbd_error(event)));
 		break;
 	case STOP_BAD_MESSAGE:
 		if (!news->path->dropped)
-			rnbd_signal(news, SIGNAL_PROTOCOL_ERROR, "bad_message",
+			rnbd_signal(news, SIGNAL_PROTOCOL_ERROR, CAUSE_BAD_MESSAGE,
 				    "the peer sent a message that RTRS could not take");
-		rnbd_signal(news, SIGNAL_OTHER_CAUSE, "protocol_error",
+		rnbd_signal(news, SIGNAL_OTHER_CAUSE, CAUSE_PROTOCOL_ERROR,
 			    "RTRS closed the path after a bad message");
 		break;
 	default:
@@ -248,7 +248,8 @@ static void qp_event(void *state, const struct event *event)
 			   symbol_name(qp_errors, event_number(event, SLOT_VALUE)) : NULL;
 
 	if (name && rnbd_path_seems_up(&news))
-		rnbd_signal(&news, SIGNAL_OTHER_CAUSE, "qp_error", "the device reported %s", name);
+		rnbd_signal(&news, SIGNAL_OTHER_CAUSE, CAUSE_QP_ERROR, "the device reported %s",
+			    name);
 }
 
 static void connect_failed(void *state, const struct event *event)
@@ -286,12 +287,13 @@ static void con_reject(void *state, const struct event *event)
 	/* The client's own word of this refusal comes next, and says less. */
 	news.path->refused = news.path->sides & SIDE_CLIENT;
 	if (event_number(event, SLOT_STATE) > SERVER_CLOSED) {
-		rnbd_signal(&news, SIGNAL_CONNECT_REJECTED, NULL, "the server said %s", reason);
+		rnbd_signal(&news, SIGNAL_CONNECT_REJECTED, CAUSE_NONE, "the server said %s",
+			    reason);
 		if (!known(news.path->phase_ns))
 			rnbd_path_closed(&news);
 		return;
 	}
-	rnbd_signal(&news, SIGNAL_CONNECT_REJECTED, NULL,
+	rnbd_signal(&news, SIGNAL_CONNECT_REJECTED, CAUSE_STALE_CONNECTION,
 		    "the server said %s: its old path has been in %s for %s", reason,
 		    name_of(rtrs_server_states, event, SLOT_STATE),
 		    format_duration(time_in_state(event)).text);

@@ -195,7 +195,7 @@ static void sq_full(void *state, const struct event *event)
 	run->queue_full = true;
 	run->done_ns = event->time;
 	rnbd_keep(state, &run->half, event);
-	rnbd_signal(&news, SIGNAL_POST_FAILED, "queue_full",
+	rnbd_signal(&news, SIGNAL_POST_FAILED, CAUSE_QUEUE_FULL,
 		    "a response had to wait for room in the server's send queue");
 }
 
@@ -222,12 +222,12 @@ static void signal_drop(const struct news *news, const struct event *event)
 	s32 value = (s32)event_number(event, SLOT_VALUE);
 
 	if (reason >= DROP_BAD_SG_COUNT && reason <= DROP_BAD_BUFFER)
-		rnbd_signal(news, SIGNAL_PROTOCOL_ERROR, "request_dropped",
+		rnbd_signal(news, SIGNAL_PROTOCOL_ERROR, CAUSE_REQUEST_DROPPED,
 			    "the server dropped the request in buffer %u without a reply: it refused its %s, %d (%s)",
 			    (u32)event_number(event, SLOT_BUF), bad_parts[reason], value,
 			    symbol_name(drop_reasons, reason));
 	else if (reason == DROP_POST_FAILED || reason == DROP_RESPONSE_FAILED)
-		rnbd_signal(news, SIGNAL_POST_FAILED, "refused",
+		rnbd_signal(news, SIGNAL_POST_FAILED, CAUSE_REFUSED,
 			    "the server could not post for a request, and dropped it: %s",
 			    errno_name(value));
 }

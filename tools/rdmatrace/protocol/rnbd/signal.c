@@ -21,7 +21,7 @@ static void send_signal(const struct news *news, struct signal signal)
 }
 
 __printf(4, 0) static void vsignal(const struct news *news, enum signal_kind kind,
-				   const char *cause, const char *format, va_list args)
+				   enum cause cause, const char *format, va_list args)
 {
 	char detail[DETAIL_MAX];
 
@@ -31,7 +31,7 @@ __printf(4, 0) static void vsignal(const struct news *news, enum signal_kind kin
 	});
 }
 
-void rnbd_signal(const struct news *news, enum signal_kind kind, const char *cause,
+void rnbd_signal(const struct news *news, enum signal_kind kind, enum cause cause,
 		 const char *format, ...)
 {
 	va_list args;
@@ -58,7 +58,8 @@ void rnbd_signal_completion(const struct news *news, s64 status)
 {
 	if (rnbd_path_seems_up(news))
 		rnbd_signal(news, status == WC_FLUSHED ? SIGNAL_FLUSH : SIGNAL_COMPLETION_ERROR,
-			    NULL, "a work request completed with %s", wc_status_name(status));
+			    completion_cause(status), "a work request completed with %s",
+			    wc_status_name(status));
 }
 
 void rnbd_signal_cm_event(const struct news *news, s64 cm_event)
@@ -66,12 +67,13 @@ void rnbd_signal_cm_event(const struct news *news, s64 cm_event)
 	if (!rnbd_path_seems_up(news))
 		return;
 	if (cm_event == CM_DISCONNECTED)
-		rnbd_signal(news, SIGNAL_PEER_CLOSED, NULL, "the %s disconnected",
+		rnbd_signal(news, SIGNAL_PEER_CLOSED, CAUSE_NONE, "the %s disconnected",
 			    news->side == SIDE_CLIENT ? "server" : "client");
 	else if (cm_event == CM_DEVICE_REMOVAL)
-		rnbd_signal(news, SIGNAL_DEVICE_REMOVED, NULL, "its RDMA device is being removed");
+		rnbd_signal(news, SIGNAL_DEVICE_REMOVED, CAUSE_NONE,
+			    "its RDMA device is being removed");
 	else
-		rnbd_signal(news, SIGNAL_OTHER_CAUSE, "cm_error",
+		rnbd_signal(news, SIGNAL_OTHER_CAUSE, CAUSE_CM_ERROR,
 			    "the connection manager reported %s", cm_event_name(cm_event));
 }
 
@@ -152,7 +154,7 @@ void rnbd_path_client_left(const struct news *news)
 	if (!is_up(news) || is_overruled(news))
 		return;
 	if (rnbd_path_in_use(news)) {
-		rnbd_signal(news, SIGNAL_PEER_CLOSED, NULL,
+		rnbd_signal(news, SIGNAL_PEER_CLOSED, CAUSE_NONE,
 			    "the client disconnected with a device open");
 		rnbd_path_lost(news);
 		return;
@@ -175,6 +177,6 @@ void rnbd_attempt_failed(const struct news *news, enum signal_kind kind, const c
 		return;
 	news->path->refused = true;
 	va_start(args, format);
-	vsignal(news, kind, NULL, format, args);
+	vsignal(news, kind, CAUSE_NONE, format, args);
 	va_end(args);
 }

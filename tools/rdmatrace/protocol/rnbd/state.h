@@ -434,7 +434,7 @@ struct news {
 };
 
 __printf(4, 5) void rnbd_signal(const struct news *news, enum signal_kind kind,
-				const char *cause, const char *format, ...);
+				enum cause cause, const char *format, ...);
 bool rnbd_path_seems_up(const struct news *news);
 void rnbd_signal_completion(const struct news *news, s64 status);
 void rnbd_signal_cm_event(const struct news *news, s64 cm_event);

@@ -375,7 +375,7 @@ void rnbd_stock_io_succeeded(struct rnbd *rnbd, struct io *io)
 	io->half.flags |= REQUEST_FAILED_OVER;
 	io->attempts = 2;
 	io->sent_ns = io->run ? io->run->arrived_ns : path->lost_ns;
-	rnbd_signal(&news, SIGNAL_FAILOVER, NULL,
+	rnbd_signal(&news, SIGNAL_FAILOVER, CAUSE_NONE,
 		    "a request that it held succeeded on another path");
 }
 

@@ -113,7 +113,7 @@ void user_keep_event(struct user_state *user, struct request_event **list,
 }
 
 void user_signal(struct user_state *user, struct connection *connection, enum signal_kind kind,
-		 s64 time_ns, const char *cause, const char *format, ...)
+		 s64 time_ns, enum cause cause, const char *format, ...)
 {
 	char detail[256];
 	va_list args;

@@ -75,7 +75,7 @@ void user_keep_event(struct user_state *user, struct request_event **list,
 
 /* Signals nothing without a connection. */
 __printf(6, 7) void user_signal(struct user_state *user, struct connection *connection,
-				enum signal_kind kind, s64 time_ns, const char *cause,
+				enum signal_kind kind, s64 time_ns, enum cause cause,
 				const char *format, ...);
 
 static inline bool user_take_object(struct user_state *user)

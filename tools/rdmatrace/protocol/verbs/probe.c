@@ -49,7 +49,7 @@ static void destroy(struct user_state *user, const struct event *event, bool is_
 		return;
 	qp_abandon(user, qp, event->time);
 	if (!qp->lost && !qp->closing)
-		user_signal(user, qp->connection, SIGNAL_CLOSED, event->time, NULL,
+		user_signal(user, qp->connection, SIGNAL_CLOSED, event->time, CAUSE_NONE,
 			    "QP %u destroyed", qp->key.number);
 	qp_free(user, qp);
 }
@@ -149,7 +149,7 @@ static void qp_state(void *user, const struct event *event)
 	if (error) {
 		if (state == QP_RTR || state == QP_RTS)
 			user_signal(user, qp_connection(user, qp), SIGNAL_CONNECT_FAILED,
-				    event->time, NULL, "QP %u could not be moved to %s: %s",
+				    event->time, CAUSE_NONE, "QP %u could not be moved to %s: %s",
 				    qp->key.number, symbol_name(qp_states, state),
 				    errno_name(error));
 		return;
@@ -159,7 +159,7 @@ static void qp_state(void *user, const struct event *event)
 		return;
 	if (state == QP_ERR || state == QP_RESET) {
 		if (!qp->lost && !qp->closing)
-			user_signal(user, qp->connection, SIGNAL_CLOSED, event->time, NULL,
+			user_signal(user, qp->connection, SIGNAL_CLOSED, event->time, CAUSE_NONE,
 				    "the program moved QP %u to %s", qp->key.number,
 				    symbol_name(qp_states, state));
 		qp->closing = true;
@@ -168,7 +168,7 @@ static void qp_state(void *user, const struct event *event)
 	} else if (state == QP_RTR) {
 		qp->closing = false;
 		qp->lost = false;
-		user_signal(user, qp->connection, SIGNAL_CONNECTED, event->time, NULL,
+		user_signal(user, qp->connection, SIGNAL_CONNECTED, event->time, CAUSE_NONE,
 			    "QP %u is ready", qp->key.number);
 	}
 }
@@ -222,7 +222,7 @@ static void print_occupancy(FILE *out, const struct work_queue *queue, s64 now_n
 }
 
 /* Prints why a post was refused, and returns the cause. */
-static const char *explain_refusal(FILE *out, const struct qp *qp, const struct work_queue *queue,
+static enum cause explain_refusal(FILE *out, const struct qp *qp, const struct work_queue *queue,
 				   const struct event *event)
 {
 	s64 error = event_number(event, ERROR), sges = event_number(event, SGES);
@@ -236,22 +236,22 @@ static const char *explain_refusal(FILE *out, const struct qp *qp, const struct 
 	fprintf(out, " refused a post with %s", errno_name(error));
 	if (queue->capacity && sges > queue->max_sge) {
 		fprintf(out, ": it has %lld SGEs, and the queue takes %u", sges, queue->max_sge);
-		return "too_many_sges";
+		return CAUSE_TOO_MANY_SGES;
 	}
 	/* Providers also say ENOMEM of inline data that is too long. */
 	if ((error == ENOMEM || error == ENOSPC) &&
 	    (!queue->whole || queue->count >= queue->capacity)) {
 		fputs(": ", out);
 		print_occupancy(out, queue, event->time);
-		return "queue_full";
+		return CAUSE_QUEUE_FULL;
 	}
 	if (!qp->key.is_srq && state && qp->state < (queue->receives ? QP_INIT : QP_RTS)) {
 		fprintf(out, ": the QP is in the state %s", state);
-		return "wrong_state";
+		return CAUSE_WRONG_STATE;
 	}
 	fputs("; ", out);
 	print_occupancy(out, queue, event->time);
-	return "refused";
+	return CAUSE_REFUSED;
 }
 
 static void post_failed(void *state, const struct event *event)
@@ -261,7 +261,7 @@ static void post_failed(void *state, const struct event *event)
 	struct qp *qp = event_qp(user, event, kind == QUEUE_SRQ);
 	char detail[256] = "";
 	struct work_queue *queue;
-	const char *cause;
+	enum cause cause;
 	FILE *out;
 
 	if (!qp)
@@ -322,8 +322,8 @@ static void async_event(void *user, const struct event *event)
 	struct process *process = probed_process(user, event);
 	const char *device = event_string(event, DEVICE);
 	s64 type = event_number(event, TYPE);
-	const char *cause = type == ASYNC_PORT_ERR ? "port_down" :
-			    type == ASYNC_CQ_ERR ? "cq_error" : "qp_error";
+	enum cause cause = type == ASYNC_PORT_ERR ? CAUSE_PORT_DOWN :
+			   type == ASYNC_CQ_ERR ? CAUSE_CQ_ERROR : CAUSE_QP_ERROR;
 
 	for (struct qp *qp = process->verbs->qps; qp; qp = qp->hh.next) {
 		if (qp->key.is_srq || qp->key.device != device || qp->closing ||

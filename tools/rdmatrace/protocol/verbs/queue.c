@@ -219,7 +219,7 @@ void qp_free(struct user_state *user, struct qp *qp)
 void qp_lose(struct user_state *user, struct qp *qp, s64 now_ns)
 {
 	if (!qp->lost)
-		user_signal(user, qp_connection(user, qp), SIGNAL_LOST, now_ns, NULL,
+		user_signal(user, qp_connection(user, qp), SIGNAL_LOST, now_ns, CAUSE_NONE,
 			    "QP %u went to the error state", qp->key.number);
 	qp->lost = true;
 }
@@ -326,11 +326,12 @@ static void report_error(struct user_state *user, struct qp *qp, const char *op,
 	struct connection *connection = qp_connection(user, qp);
 
 	if (completion->status == WC_FLUSHED) {
-		user_signal(user, connection, SIGNAL_FLUSH, now_ns, NULL,
+		user_signal(user, connection, SIGNAL_FLUSH, now_ns, CAUSE_NONE,
 			    "%s with wr_id 0x%llx flushed on QP %u", op, completion->id,
 			    qp->key.number);
 	} else {
-		user_signal(user, connection, SIGNAL_COMPLETION_ERROR, now_ns, NULL,
+		user_signal(user, connection, SIGNAL_COMPLETION_ERROR, now_ns,
+			    completion_cause(completion->status),
 			    "%s on %s with wr_id 0x%llx of QP %u (vendor error 0x%x)",
 			    wc_status_name(completion->status), op, completion->id, qp->key.number,
 			    completion->vendor_error);
