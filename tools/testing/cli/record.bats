@@ -67,6 +67,20 @@ markers() {
 	[[ $output == *$'port a/1=up +7, back was reset\n'* && $output != */once* ]]
 }
 
+@test "a counter's name may have spaces, and a gauge may fall" {
+	markers format=1 'counters=port a/1 RNR sent:0 CRC errors:1 active_mrs:40' \
+		'counters=port a/1 RNR sent:7 CRC errors:13 active_mrs:38'
+	run -0 facts made-up.txt
+	[[ $output == $'port a/1=RNR sent +7, CRC errors +12, active_mrs -2\n'* ]]
+}
+
+@test "counters that do not fit in a fact are counted" {
+	markers format=1 "counters=port a/1 "{1..400}:{0,1}
+	run -0 facts made-up.txt
+	[[ $output =~ \ ([0-9]+)\ \+1,\ ([0-9]+)\ more ]]
+	((BASH_REMATCH[1] + BASH_REMATCH[2] == 400))
+}
+
 @test "unknown names are skipped, and a later format is not guessed at" {
 	markers format=1 invented=1 kernel=9.9 wall_offset_ns=99999999999999999999 module= connection=a
 	run -0 facts made-up.txt

@@ -1,0 +1,62 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* Shared by the files that read the recorder's facts. */
+#ifndef RDMATRACE_PROTOCOL_RECORDING_STATE_H
+#define RDMATRACE_PROTOCOL_RECORDING_STATE_H
+
+#include <errno.h>
+#include <stdlib.h>
+
+#include "protocol/protocol.h"
+
+#define FACT_BYTES	2048
+
+/* Items for one fact. Those that do not fit are counted, and shown as "N more". */
+struct fact_list {
+	char text[FACT_BYTES];
+	u64 shown, total;
+};
+
+struct recorded_host {
+	struct session *session;
+	unsigned int index;
+	bool readable;			/* its format is one that this release knows */
+	s64 now_ns;			/* of the line being read; UNKNOWN without a clock */
+
+	unsigned int module_count;
+	bool listed_once, in_flight_once;
+	struct fact_list connections;
+
+	struct counter_set *counter_sets;
+	unsigned int counter_count;
+	s64 sample_ns, previous_sample_ns;
+};
+
+static inline bool fact_number(const char *text, u64 *number)
+{
+	char *end;
+
+	if (!text)
+		return false;
+	errno = 0;
+	*number = strtoull(text, &end, 10);
+	return end != text && !*end && !errno;
+}
+
+__printf(2, 3) void fact_list_add(struct fact_list *list, const char *format, ...);
+/* Sets the fact @name to the items, or to @none, and empties @list. */
+void fact_list_publish(struct fact_list *list, struct recorded_host *host, const char *name,
+		       const char *none);
+
+/* Each takes the value of the fact that it is named after, and may alter it. */
+void recording_read_counters(struct recorded_host *host, char *value);
+void recording_read_sample(struct recorded_host *host, char *value);
+void recording_read_port(struct recorded_host *host, char *value);
+void recording_read_pressure(struct recorded_host *host, char *value);
+void recording_read_late(struct recorded_host *host, char *value);
+void recording_read_in_flight(struct recorded_host *host, char *value);
+
+/* Sets a fact for each port and mount, with what its counters did over the whole run. */
+void recording_publish_counters(struct recorded_host *host);
+void recording_free_counters(struct recorded_host *host);
+
+#endif
