@@ -90,6 +90,9 @@ enum request_flag {
 	REQUEST_FAILED_OVER	= 1 << 4,
 	REQUEST_OPEN_ENDED	= 1 << 5,	/* may wait for ever: a posted receive */
 	REQUEST_FLUSHED		= 1 << 6,	/* failed because its connection did */
+	REQUEST_TURNED_AWAY	= 1 << 7,	/* told to try again; see @backoff_ns */
+	REQUEST_REFUSED		= 1 << 8,	/* with an error that is not routine, as ENOENT is */
+	REQUEST_TIMED_OUT	= 1 << 9,	/* the client gave up, as a soft mount does */
 };
 
 /* A server's reason for telling the client to try again. */
@@ -153,7 +156,11 @@ struct request {
 	s64 credit_wait_ns;		/* parts of STAGE_CLIENT_QUEUE, or 0 */
 	s64 mr_wait_ns;
 	s64 slot_wait_ns;		/* for an NFSv4.1 session slot */
-	/* Part of STAGE_RETRY: tries that the server turned away, and the pauses after them. */
+	/*
+	 * Part of STAGE_RETRY: tries that the server turned away, and the pauses
+	 * after them. Each such try is also a request of its own, but only the
+	 * last try of a wait has this time, and starts when the first one did.
+	 */
 	s64 backoff_ns;
 	enum deferral deferral;		/* why it did */
 	unsigned int deferrals;		/* how often */
@@ -169,6 +176,7 @@ struct request {
 	s32 tid;			/* its thread, where the trace tells the two apart */
 	const char *user, *job;
 	const char *mount, *export, *file;
+	s64 mount_id;			/* the kernel's number for it: NFS's RPC client id */
 	unsigned int host;		/* the client, or the server if only that was recorded */
 	unsigned int mrs;
 	struct chunk chunks[CHUNK_KINDS];

@@ -79,6 +79,7 @@ void request_init(struct request *request, enum protocol_id protocol)
 		.offset = UNKNOWN,
 		.file_id = UNKNOWN,
 		.file_hash = UNKNOWN,
+		.mount_id = UNKNOWN,
 		.sent_ns = UNKNOWN,
 		.arrived_ns = UNKNOWN,
 		.replied_ns = UNKNOWN,
