@@ -1,38 +1,134 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+
 #include "lib/table.h"
+
+/* Walking this many costs less than hashing, and needs no array. */
+#define UNHASHED_MAX	4
+#define CHAINS_MIN	64
+
+static struct entry **chain_of(const struct table *table, u64 high, u64 low)
+{
+	if (!table->chains)
+		return (struct entry **)&table->only_chain;
+	return &table->chains[hash64(high * 0x9e3779b97f4a7c15ULL + low) & table->mask];
+}
+
+static bool has_key(const struct entry *entry, u64 high, u64 low)
+{
+	return entry->key[1] == low && entry->key[0] == high;
+}
+
+static void add_to_chain(struct table *table, struct entry *entry)
+{
+	struct entry **chain = chain_of(table, entry->key[0], entry->key[1]);
+
+	DL_APPEND2(*chain, entry, chain_prev, chain_next);
+}
+
+/* Filling the new chains oldest first keeps equal keys in order. */
+static void grow(struct table *table)
+{
+	unsigned int chains = table->chains ? 2 * (table->mask + 1) : CHAINS_MIN;
+
+	free(table->chains);
+	table->chains = xzalloc(chains * sizeof(void *));
+	table->mask = chains - 1;
+	table->only_chain = NULL;
+	for (struct entry *entry = table->oldest; entry; entry = entry->newer)
+		add_to_chain(table, entry);
+}
 
 void table_remove(struct table *table, struct entry *entry)
 {
-	if (!entry->hh.tbl || !table->oldest)
+	struct entry **chain;
+
+	if (!entry->chain_prev)
 		return;
-	HASH_DELETE(hh, table->oldest, entry);
-	entry->hh.tbl = NULL;
+	chain = chain_of(table, entry->key[0], entry->key[1]);
+	DL_DELETE2(*chain, entry, chain_prev, chain_next);
+	DL_DELETE2(table->oldest, entry, older, newer);
+	entry->chain_prev = NULL;
+	if (!--table->count && table->chains) {
+		free(table->chains);
+		table->chains = NULL;
+	}
 }
 
 void table_add(struct table *table, struct entry *entry, u64 high, u64 low)
 {
 	table_remove(table, entry);
+	if (table->count++ >= (table->chains ? table->mask : UNHASHED_MAX))
+		grow(table);
 	entry->key[0] = high;
 	entry->key[1] = low;
-	HASH_ADD(hh, table->oldest, key, sizeof(entry->key), entry);
+	add_to_chain(table, entry);
+	DL_APPEND2(table->oldest, entry, older, newer);
+}
+
+static struct entry *find_from(struct entry *entry, u64 high, u64 low)
+{
+	while (entry && !has_key(entry, high, low))
+		entry = entry->chain_next;
+	return entry;
 }
 
 struct entry *table_find(const struct table *table, u64 high, u64 low)
 {
-	const u64 key[2] = { high, low };
-	struct entry *entry;
-
-	HASH_FIND(hh, table->oldest, key, sizeof(key), entry);
-	return entry;
+	return find_from(*chain_of(table, high, low), high, low);
 }
 
 struct entry *table_find_next(const struct entry *entry)
 {
-	for (struct UT_hash_handle *handle = entry->hh.hh_next; handle; handle = handle->hh_next) {
-		struct entry *other = container_of(handle, struct entry, hh);
+	return find_from(entry->chain_next, entry->key[0], entry->key[1]);
+}
 
-		if (other->key[0] == entry->key[0] && other->key[1] == entry->key[1])
-			return other;
+struct entry *table_find_newest(const struct table *table, u64 high, u64 low)
+{
+	struct entry *oldest = *chain_of(table, high, low), *entry = oldest;
+
+	/* The first of a chain points back to its last. */
+	while (entry) {
+		entry = entry->chain_prev;
+		if (has_key(entry, high, low))
+			return entry;
+		if (entry == oldest)
+			break;
 	}
 	return NULL;
+}
+
+void *table_new(struct table *table, size_t size, unsigned int limit, u64 high, u64 low)
+{
+	struct entry *entry;
+
+	if (table->count >= limit)
+		return NULL;
+	entry = xzalloc(size);
+	table_add(table, entry, high, low);
+	return entry;
+}
+
+void *table_new_evicting(struct table *table, size_t size, unsigned int limit, u64 high, u64 low)
+{
+	if (table->count >= limit)
+		table_delete(table, table->oldest);
+	return table_new(table, size, limit, high, low);
+}
+
+void table_delete(struct table *table, void *object)
+{
+	if (object)
+		table_remove(table, object);
+	free(object);
+}
+
+void table_delete_all(struct table *table)
+{
+	struct entry *entry, *next;
+
+	LL_FOREACH_SAFE2(table->oldest, entry, next, newer)
+		free(entry);
+	free(table->chains);
+	*table = (struct table){};
 }

@@ -363,7 +363,7 @@ static void answers_callback(void *state, const struct event *event)
 	if (!rpc)
 		return;
 	rpc_touch(state, rpc, event);
-	if (!rpc->by_task.hh.tbl)
+	if (!entry_in_table(&rpc->by_task))
 		rpc_end(state, rpc, event->time);
 }
 
