@@ -24,3 +24,20 @@ check() {
 @test "a relative path does not get round the check" {
 	run -1 check input '"../output/table.h"'
 }
+
+@test "inside a protocol, handlers use joins and stores, and joins use stores" {
+	check protocol/nfs '"protocol/nfs/handlers/handlers.h"'
+	check protocol/nfs/handlers '"protocol/nfs/stores/state.h"'
+	check protocol/nfs/joins '"protocol/nfs/stores/state.h"'
+	check protocol/nfs/stores '"protocol/protocol.h"'
+}
+
+@test "a store that includes a join, or the top of its folder, fails" {
+	run -1 check protocol/rnbd/stores '"protocol/rnbd/joins/join.h"'
+	[[ $output == *"stores/file.c:1: stores may not include protocol/rnbd/joins/join.h"* ]]
+	run -1 check protocol/rnbd/stores '"protocol/rnbd/rnbd.h"'
+}
+
+@test "a join that includes a handler fails" {
+	run -1 check protocol/nfs/joins '"protocol/nfs/handlers/handlers.h"'
+}

@@ -2,8 +2,7 @@
 /* Makes one request, with stages that add up, from whichever halves were seen. */
 #include <errno.h>
 
-#include "protocol/nfs/client.h"
-#include "protocol/nfs/server.h"
+#include "protocol/nfs/joins/server.h"
 
 /* Past this, the trace's clock and the kernel's figures cannot be mixed. */
 #define CLOCK_MISMATCH	4

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The NFS server's side: calls and the links they arrive on, and the join. */
-#ifndef RDMATRACE_PROTOCOL_NFS_SERVER_H
-#define RDMATRACE_PROTOCOL_NFS_SERVER_H
+/* The NFS server's side: calls and the links they arrive on. */
+#ifndef RDMATRACE_PROTOCOL_NFS_STORES_SERVER_H
+#define RDMATRACE_PROTOCOL_NFS_STORES_SERVER_H
 
-#include "protocol/nfs/nfs.h"
+#include "protocol/nfs/stores/state.h"
 
 /* A client's transport as the server sees it, through all its reconnects. */
 struct link {
@@ -67,19 +67,13 @@ struct call {
 	s64 execute_ns;			/* as the kernel reports it */
 };
 
-extern const struct event_family nfs_server_rdma_events, nfs_server_rpc_events;
-extern const struct event_family nfs_link_rdma_events, nfs_link_rpc_events;
-extern const struct event_family nfs_server_file_events, nfs_callback_events;
-extern const struct event_family nfs_own_server_events;
-
-/* call.c: the life of a call */
+/* call.c: which call an event means */
 void receive_note(struct nfs *nfs, const struct event *event);
 /* When the Receive that @event names completed, or UNKNOWN. */
 s64 receive_take(struct nfs *nfs, const struct event *event);
 void receives_forget(struct nfs *nfs, unsigned int host);
 struct call *call_new(struct nfs *nfs, struct thread *thread, const struct event *event);
 void call_bind(struct nfs *nfs, struct thread *thread, struct call *call);
-void call_prove_rdma(struct nfs *nfs, struct call *call);
 /* Completion ids are reused, so after a gap only its xid tells the call. */
 bool call_missed_events(const struct nfs *nfs, const struct call *call);
 void call_touch(struct nfs *nfs, struct call *call, const struct event *event);
@@ -89,7 +83,6 @@ struct call *call_find_running(struct nfs *nfs, unsigned int host, u32 xid);
 /* Notes that the work request in @event will complete for @call. */
 void call_await(struct nfs *nfs, struct call *call, const struct event *event);
 struct call *call_take_awaited(struct nfs *nfs, const struct event *event);
-void call_end(struct nfs *nfs, struct call *call, s64 time_ns);
 void call_acknowledged(struct nfs *nfs, struct call *call);
 /* Its request is accounted for elsewhere. Frees it once it has ended. */
 void call_discount(struct nfs *nfs, struct call *call);
@@ -99,39 +92,39 @@ unsigned int call_executions(const struct call *call);
 unsigned int calls_running_on(const struct nfs *nfs, const struct link *link);
 /* Notes which calls had not got past their RDMA Read when @link ended. */
 void calls_strand(struct nfs *nfs, struct link *link);
-void calls_finish(struct nfs *nfs);
-void calls_settle(struct nfs *nfs, s64 settled_ns);
-void calls_each_pending(struct nfs *nfs);
+bool call_is_pending(const struct nfs *nfs, const struct call *call);
+/* A NULL @list takes it off the one that it is on. */
+void call_move(struct call *call, struct call_list *list);
+void call_free(struct nfs *nfs, struct call *call);
 void calls_free(struct nfs *nfs);
 
+/* The low bit of a key says which of a link's two entries it is. */
+static inline u64 link_cq_key(u32 cq, bool send)
+{
+	return key_pair(cq, send);
+}
+
+static inline struct link *as_link(struct entry *entry)
+{
+	if (entry && entry->key[1] & 1)
+		return container_of(entry, struct link, by_send_cq);
+	return owner_of(entry, struct link, by_receive_cq);
+}
+
 /* link.c: which link an event means */
+struct link *link_new(struct nfs *nfs, unsigned int host);
+void link_reopen(struct nfs *nfs, struct link *link);
+void link_forget_cqs(struct nfs *nfs, struct link *link);
 struct link *link_accept(struct nfs *nfs, const struct event *event,
 			 const struct endpoints *endpoints);
 void link_set_cqs(struct nfs *nfs, struct link *link, u32 receive_cq, u32 send_cq);
 struct link *link_of_cq(struct nfs *nfs, unsigned int host, u32 cq);
 /* The one open link to @client, or NULL. A port of 0 is any port. */
 struct link *link_of_client(struct nfs *nfs, unsigned int host, const struct address *client);
-struct link *call_link(struct nfs *nfs, struct call *call);
 void link_join(struct link *link, struct transport *transport);
 void link_join_call(const struct call *call);
 struct connection *link_connection(struct nfs *nfs, struct link *link);
 void links_show_idle(struct nfs *nfs);
 void links_free(struct nfs *nfs);
-
-/* link_life.c: how links end */
-__printf(5, 6) void link_symptom(struct nfs *nfs, struct link *link, const struct event *event,
-				 struct signal signal, const char *detail, ...);
-void link_end(struct nfs *nfs, struct link *link, s64 time_ns, bool lost);
-void link_peer_closed(struct nfs *nfs, struct link *link, const struct event *event);
-void link_server_closed(struct nfs *nfs, struct link *link, const struct event *event);
-void link_device_removed(struct nfs *nfs, struct link *link, const struct event *event);
-
-/* join.c */
-void join_call(struct nfs *nfs, struct call *call);
-void join_rpc(struct nfs *nfs, struct rpc *rpc);
-void join_leftovers(struct nfs *nfs, struct rpc *rpc);
-
-/* stages.c: either half may be NULL */
-void nfs_emit(struct nfs *nfs, struct rpc *rpc, struct call *call, bool completed);
 
 #endif

@@ -1,45 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The client's MRs: how long each is mapped, and whether one outlives its RPC. */
-#include <stdio.h>
+/* The client's events about MRs. */
 #include <stdlib.h>
 
-#include "protocol/nfs/client.h"
+#include "protocol/nfs/handlers/handlers.h"
 
-#define MRS_MAX			32768
-/* An MR may be invalidated just after its RPC ends. It has leaked after either of these. */
-#define LEAK_AFTER_NS		NSEC_PER_SEC
-#define LEAK_AFTER_LIFETIMES	100
-
-struct mr {
-	struct entry entry;
-	struct mr *prev, *next;		/* of its rpc */
-	struct rpc *rpc;
-	struct connection *connection;
-	u32 client, handle;
-	u64 offset;
-	s64 mapped_ns;
-	s64 orphaned_ns;		/* when its rpc ended */
-};
-
-static void mr_free(struct nfs *nfs, struct mr *mr)
-{
-	if (mr->rpc)
-		DL_DELETE(mr->rpc->mrs, mr);
-	table_remove(&nfs->mrs, &mr->entry);
-	free(mr);
-}
-
-/* Its release is not in the trace. */
-static void mr_forget(struct nfs *nfs, struct mr *mr)
-{
-	session_edit_mrs(nfs->session, PROTOCOL_NFS)->held_now--;
-	mr_free(nfs, mr);
-}
-
-static struct mr *as_mr(struct entry *entry)
-{
-	return owner_of(entry, struct mr, entry);
-}
+#define MRS_MAX	32768
 
 /* MR ids repeat between devices. */
 static struct mr *first_with_id(struct nfs *nfs, const struct event *event)
@@ -117,60 +82,6 @@ static void grows(void *state, const struct event *event)
 	if (!nfs->hosts[event->host].has_own_mrs)
 		session_edit_mrs(nfs->session, PROTOCOL_NFS)->created +=
 			(u32)event_number(event, F_COUNT);
-}
-
-void mrs_orphan(struct rpc *rpc, bool ended)
-{
-	for (struct mr *mr = rpc->mrs; mr; mr = mr->next) {
-		mr->rpc = NULL;
-		mr->orphaned_ns = ended ? rpc->ended_ns : UNKNOWN;
-		mr->connection = rpc->transport ? rpc->transport->connection : NULL;
-	}
-	rpc->mrs = NULL;
-}
-
-void mrs_forget(struct nfs *nfs, unsigned int host)
-{
-	struct entry *entry, *next;
-
-	for (entry = nfs->mrs.oldest; entry; entry = next) {
-		next = table_newer(entry);
-		if (entry->key[0] == host)
-			mr_forget(nfs, as_mr(entry));
-	}
-}
-
-static bool has_leaked(struct nfs *nfs, const struct mr *mr)
-{
-	unsigned int host = mr->entry.key[0];
-	s64 end_ns = session_host_end_ns(nfs->session, host);
-	s64 since_ns;
-
-	if (!known(mr->orphaned_ns) || !known(end_ns) || !nfs->hosts[host].has_unmaps)
-		return false;
-	since_ns = end_ns - mr->orphaned_ns;
-	return since_ns > LEAK_AFTER_NS ||
-	       since_ns / LEAK_AFTER_LIFETIMES > mr->orphaned_ns - mr->mapped_ns;
-}
-
-void mrs_report_leaks(struct nfs *nfs)
-{
-	for (struct entry *entry = nfs->mrs.oldest; entry; entry = table_newer(entry)) {
-		const struct mr *mr = as_mr(entry);
-		struct event ended = { .time = mr->orphaned_ns };
-
-		if (has_leaked(nfs, mr))
-			nfs_signal(nfs, &ended, mr->connection, SIDE_CLIENT,
-				   (struct signal){ .kind = SIGNAL_MR_LEAK },
-				   "MR %llu (handle 0x%08x) stayed mapped after xid 0x%08llx ended",
-				   entry->key[1], mr->handle, mr->offset >> 32);
-	}
-}
-
-void mrs_free(struct nfs *nfs)
-{
-	while (nfs->mrs.oldest)
-		mr_free(nfs, as_mr(nfs->mrs.oldest));
 }
 
 #define MR_FIELDS	NUMBER("mr_id", F_MR), SEGMENT_FIELDS

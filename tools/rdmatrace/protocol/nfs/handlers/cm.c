@@ -7,8 +7,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "protocol/nfs/client.h"
-#include "protocol/nfs/server.h"
+#include "protocol/nfs/handlers/handlers.h"
 
 #define ATTACHMENTS_MAX	1024
 #define NFS_RDMA_PORT	20049

@@ -1,145 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * How the server's connections open and end. The server cannot tell an unmount
- * from a client that gave up, so it calls a connection lost only on an error,
- * or when a call on it was left without its reply.
- */
+/* The server's events about accepts, failed completions and disconnects. */
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 
-#include "protocol/nfs/client.h"
-#include "protocol/nfs/server.h"
-
-/* The server may learn of an end long after the client has moved on. */
-static bool is_outdated(const struct link *link)
-{
-	const struct connection *connection = link->transport ? link->transport->connection : NULL;
-
-	return connection && (connection->reconnects != link->reconnects_at_join ||
-			      connection->state == CONNECTION_CLOSED);
-}
-
-void link_symptom(struct nfs *nfs, struct link *link, const struct event *event,
-		  struct signal signal, const char *detail, ...)
-{
-	char text[DETAIL_MAX];
-	va_list args;
-
-	if (is_outdated(link))
-		return;
-	va_start(args, detail);
-	vsnprintf(text, sizeof(text), detail, args);
-	va_end(args);
-	nfs_signal(nfs, event, link_connection(nfs, link), SIDE_SERVER, signal, "%s", text);
-}
-
-void link_end(struct nfs *nfs, struct link *link, s64 time_ns, bool lost)
-{
-	struct event at = { .time = min_known(link->ended_ns, time_ns) };
-
-	if (link->lost || (known(link->ended_ns) && !lost))
-		return;
-	link->ended_ns = at.time;
-	link->lost = lost;
-	calls_strand(nfs, link);
-	if (lost && link->peer_closed && !link->transport)
-		link_symptom(nfs, link, &at, (struct signal){ .kind = SIGNAL_PEER_CLOSED },
-			     "the client disconnected");
-	if (lost)
-		link_symptom(nfs, link, &at, (struct signal){ .kind = SIGNAL_LOST }, "%s", "");
-	else if (link->own_connection)
-		link_symptom(nfs, link, &at, (struct signal){ .kind = SIGNAL_CLOSED }, "%s", "");
-}
-
-/* Where the client is recorded, it knows better whether it meant to close. */
-static bool client_decides(const struct link *link)
-{
-	return link->transport &&
-	       (link->peer_closed || link->transport->closing || !link->transport->connected);
-}
-
-static void end_unless_idle(struct nfs *nfs, struct link *link, const struct event *event)
-{
-	if (!known(link->ended_ns))
-		link_end(nfs, link, event->time,
-			 !client_decides(link) && calls_running_on(nfs, link));
-}
-
-/* A client whose recording has stopped may have had its replies since. */
-static bool client_waits(const struct nfs *nfs, const struct transport *transport, s64 time_ns)
-{
-	return transport && transport->in_flight &&
-	       session_host_end_ns(nfs->session, transport->host) >= time_ns;
-}
-
-/*
- * No call is running before it is decoded, or once its reply is posted. A client whose
- * Send was acknowledged sees no error then, so the server's flush is the only sign.
- */
-static bool flush_cuts_off_call(const struct nfs *nfs, const struct link *link,
-				const struct call *flushed, s64 time_ns)
-{
-	return link->flushed && !link->peer_closed && !client_decides(link) &&
-	       (flushed || client_waits(nfs, link->transport, time_ns));
-}
-
-void link_peer_closed(struct nfs *nfs, struct link *link, const struct event *event)
-{
-	if (known(link->ended_ns))
-		return;
-	link->peer_closed = true;
-	end_unless_idle(nfs, link, event);
-}
-
-void link_server_closed(struct nfs *nfs, struct link *link, const struct event *event)
-{
-	const char *process = event_process(event);
-
-	link->detached_generation = link->generation;
-	if (link->flushed && !link->peer_closed && link->transport && !is_outdated(link))
-		link->transport->server_failed_first = true;
-	if (known(link->ended_ns))
-		return;
-
-	/* An nfsd thread closes what others have asked it to; anyone else is the one asking. */
-	if (process && strcmp(process, "nfsd") != 0)
-		link_symptom(nfs, link, event,
-			     (struct signal){ .kind = SIGNAL_OTHER_CAUSE,
-					      .cause = CAUSE_PEER_CLOSED },
-			     "%s (pid %d) on the server closed the connection", process,
-			     event->pid);
-	end_unless_idle(nfs, link, event);
-}
-
-void link_device_removed(struct nfs *nfs, struct link *link, const struct event *event)
-{
-	const char *device = link->endpoints.device;
-
-	link_symptom(nfs, link, event, (struct signal){ .kind = SIGNAL_DEVICE_REMOVED },
-		     "the server's device%s%s was removed", device ? " " : "",
-		     device ? device : "");
-	link_end(nfs, link, event->time, true);
-}
-
-static void link_flushes(struct nfs *nfs, struct link *link, const struct call *call,
-			 const struct event *event)
-{
-	bool cut_off = flush_cuts_off_call(nfs, link, call, event->time);
-	struct event first = { .time = min_known(link->ended_ns, event->time) };
-	struct signal flush = { .kind = SIGNAL_FLUSH };
-
-	if (link->transport || link->lost || cut_off || calls_running_on(nfs, link)) {
-		for (; link->idle_flushes; link->idle_flushes--)
-			link_symptom(nfs, link, &first, flush, "%s", "");
-		link_symptom(nfs, link, event, flush, "%s", "");
-	} else {
-		link->idle_flushes++;
-	}
-	if (cut_off)
-		link_end(nfs, link, event->time, true);
-	end_unless_idle(nfs, link, event);
-}
+#include "protocol/nfs/handlers/handlers.h"
 
 static void completion_fails(void *state, const struct event *event)
 {
@@ -151,7 +15,7 @@ static void completion_fails(void *state, const struct event *event)
 	if (link && (!call || call->generation == link->generation)) {
 		link->flushed |= !known(link->ended_ns);
 		if (status == WC_FLUSHED) {
-			link_flushes(state, link, call, event);
+			link_flushed(state, link, call, event);
 		} else {
 			char victim[32] = "";
 

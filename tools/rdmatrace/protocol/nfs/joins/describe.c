@@ -4,8 +4,8 @@
 #include <stdio.h>
 
 #include "lib/units.h"
-#include "protocol/nfs/client.h"
-#include "protocol/nfs/server.h"
+#include "protocol/nfs/joins/client.h"
+#include "protocol/nfs/stores/server.h"
 
 static __printf(2, 3) void append(struct detail *detail, const char *format, ...)
 {

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /* The NFS client's side: RPC tasks, their transports and their MRs. */
-#ifndef RDMATRACE_PROTOCOL_NFS_CLIENT_H
-#define RDMATRACE_PROTOCOL_NFS_CLIENT_H
+#ifndef RDMATRACE_PROTOCOL_NFS_STORES_CLIENT_H
+#define RDMATRACE_PROTOCOL_NFS_STORES_CLIENT_H
 
-#include "protocol/nfs/nfs.h"
+#include "protocol/nfs/stores/state.h"
 
 #define TRANSPORT_CLIENTS	8
 
@@ -84,16 +84,18 @@ struct rpc {
 	s64 backlog_ns, rtt_ns, execute_ns;	/* as the kernel reports them */
 };
 
-struct detail {
-	char text[DETAIL_MAX];
+struct mr {
+	struct entry entry;
+	struct mr *prev, *next;		/* of its rpc */
+	struct rpc *rpc;
+	struct connection *connection;
+	u32 client, handle;
+	u64 offset;
+	s64 mapped_ns;
+	s64 orphaned_ns;		/* when its rpc ended */
 };
 
-extern const struct event_family nfs_client_rdma_events, nfs_client_rpc_events;
-extern const struct event_family nfs_transport_rdma_events, nfs_transport_rpc_events;
-extern const struct event_family nfs_mr_events, nfs_cm_events, nfs_client_file_events;
-extern const struct event_family nfs_own_client_events;
-
-/* rpc.c: the life of an rpc */
+/* rpc.c: which rpc an event means */
 u64 event_task(const struct event *event);
 struct rpc *rpc_new(struct nfs *nfs, const struct event *event);
 struct rpc *rpc_find(struct nfs *nfs, unsigned int host, u64 task);
@@ -106,13 +108,12 @@ void rpc_touch(struct nfs *nfs, struct rpc *rpc, const struct event *event);
 void rpc_set_xid(struct nfs *nfs, struct rpc *rpc, u32 xid);
 void rpc_answered(struct nfs *nfs, struct rpc *rpc, s64 time_ns);
 void rpc_end(struct nfs *nfs, struct rpc *rpc, s64 time_ns);
-void rpcs_settle(struct nfs *nfs, s64 settled_ns);
-void rpcs_finish(struct nfs *nfs);
-void rpcs_each_pending(struct nfs *nfs);
+/* A NULL @list takes it off the one that it is on. */
+void rpc_move(struct rpc *rpc, struct rpc_list *list);
+bool rpc_is_rdma(struct nfs *nfs, struct rpc *rpc);
+bool rpc_missed_events(const struct nfs *nfs, const struct rpc *rpc);
+void rpc_free(struct nfs *nfs, struct rpc *rpc);
 void rpcs_free(struct nfs *nfs);
-
-/* client.c */
-void rpc_mention(void *state, const struct event *event);
 
 /* transport.c: which transport an event means */
 struct transport *transport_new(struct nfs *nfs, unsigned int host, const struct address *peer);
@@ -126,41 +127,29 @@ void transport_unload(struct rpc *rpc, s64 time_ns);
 struct transport *transport_of_cq(struct nfs *nfs, unsigned int host, u32 cq);
 bool transport_may_reach(const struct transport *transport, unsigned int host,
 			 const struct address *peer);
-void transport_set_endpoints(struct transport *transport, const struct endpoints *endpoints);
-void transports_forget_load(struct nfs *nfs, unsigned int host);
-void transports_free(struct nfs *nfs);
-
-/* transport_life.c: connects and disconnects */
+void transport_signal(struct nfs *nfs, struct transport *transport, const struct event *event,
+		      enum signal_kind kind, const char *detail);
 void transport_connected(struct nfs *nfs, struct transport *transport, const struct event *event);
-void transport_lost(struct nfs *nfs, struct transport *transport, const struct event *event);
-void transport_closed(struct nfs *nfs, struct transport *transport, const struct event *event,
-		      bool for_good);
 /* The transport that is connecting to @peer, or else the one that would. */
 struct transport *transport_to_connect(struct nfs *nfs, unsigned int host,
 				       const struct address *peer, bool started);
 struct transport *transport_connecting_to(struct nfs *nfs, unsigned int host,
 					  const struct address *peer, bool without_cq);
-void transport_connect_failed(struct nfs *nfs, struct transport *transport,
-			      const struct event *event, int error, const char *step);
-bool transport_name_who_asked(struct nfs *nfs, struct transport *transport,
-			      const struct event *event);
-void transport_peer_closed(struct nfs *nfs, struct transport *transport, const struct event *event);
-void transport_device_removed(struct nfs *nfs, struct transport *transport,
-			      const struct event *event);
-void transport_completion(void *state, const struct event *event);
-
-/* describe.c: requests in words, as evidence */
-struct detail describe_failed_completion(struct nfs *nfs, const struct transport *transport,
-					 const struct event *event);
-struct detail describe_in_flight(struct nfs *nfs, const struct transport *transport, s64 now_ns);
+void transport_set_endpoints(struct transport *transport, const struct endpoints *endpoints);
+void transports_forget_load(struct nfs *nfs, unsigned int host);
+void transports_free(struct nfs *nfs);
 
 /* mr.c */
+static inline struct mr *as_mr(struct entry *entry)
+{
+	return owner_of(entry, struct mr, entry);
+}
+
+void mr_free(struct nfs *nfs, struct mr *mr);
+void mr_forget(struct nfs *nfs, struct mr *mr);
 void mrs_orphan(struct rpc *rpc, bool ended);
 void mrs_forget(struct nfs *nfs, unsigned int host);
 void mrs_report_leaks(struct nfs *nfs);
 void mrs_free(struct nfs *nfs);
-
-/* cm.c */
-void attachments_free(struct nfs *nfs);
 
 #endif

@@ -2,18 +2,13 @@
 /* Keeps the client's RPCs from their first event until they are handed out. */
 #include <stdlib.h>
 
-#include "protocol/nfs/client.h"
-#include "protocol/nfs/server.h"
+#include "protocol/nfs/stores/client.h"
+#include "protocol/nfs/stores/server.h"
 
 /* One that is pushed out comes back with its next event, less its beginning. */
 #define RUNNING_MAX	24576
-#define ENDED_MAX	8192
-#define DOUBTFUL_MAX	256
-/* After this much without a task's end, the trace is taken to have none. */
-#define REPLIED_MAX	512
-#define REPLIED_WAIT_NS	NSEC_PER_SEC
 
-static void move_to(struct rpc *rpc, struct rpc_list *list)
+void rpc_move(struct rpc *rpc, struct rpc_list *list)
 {
 	if (rpc->list) {
 		DL_DELETE(rpc->list->head, rpc);
@@ -26,7 +21,7 @@ static void move_to(struct rpc *rpc, struct rpc_list *list)
 	}
 }
 
-static void rpc_free(struct nfs *nfs, struct rpc *rpc)
+void rpc_free(struct nfs *nfs, struct rpc *rpc)
 {
 	transport_unload(rpc, UNKNOWN);
 	mrs_orphan(rpc, known(rpc->ended_ns));
@@ -34,38 +29,24 @@ static void rpc_free(struct nfs *nfs, struct rpc *rpc)
 		call_discount(nfs, rpc->call);
 	table_remove(&nfs->rpcs_by_task, &rpc->by_task);
 	table_remove(&nfs->rpcs_by_xid, &rpc->by_xid);
-	move_to(rpc, NULL);
+	rpc_move(rpc, NULL);
 	request_events_free(&rpc->events);
 	free(rpc);
 }
 
 /* The sunrpc events are the same for TCP, so those alone prove nothing. */
-static bool is_rdma(struct nfs *nfs, struct rpc *rpc)
+bool rpc_is_rdma(struct nfs *nfs, struct rpc *rpc)
 {
 	if (!rpc->transport && !rpc->callback)
 		rpc->transport = transport_guess(nfs, rpc);
 	return rpc->rdma || rpc->transport;
 }
 
-static void retire(struct nfs *nfs, struct rpc *rpc)
-{
-	if (is_rdma(nfs, rpc)) {
-		join_leftovers(nfs, rpc);
-		nfs_emit(nfs, rpc, rpc->call, true);
-	} else if (rpc->list != &nfs->doubtful && rpc->has_xid && !known(rpc->begun_ns)) {
-		/* The trace began at its very end; its transport may yet show up. */
-		table_remove(&nfs->rpcs_by_task, &rpc->by_task);
-		move_to(rpc, &nfs->doubtful);
-		return;
-	}
-	rpc_free(nfs, rpc);
-}
-
 void rpc_end(struct nfs *nfs, struct rpc *rpc, s64 time_ns)
 {
 	transport_unload(rpc, time_ns);
 	rpc->ended_ns = time_ns;
-	move_to(rpc, &nfs->ended);
+	rpc_move(rpc, &nfs->ended);
 }
 
 void rpc_answered(struct nfs *nfs, struct rpc *rpc, s64 time_ns)
@@ -74,7 +55,7 @@ void rpc_answered(struct nfs *nfs, struct rpc *rpc, s64 time_ns)
 	if (nfs->hosts[rpc->host].has_ends)
 		return;
 	transport_unload(rpc, time_ns);
-	move_to(rpc, &nfs->replied);
+	rpc_move(rpc, &nfs->replied);
 }
 
 /* Nothing more will be heard of @rpc. */
@@ -116,7 +97,7 @@ void rpc_touch(struct nfs *nfs, struct rpc *rpc, const struct event *event)
 	session_keep_event_in(nfs->session, &rpc->events, event);
 }
 
-static bool missed_events(const struct nfs *nfs, const struct rpc *rpc)
+bool rpc_missed_events(const struct nfs *nfs, const struct rpc *rpc)
 {
 	return rpc->losses.last != nfs->hosts[rpc->host].losses;
 }
@@ -125,7 +106,7 @@ static void make_room(struct nfs *nfs)
 {
 	struct rpc *oldest = nfs->running.head;
 
-	if (!known(oldest->ended_ns) && !missed_events(nfs, oldest) && is_rdma(nfs, oldest))
+	if (!known(oldest->ended_ns) && !rpc_missed_events(nfs, oldest) && rpc_is_rdma(nfs, oldest))
 		session_over_limit(nfs->session, "RPCs in flight", RUNNING_MAX);
 	give_up(nfs, oldest);
 }
@@ -153,7 +134,7 @@ struct rpc *rpc_new(struct nfs *nfs, const struct event *event)
 		.rtt_ns = UNKNOWN,
 		.execute_ns = UNKNOWN,
 	};
-	move_to(rpc, &nfs->running);
+	rpc_move(rpc, &nfs->running);
 	rpc_touch(nfs, rpc, event);
 	return rpc;
 }
@@ -195,69 +176,13 @@ struct rpc *rpc_of(struct nfs *nfs, const struct event *event)
 		return rpc_begin(nfs, event);
 	if (event_has(event, F_XID) && (!rpc->has_xid || rpc->xid != xid)) {
 		/* A task that has not ended may start over, as for new credentials. */
-		if (rpc->has_xid && (!nfs->hosts[rpc->host].has_ends || missed_events(nfs, rpc)))
+		if (rpc->has_xid &&
+		    (!nfs->hosts[rpc->host].has_ends || rpc_missed_events(nfs, rpc)))
 			return rpc_begin(nfs, event);
 		rpc_set_xid(nfs, rpc, xid);
 	}
 	rpc_touch(nfs, rpc, event);
 	return rpc;
-}
-
-static void settle_replied(struct nfs *nfs, s64 until_ns)
-{
-	struct rpc *rpc;
-
-	while ((rpc = nfs->replied.head)) {
-		const struct nfs_host *host = &nfs->hosts[rpc->host];
-
-		if (host->has_ends || (host->has_tasks && until_ns == INT64_MAX))
-			move_to(rpc, &nfs->running);
-		else if (rpc->answered_ns < until_ns || nfs->replied.count > REPLIED_MAX)
-			rpc_end(nfs, rpc, rpc->answered_ns);
-		else
-			break;
-	}
-}
-
-static void retire_ended(struct nfs *nfs, s64 until_ns, unsigned int doubtful_max)
-{
-	while (nfs->ended.head &&
-	       (nfs->ended.head->ended_ns <= until_ns || nfs->ended.count > ENDED_MAX))
-		retire(nfs, nfs->ended.head);
-	while (nfs->doubtful.head &&
-	       (nfs->doubtful.count > doubtful_max || is_rdma(nfs, nfs->doubtful.head)))
-		retire(nfs, nfs->doubtful.head);
-}
-
-void rpcs_settle(struct nfs *nfs, s64 settled_ns)
-{
-	settle_replied(nfs, settled_ns - REPLIED_WAIT_NS);
-	retire_ended(nfs, settled_ns, DOUBTFUL_MAX);
-}
-
-void rpcs_finish(struct nfs *nfs)
-{
-	struct rpc *rpc, *next;
-
-	settle_replied(nfs, INT64_MAX);
-	for (rpc = nfs->running.head; rpc; rpc = next) {
-		next = rpc->next;
-		if (known(rpc->ended_ns))
-			rpc_end(nfs, rpc, rpc->ended_ns);
-	}
-	retire_ended(nfs, INT64_MAX, 0);
-}
-
-void rpcs_each_pending(struct nfs *nfs)
-{
-	for (struct rpc *rpc = nfs->running.head; rpc; rpc = rpc->next) {
-		/* Its end may be among the lost events. */
-		if (known(rpc->ended_ns) || missed_events(nfs, rpc))
-			continue;
-		/* A task with neither may never call, like an OPEN under a delegation. */
-		if ((rpc->op || rpc->has_xid) && is_rdma(nfs, rpc))
-			nfs_emit(nfs, rpc, rpc->call, false);
-	}
 }
 
 void rpcs_free(struct nfs *nfs)

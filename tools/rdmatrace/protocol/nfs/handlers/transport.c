@@ -1,84 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* How the client's transports connect, fail and close. */
+/* The client's events about connects, failed completions and disconnects. */
 #include <errno.h>
 
-#include "protocol/nfs/client.h"
+#include "protocol/nfs/handlers/handlers.h"
 
 #define XPRT_CONNECTED		BIT(1)
 #define XPRT_CLOSE_WAIT		BIT(3)
 #define STATUS_CONNECTED	1
 /* The trace does not give HZ, so allow for the longest jiffy. */
 #define JIFFY_MAX_NS		(10 * NSEC_PER_MSEC)
-
-static void client_signal(struct nfs *nfs, struct transport *transport, const struct event *event,
-			  enum signal_kind kind, const char *detail)
-{
-	nfs_signal(nfs, event, transport->connection, SIDE_CLIENT, (struct signal){ .kind = kind },
-		   "%s", detail);
-}
-
-void transport_connected(struct nfs *nfs, struct transport *transport, const struct event *event)
-{
-	transport->connected = true;
-	transport->connecting = false;
-	transport->closing = false;
-	transport->flushed = false;
-	transport->session_id = 0;
-	transport->server_failed_first = false;
-	transport->maybe_closed.set = false;
-	transport->send_cq = NO_CQ;
-	client_signal(nfs, transport, event, SIGNAL_CONNECTED, "");
-}
-
-void transport_lost(struct nfs *nfs, struct transport *transport, const struct event *event)
-{
-	client_signal(nfs, transport, event, SIGNAL_LOST,
-		      describe_in_flight(nfs, transport, event->time).text);
-}
-
-void transport_closed(struct nfs *nfs, struct transport *transport, const struct event *event,
-		      bool for_good)
-{
-	transport->destroyed = for_good;
-	client_signal(nfs, transport, event, SIGNAL_CLOSED, "");
-}
-
-void transport_peer_closed(struct nfs *nfs, struct transport *transport, const struct event *event)
-{
-	/* A server whose queue pair has failed hangs up too, but that is no cause. */
-	if (!transport->server_failed_first)
-		client_signal(nfs, transport, event, SIGNAL_PEER_CLOSED,
-			      "the client was disconnected by the server");
-	transport_lost(nfs, transport, event);
-}
-
-void transport_device_removed(struct nfs *nfs, struct transport *transport,
-			      const struct event *event)
-{
-	const char *device = transport->connection->client_device;
-
-	nfs_signal(nfs, event, transport->connection, SIDE_CLIENT,
-		   (struct signal){ .kind = SIGNAL_DEVICE_REMOVED },
-		   "the client's device%s%s was removed", device ? " " : "", device ? device : "");
-	transport_lost(nfs, transport, event);
-}
-
-bool transport_name_who_asked(struct nfs *nfs, struct transport *transport,
-			      const struct event *event)
-{
-	struct nfs_host *host = &nfs->hosts[event->host];
-	struct event request = { .time = host->forced.time_ns };
-
-	if (!same_address(&host->forced.peer, &transport->connection->server) ||
-	    !host->forced.peer.host)
-		return false;
-	host->forced.peer = (struct address){};
-	nfs_signal(nfs, &request, transport->connection, SIDE_CLIENT,
-		   (struct signal){ .kind = SIGNAL_OTHER_CAUSE, .cause = CAUSE_LOCAL_REQUEST },
-		   "%s (pid %d) on the client asked to disconnect",
-		   host->forced.process ? host->forced.process : "a process", host->forced.pid);
-	return true;
-}
 
 static void disconnect(struct nfs *nfs, struct transport *transport, const struct event *event,
 		       enum close_intent intent, int status)
@@ -186,7 +116,7 @@ void transport_completion(void *state, const struct event *event)
 
 	transport->flushed = transport->connected;
 	if (status == WC_FLUSHED) {
-		client_signal(nfs, transport, event, SIGNAL_FLUSH, "");
+		transport_signal(nfs, transport, event, SIGNAL_FLUSH, "");
 	} else {
 		nfs_signal(nfs, event, transport->connection, SIDE_CLIENT,
 			   (struct signal){ .kind = SIGNAL_COMPLETION_ERROR,
@@ -196,31 +126,6 @@ void transport_completion(void *state, const struct event *event)
 	}
 	if (transport->maybe_closed.set)
 		settle_ambiguous_close(nfs, transport, event);
-}
-
-struct transport *transport_to_connect(struct nfs *nfs, unsigned int host,
-				       const struct address *peer, bool started)
-{
-	struct transport *transport, *best = NULL;
-	int best_fit = 0;
-
-	DL_FOREACH(nfs->transports, transport) {
-		int fit = 1 + (transport->connection->state == CONNECTION_LOST) +
-			  2 * (transport->connecting == started);
-
-		if (transport->connected || !transport_may_reach(transport, host, peer))
-			continue;
-		if (fit > best_fit) {
-			best = transport;
-			best_fit = fit;
-		}
-	}
-	if (!best) {
-		best = transport_new(nfs, host, peer);
-		best->connected = false;
-	}
-	best->connection->server = *peer;
-	return best;
 }
 
 static void starts_connect(void *state, const struct event *event)
@@ -246,24 +151,6 @@ static void starts_connect(void *state, const struct event *event)
 		   "%s", "");
 }
 
-void transport_connect_failed(struct nfs *nfs, struct transport *transport,
-			      const struct event *event, int error, const char *step)
-{
-	s64 reason = transport->reject_reason;
-
-	transport->connecting = false;
-	transport->reject_reason = UNKNOWN;
-	if (known(reason) || error == -ECONNREFUSED)
-		nfs_signal(nfs, event, transport->connection, SIDE_CLIENT,
-			   (struct signal){ .kind = SIGNAL_CONNECT_REJECTED }, "%s",
-			   known(reason) ? reject_reason_text(reason) :
-					   "the reason was not recorded");
-	else
-		nfs_signal(nfs, event, transport->connection, SIDE_CLIENT,
-			   (struct signal){ .kind = SIGNAL_CONNECT_FAILED }, "%s%s%s",
-			   errno_name(error), step ? " at " : "", step ? step : "");
-}
-
 static void ends_connect(void *state, const struct event *event)
 {
 	struct thread *thread = nfs_thread(state, event);
@@ -287,18 +174,6 @@ static void ends_connect(void *state, const struct event *event)
 		transport_set_endpoints(transport, &thread->endpoints);
 	transport_connected(state, transport, event);
 	thread->has_connected = transport;
-}
-
-struct transport *transport_connecting_to(struct nfs *nfs, unsigned int host,
-					  const struct address *peer, bool without_cq)
-{
-	struct transport *transport;
-
-	DL_FOREACH(nfs->transports, transport)
-		if (transport->connecting && transport_may_reach(transport, host, peer) &&
-		    (!without_cq || transport->receive_cq == NO_CQ))
-			return transport;
-	return NULL;
 }
 
 /* The one stock event that ties a CQ to a peer. */

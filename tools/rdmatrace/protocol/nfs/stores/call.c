@@ -2,17 +2,11 @@
 /* Keeps the server's calls from their arrival until they are accounted for. */
 #include <stdlib.h>
 
-#include "protocol/nfs/client.h"
-#include "protocol/nfs/server.h"
+#include "protocol/nfs/stores/client.h"
+#include "protocol/nfs/stores/server.h"
 
 #define RECEIVES_MAX		16384
 #define ACTIVE_MAX		8192
-/* The client's half may begin, in the trace, only with the reply. */
-#define DONE_MAX		2048
-#define DONE_WAIT_NS		NSEC_PER_SEC
-/* A reply that was lost brings the call back after a reconnect. */
-#define UNACKNOWLEDGED_MAX	2048
-#define UNACKNOWLEDGED_WAIT_NS	(180 * NSEC_PER_SEC)
 
 /* A message that waits for a thread. */
 struct receive {
@@ -64,7 +58,7 @@ void receives_forget(struct nfs *nfs, unsigned int host)
 	}
 }
 
-static void move_to(struct call *call, struct call_list *list)
+void call_move(struct call *call, struct call_list *list)
 {
 	if (call->list) {
 		DL_DELETE(call->list->head, call);
@@ -77,7 +71,7 @@ static void move_to(struct call *call, struct call_list *list)
 	}
 }
 
-static void call_free(struct nfs *nfs, struct call *call)
+void call_free(struct nfs *nfs, struct call *call)
 {
 	if (call->thread)
 		call->thread->call = NULL;
@@ -86,7 +80,7 @@ static void call_free(struct nfs *nfs, struct call *call)
 	table_remove(&nfs->calls_by_xid, &call->by_xid);
 	table_remove(&nfs->calls_by_receive, &call->by_receive);
 	table_remove(&nfs->calls_by_post, &call->by_post);
-	move_to(call, NULL);
+	call_move(call, NULL);
 	request_events_free(&call->events);
 	free(call);
 }
@@ -124,7 +118,7 @@ void call_touch(struct nfs *nfs, struct call *call, const struct event *event)
 	session_keep_event_in(nfs->session, &call->events, event);
 }
 
-static bool is_pending(const struct nfs *nfs, const struct call *call)
+bool call_is_pending(const struct nfs *nfs, const struct call *call)
 {
 	return call->rdma && !call_missed_events(nfs, call) &&
 	       (call->processed ||
@@ -136,7 +130,7 @@ struct call *call_new(struct nfs *nfs, struct thread *thread, const struct event
 	struct call *call = xzalloc(sizeof(*call));
 
 	if (nfs->active.count >= ACTIVE_MAX) {
-		if (is_pending(nfs, nfs->active.head))
+		if (call_is_pending(nfs, nfs->active.head))
 			session_over_limit(nfs->session, "calls running on a server", ACTIVE_MAX);
 		call_free(nfs, nfs->active.head);
 	}
@@ -158,19 +152,10 @@ struct call *call_new(struct nfs *nfs, struct thread *thread, const struct event
 		.ended_ns = UNKNOWN,
 		.execute_ns = UNKNOWN,
 	};
-	move_to(call, &nfs->active);
+	call_move(call, &nfs->active);
 	call_bind(nfs, thread, call);
 	call_touch(nfs, call, event);
 	return call;
-}
-
-void call_prove_rdma(struct nfs *nfs, struct call *call)
-{
-	if (call->rdma)
-		return;
-	call->rdma = true;
-	table_add(&nfs->calls_by_xid, &call->by_xid, 0, call->xid);
-	join_call(nfs, call);
 }
 
 struct call *call_of_thread(struct nfs *nfs, const struct event *event)
@@ -223,49 +208,11 @@ unsigned int call_executions(const struct call *call)
 	return call->earlier_executions + (ran && !call->replayed);
 }
 
-/* With no client in the trace, a resent call shows as the same xid after a reconnect. */
-static void absorb_earlier_attempt(struct nfs *nfs, struct call *call)
-{
-	struct entry *entry = table_find(&nfs->calls_by_xid, 0, call->xid);
-
-	for (; entry; entry = table_find_next(entry)) {
-		struct call *earlier = container_of(entry, struct call, by_xid);
-
-		if (earlier->link != call->link || earlier->generation >= call->generation ||
-		    earlier->rpc || earlier->counted)
-			continue;
-		call->earlier_attempts = earlier->earlier_attempts + 1;
-		call->earlier_executions = call_executions(earlier);
-		call->first_arrived_ns = min_known(earlier->first_arrived_ns, earlier->arrived_ns);
-		call->salt = earlier->salt;
-		request_events_move(&call->events, &earlier->events);
-		call_discount(nfs, earlier);
-		return;
-	}
-}
-
-void call_end(struct nfs *nfs, struct call *call, s64 time_ns)
-{
-	struct link *link = call_link(nfs, call);
-
-	call->ended_ns = time_ns;
-	link_set_cqs(nfs, link, call->receive_cq, call->send_cq);
-	table_remove(&nfs->calls_by_receive, &call->by_receive);
-	if (call->rpc) {
-		link_join_call(call);
-		move_to(call, NULL);
-		return;
-	}
-	if (!call->counted)
-		absorb_earlier_attempt(nfs, call);
-	move_to(call, &nfs->done);
-}
-
 void call_acknowledged(struct nfs *nfs, struct call *call)
 {
 	call->acknowledged = true;
 	if (call->list == &nfs->unacknowledged)
-		move_to(call, &nfs->done);
+		call_move(call, &nfs->done);
 }
 
 void call_discount(struct nfs *nfs, struct call *call)
@@ -282,14 +229,14 @@ void call_claim(struct call *call, struct rpc *rpc)
 {
 	call->rpc = rpc;
 	if (known(call->ended_ns))
-		move_to(call, NULL);
+		call_move(call, NULL);
 }
 
 void call_disown(struct nfs *nfs, struct call *call)
 {
 	call->rpc = NULL;
 	if (known(call->ended_ns))
-		move_to(call, &nfs->done);
+		call_move(call, &nfs->done);
 }
 
 static bool runs_on(const struct call *call, const struct link *link)
@@ -304,7 +251,7 @@ unsigned int calls_running_on(const struct nfs *nfs, const struct link *link)
 	unsigned int count = 0;
 
 	for (const struct call *call = nfs->active.head; call; call = call->next)
-		count += is_pending(nfs, call) && runs_on(call, link);
+		count += call_is_pending(nfs, call) && runs_on(call, link);
 	return count;
 }
 
@@ -317,58 +264,6 @@ void calls_strand(struct nfs *nfs, struct link *link)
 		call->generation = link->generation;
 		call->stranded_ns = link->ended_ns;
 	}
-}
-
-void calls_finish(struct nfs *nfs)
-{
-	struct call *call, *next;
-
-	for (call = nfs->active.head; call; call = next) {
-		next = call->next;
-		if (known(call->stranded_ns) && !call->processed && !call->rpc &&
-		    !call_missed_events(nfs, call)) {
-			call->dropped = true;
-			call_end(nfs, call, call->stranded_ns);
-			next = nfs->active.head;
-		}
-	}
-	calls_settle(nfs, INT64_MAX);
-}
-
-static void retire(struct nfs *nfs, struct call *call)
-{
-	if (!call->counted)
-		nfs_emit(nfs, NULL, call, true);
-	call_free(nfs, call);
-}
-
-static bool is_due(const struct call_list *list, s64 until_ns, unsigned int count_max)
-{
-	return list->head && (list->head->ended_ns <= until_ns || list->count > count_max);
-}
-
-void calls_settle(struct nfs *nfs, s64 settled_ns)
-{
-	while (is_due(&nfs->done, settled_ns - DONE_WAIT_NS, DONE_MAX)) {
-		struct call *call = nfs->done.head;
-		bool may_return = call->dropped ||
-				  (!call->acknowledged && nfs->hosts[call->host].has_acks);
-
-		if (may_return && !call->counted)
-			move_to(call, &nfs->unacknowledged);
-		else
-			retire(nfs, call);
-	}
-	while (is_due(&nfs->unacknowledged, settled_ns - UNACKNOWLEDGED_WAIT_NS,
-		      UNACKNOWLEDGED_MAX))
-		retire(nfs, nfs->unacknowledged.head);
-}
-
-void calls_each_pending(struct nfs *nfs)
-{
-	for (struct call *call = nfs->active.head; call; call = call->next)
-		if (!call->rpc && !call->counted && is_pending(nfs, call))
-			nfs_emit(nfs, NULL, call, false);
 }
 
 void calls_free(struct nfs *nfs)

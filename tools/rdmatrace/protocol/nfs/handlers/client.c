@@ -3,8 +3,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-#include "protocol/nfs/client.h"
-#include "protocol/nfs/server.h"
+#include "protocol/nfs/handlers/handlers.h"
 
 static void note_owner(struct rpc *rpc, const struct event *event)
 {

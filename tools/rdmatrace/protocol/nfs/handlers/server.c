@@ -5,8 +5,7 @@
  */
 #include <errno.h>
 
-#include "protocol/nfs/client.h"
-#include "protocol/nfs/server.h"
+#include "protocol/nfs/handlers/handlers.h"
 
 static void receives(void *state, const struct event *event)
 {

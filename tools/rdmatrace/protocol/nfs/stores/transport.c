@@ -6,7 +6,7 @@
  */
 #include <stdlib.h>
 
-#include "protocol/nfs/client.h"
+#include "protocol/nfs/stores/client.h"
 
 #define TRANSPORTS_MAX	512
 
@@ -50,6 +50,26 @@ struct transport *transport_new(struct nfs *nfs, unsigned int host, const struct
 	if (peer)
 		transport->connection->server = *peer;
 	return transport;
+}
+
+void transport_signal(struct nfs *nfs, struct transport *transport, const struct event *event,
+		      enum signal_kind kind, const char *detail)
+{
+	nfs_signal(nfs, event, transport->connection, SIDE_CLIENT, (struct signal){ .kind = kind },
+		   "%s", detail);
+}
+
+void transport_connected(struct nfs *nfs, struct transport *transport, const struct event *event)
+{
+	transport->connected = true;
+	transport->connecting = false;
+	transport->closing = false;
+	transport->flushed = false;
+	transport->session_id = 0;
+	transport->server_failed_first = false;
+	transport->maybe_closed.set = false;
+	transport->send_cq = NO_CQ;
+	transport_signal(nfs, transport, event, SIGNAL_CONNECTED, "");
 }
 
 static bool in_series(const struct transport *transport, const struct rpc *rpc)
@@ -231,6 +251,43 @@ bool transport_may_reach(const struct transport *transport, unsigned int host,
 
 	return transport->host == host && !transport->destroyed &&
 	       (!server->host || same_address(server, peer));
+}
+
+struct transport *transport_to_connect(struct nfs *nfs, unsigned int host,
+				       const struct address *peer, bool started)
+{
+	struct transport *transport, *best = NULL;
+	int best_fit = 0;
+
+	DL_FOREACH(nfs->transports, transport) {
+		int fit = 1 + (transport->connection->state == CONNECTION_LOST) +
+			  2 * (transport->connecting == started);
+
+		if (transport->connected || !transport_may_reach(transport, host, peer))
+			continue;
+		if (fit > best_fit) {
+			best = transport;
+			best_fit = fit;
+		}
+	}
+	if (!best) {
+		best = transport_new(nfs, host, peer);
+		best->connected = false;
+	}
+	best->connection->server = *peer;
+	return best;
+}
+
+struct transport *transport_connecting_to(struct nfs *nfs, unsigned int host,
+					  const struct address *peer, bool without_cq)
+{
+	struct transport *transport;
+
+	DL_FOREACH(nfs->transports, transport)
+		if (transport->connecting && transport_may_reach(transport, host, peer) &&
+		    (!without_cq || transport->receive_cq == NO_CQ))
+			return transport;
+	return NULL;
 }
 
 void transport_set_endpoints(struct transport *transport, const struct endpoints *endpoints)

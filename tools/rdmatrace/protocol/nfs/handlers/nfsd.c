@@ -1,46 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The file systems' own events, which say what a request was for. */
-#include <stdio.h>
-
-#include "protocol/nfs/client.h"
-#include "protocol/nfs/server.h"
-
-#define MINOR_BITS	20
-
-static struct file_io client_io(const struct event *event)
-{
-	u32 major = event_number(event, F_MAJOR), minor = event_number(event, F_MINOR);
-	struct file_io io = FILE_IO_UNKNOWN;
-	char device[24];
-
-	if (event_has(event, F_DEVICE)) {
-		major = (u32)event_number(event, F_DEVICE) >> MINOR_BITS;
-		minor = event_number(event, F_DEVICE) & (BIT(MINOR_BITS) - 1);
-	}
-	snprintf(device, sizeof(device), "%u:%u", major, minor);
-	io.device = intern_string(device);
-	io.file_id = event_number(event, F_FILE);
-	io.offset = event_number(event, F_OFFSET);
-	io.bytes = (u32)event_number(event, F_COUNT);
-	return io;
-}
-
-static void initiates(void *state, const struct event *event)
-{
-	nfs_thread(state, event)->next_io = client_io(event);
-}
-
-/* These run in the task's completion callback, right after its end. */
-static void concludes(void *state, const struct event *event)
-{
-	struct rpc *rpc = rpc_find(state, event->host, nfs_thread(state, event)->ended_task);
-
-	if (!rpc || !known(rpc->ended_ns))
-		return;
-	rpc_touch(state, rpc, event);
-	if (!known(rpc->io.file_id))
-		rpc->io = client_io(event);
-}
+/* nfsd's events, which say what a call was for and how it went. */
+#include "protocol/nfs/handlers/handlers.h"
 
 static void server_io(void *state, const struct event *event)
 {
@@ -107,43 +67,6 @@ static void finds_duplicate(void *state, const struct event *event)
 	if (call)
 		call->replayed = event_number(event, F_STATUS) <= REPLY_FROM_CACHE;
 }
-
-#define FILE_FIELDS(count) \
-	{ NUMBER("dev", F_DEVICE), NUMBER("major", F_MAJOR), NUMBER("minor", F_MINOR), \
-	  NUMBER("fileid", F_FILE), NUMBER("offset", F_OFFSET), NUMBER(count, F_COUNT) }
-#define FILE_TEXT(count) \
-	{ "*fileid={major:x}:{minor:x}:{fileid} *offset={offset} count={" count "}" }
-
-static const struct event_spec client_specs[] = {
-	{ "nfs", "nfs_initiate_read", initiates, PROFILE_FULL,
-	  FILE_FIELDS("count"), FILE_TEXT("count") },
-	{ "nfs", "nfs_initiate_write", initiates, PROFILE_FULL,
-	  FILE_FIELDS("count"), FILE_TEXT("count") },
-	{ "nfs", "nfs_initiate_commit", initiates, PROFILE_FULL,
-	  FILE_FIELDS("count"), FILE_TEXT("count") },
-	{ "nfs", "nfs_readpage_done", concludes, PROFILE_FULL,
-	  FILE_FIELDS("arg_count"), FILE_TEXT("arg_count") },
-	{ "nfs", "nfs_writeback_done", concludes, PROFILE_FULL,
-	  FILE_FIELDS("arg_count"), FILE_TEXT("arg_count") },
-	{ "nfs4", "nfs4_read", concludes, PROFILE_FULL,
-	  FILE_FIELDS("arg_count"), FILE_TEXT("arg_count") },
-	{ "nfs4", "nfs4_write", concludes, PROFILE_FULL,
-	  FILE_FIELDS("arg_count"), FILE_TEXT("arg_count") },
-	{ "nfs4", "nfs4_commit", concludes, PROFILE_FULL,
-	  FILE_FIELDS("count"), FILE_TEXT("count") },
-	{}
-};
-
-const struct event_family nfs_client_file_events = {
-	.coverage = {
-		.protocol = PROTOCOL_NFS,
-		.name = "client_files",
-		.side = SIDE_CLIENT,
-		.events = "-e nfs -e nfs4",
-		.adds = "the file and offset of each read and write",
-	},
-	.specs = client_specs,
-};
 
 #define SERVER_IO_FIELDS \
 	{ NUMBER("xid", F_XID), NUMBER("fh_hash", F_FILE), NUMBER("offset", F_OFFSET), \

@@ -4,8 +4,7 @@
  * a pair is judged by its memory handle and by where that transport's calls
  * have arrived before. A weak pair gives way to a better one.
  */
-#include "protocol/nfs/client.h"
-#include "protocol/nfs/server.h"
+#include "protocol/nfs/joins/server.h"
 
 /* How many odd arrivals it takes to change what a transport is known for. */
 #define SERVER_CQ_VOTES	4

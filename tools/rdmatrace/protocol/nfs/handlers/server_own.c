@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0
+/* This project's own events on the server. */
+#include "protocol/nfs/handlers/own.h"
+
+static struct link *session_link(struct nfs *nfs, const struct event *event, bool is_new)
+{
+	struct endpoints endpoints = session_endpoints(event);
+	u32 id = event_number(event, F_CONNECTION);
+	struct link *link, *found = NULL;
+
+	DL_FOREACH(nfs->links, link) {
+		const char *client = link->endpoints.remote.host;
+
+		if (link->host != event->host || link->spare)
+			continue;
+		if (link->session_id == id && link->endpoints.remote.port == endpoints.remote.port)
+			return link;
+		if (!is_new && !link->session_id && (!client || client == endpoints.remote.host) &&
+		    link->receive_cq == (u32)event_number(event, F_CQ))
+			found = link;
+	}
+	if (!found) {
+		found = link_accept(nfs, event, &endpoints);
+		if (!is_new)
+			found->accepted_ns = UNKNOWN;
+	}
+	found->session_id = id;
+	found->endpoints = endpoints;
+	link_set_cqs(nfs, found, event_number(event, F_CQ), event_number(event, F_SEND_CQ));
+	return found;
+}
+
+static void server_opens(void *state, const struct event *event)
+{
+	struct link *link = session_link(state, event, !event_number(event, F_REPLAYED));
+	struct transport *transport;
+	struct nfs *nfs = state;
+
+	nfs->hosts[event->host].has_own_links = true;
+	link->credits = (u32)event_number(event, F_CREDITS);
+	DL_FOREACH(nfs->transports, transport)
+		join_ends(nfs, transport, link);
+}
+
+static void server_closes(void *state, const struct event *event)
+{
+	struct link *link = session_link(state, event, false);
+	enum close_reason reason = close_reason(event);
+
+	if (reason == CLOSE_PEER_CLOSED) {
+		link_peer_closed(state, link, event);
+	} else if (reason == CLOSE_DEVICE_REMOVED) {
+		link_device_removed(state, link, event);
+	} else if (reason == CLOSE_COMPLETION_ERROR) {
+		link_symptom(state, link, event, (struct signal){
+				.kind = SIGNAL_COMPLETION_ERROR,
+				.cause = completion_cause(event_number(event, F_STATUS)) },
+			     "%s on the server", wc_status_name(event_number(event, F_STATUS)));
+		link_end(state, link, event->time, true);
+	} else if (further_causes[reason].cause) {
+		link_symptom(state, link, event,
+			     (struct signal){ .kind = SIGNAL_OTHER_CAUSE,
+					      .cause = further_causes[reason].cause },
+			     "the server disconnected because %s", further_causes[reason].phrase);
+		link_end(state, link, event->time, true);
+	}
+	link->flushed |= reason == CLOSE_FLUSHED;
+	link_server_closed(state, link, event);
+}
+
+static void accept_fails(void *state, const struct event *event)
+{
+	struct endpoints endpoints = session_endpoints(event);
+	const char *step = symbol_name(connect_steps, event_number(event, F_STEP));
+	struct nfs *nfs = state;
+
+	nfs->hosts[event->host].has_own_links = true;
+	nfs_signal(nfs, event, NULL, SIDE_SERVER, (struct signal){ .kind = SIGNAL_CONNECT_FAILED },
+		   "the server could not accept %s (%s at %s)",
+		   address_format(&endpoints.remote).text,
+		   errno_name((s32)event_number(event, F_STATUS)), step ? step : "an unknown step");
+}
+
+/* Its xid ties the stock event that follows to a call, even after a gap. */
+static void server_posts(void *state, const struct event *event)
+{
+	struct thread *thread = nfs_thread(state, event);
+	struct call *call = call_of_thread(state, event);
+
+	if (call || thread->bad_header)
+		return;
+	call = call_find_running(state, event->host, event_number(event, F_XID));
+	if (call) {
+		call_bind(state, thread, call);
+		call_touch(state, call, event);
+		return;
+	}
+	call = call_new(state, thread, event);
+	call->receive_cq = event_number(event, F_CQ);
+	call->receive_cid = event_number(event, F_CID);
+}
+
+#define POST_FIELDS \
+	{ NUMBER("xid", F_XID), NUMBER("recv_cq_id", F_CQ), NUMBER("recv_completion_id", F_CID) }
+
+static const struct event_spec server_specs[] = {
+	{ "rpcrdma", "svcrdma_session_open", server_opens, PROFILE_DEFAULT, OPEN_FIELDS },
+	{ "rpcrdma", "svcrdma_session_close", server_closes, PROFILE_DEFAULT, CLOSE_FIELDS },
+	{ "rpcrdma", "svcrdma_accept_failed", accept_fails, PROFILE_DEFAULT, FAILED_FIELDS },
+	{ "rpcrdma", "svcrdma_rqst_read", server_posts, PROFILE_FULL, POST_FIELDS },
+	{ "rpcrdma", "svcrdma_rqst_write", server_posts, PROFILE_FULL, POST_FIELDS },
+	{ "rpcrdma", "svcrdma_rqst_write_reply", server_posts, PROFILE_FULL, POST_FIELDS },
+	{ "rpcrdma", "svcrdma_rqst_send", server_posts, PROFILE_FULL, POST_FIELDS },
+	{}
+};
+
+const struct event_family nfs_own_server_events = {
+	.coverage = {
+		.protocol = PROTOCOL_NFS,
+		.name = "server_sessions",
+		.side = SIDE_SERVER,
+		.ours = true,
+		.events = "-e rpcrdma",
+		.adds = "each client's port and device, and why the server closed its connection",
+	},
+	.proves_rdma = true,
+	.specs = server_specs,
+};

@@ -1,0 +1,165 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * NFS over RDMA. The client's half of a request is an rpc on a transport; the
+ * server's is a call on a link. The xid joins the halves.
+ */
+#ifndef RDMATRACE_PROTOCOL_NFS_STORES_STATE_H
+#define RDMATRACE_PROTOCOL_NFS_STORES_STATE_H
+
+#include "lib/table.h"
+#include "protocol/protocol.h"
+#include "protocol/rdma.h"
+
+enum nfs_slot {
+	F_TASK, F_CLIENT, F_XID, F_CQ, F_CID, F_STATUS, F_VENDOR_ERR, F_CREDITS,
+	F_PROGRAM, F_VERSION, F_PROCEDURE, F_BACKLOG, F_RTT, F_EXECUTE, F_COUNT,
+	F_MR, F_HANDLE, F_LENGTH, F_OFFSET, F_HEADER_LENGTH,
+	F_PEER, F_PORT, F_LOCAL, F_STATE, F_DELAY, F_DEVICE, F_QP, F_EVENT,
+	F_MAJOR, F_MINOR, F_FILE, F_NAME,
+	F_CONNECTION, F_SEND_CQ, F_REASON, F_STEP, F_REJECT, F_REPLAYED,
+};
+
+/* The client's replies to callbacks, and the write pad, belong to no RPC client. */
+#define NO_CLIENT	UINT32_MAX
+
+#define NO_CQ		UINT32_MAX
+#define DETAIL_MAX	320
+
+/* What the file system's events say about a request. */
+struct file_io {
+	const char *device;
+	s64 file_id, file_hash, offset, bytes;
+};
+
+#define FILE_IO_UNKNOWN	((struct file_io){ NULL, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN })
+
+/* Both ends of a connection, as the host that logged it sees them. */
+struct endpoints {
+	struct address local, remote;
+	const char *device;
+	s64 qp_number;
+};
+
+#define ENDPOINTS_UNKNOWN	((struct endpoints){ .qp_number = UNKNOWN })
+
+enum close_intent {
+	INTENT_UNKNOWN,
+	INTENT_DESTROY,
+	INTENT_IDLE,
+	INTENT_FORCED,
+};
+
+/* Many events are related only by coming next in the same thread. */
+struct thread {
+	struct entry entry;
+	s64 seen_ns;
+
+	/* On the client. */
+	u32 receive_cq;			/* of the reply being handled */
+	struct transport *replied_on;
+	struct transport *connecting;	/* it has just asked for a connect */
+	struct transport *worker_of;	/* it is carrying one out */
+	struct transport *has_connected;
+	bool saw_failure;		/* the completion being handled failed */
+	bool disconnecting;		/* from @endpoints */
+	bool skip_disconnect;		/* it follows a failed connect, or our own event */
+	enum close_intent intent;
+	struct address intent_peer;
+	struct file_io next_io;		/* for the task that it starts next */
+	u64 ended_task;
+
+	/* On the server. */
+	struct call *call;
+	struct chunk chunks[CHUNK_KINDS];	/* of the header being decoded */
+	u32 handle;
+	u32 header_losses;
+	bool bad_header;		/* its next Send is an error reply, to no call */
+	s64 posted_ns;			/* a Send that no known call explains */
+	u32 posted_cq;
+
+	struct endpoints endpoints;	/* of the connection it last worked on */
+};
+
+/* Lost events so far, when something was first and last seen. */
+struct loss_marks {
+	u32 first, last;
+};
+
+struct nfs_host {
+	u32 losses;
+	s64 reported_ns, measured_ns;	/* the same latencies, by the kernel and by the trace */
+	bool has_tasks, has_ends, has_stats;
+	bool has_receives, has_unmaps, has_acks;
+	bool has_own_transports, has_own_links, has_own_mrs;
+	/* The last disconnect that neither a completion nor the peer brought on. */
+	struct {
+		struct address peer;
+		const char *process;
+		s32 pid;
+		s64 time_ns;
+	} forced;
+};
+
+struct rpc_list {
+	struct rpc *head;
+	unsigned int count;
+};
+
+struct call_list {
+	struct call *head;
+	unsigned int count;
+};
+
+struct nfs {
+	struct session *session;
+	struct nfs_host *hosts;
+	struct table threads;
+	s64 threads_swept_ns;
+	s64 last_advance_ns;
+
+	struct table rpcs_by_task, rpcs_by_xid;
+	struct rpc_list running;
+	struct rpc_list replied;	/* on a host that has shown no task's end */
+	struct rpc_list ended;		/* waiting for late events */
+	struct rpc_list doubtful;	/* ended, over RDMA or perhaps over TCP */
+	struct transport *transports;
+	struct table mrs;
+
+	struct table receives, calls_by_xid, calls_by_receive, calls_by_post;
+	struct call_list active;
+	struct call_list done;		/* waiting for a client's half */
+	struct call_list unacknowledged;	/* the client may send them again */
+	struct link *links;
+	struct table links_by_cq;
+
+	struct table attachments;	/* the devices of new connections */
+};
+
+struct thread *nfs_thread(struct nfs *nfs, const struct event *event);
+void threads_sweep(struct nfs *nfs, s64 now_ns);
+void threads_free(struct nfs *nfs);
+
+/* Sends a signal that happened at @event. */
+__printf(6, 7) void nfs_signal(struct nfs *nfs, const struct event *event,
+			       struct connection *connection, enum side side,
+			       struct signal signal, const char *detail, ...);
+
+/* Reads PEER_FIELDS. */
+struct address event_peer(const struct event *event);
+
+/* What kind of work request a completion event is about, such as "Send". */
+const char *completion_subject(const struct event *event);
+
+static inline bool same_address(const struct address *a, const struct address *b)
+{
+	return a->host == b->host && a->port == b->port;
+}
+
+/*
+ * A Linux client counts a transport's xids up from a random start, in its own
+ * byte order, and keeps counting across reconnects. This is how far @xid is
+ * ahead of @last in that series, or UNKNOWN if it is not part of it.
+ */
+s64 xid_distance(u32 xid, u32 last);
+
+#endif
