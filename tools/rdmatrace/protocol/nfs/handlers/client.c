@@ -17,15 +17,15 @@ static void task_begins(void *state, const struct event *event)
 	struct rpc *rpc = rpc_begin(nfs, event);
 	struct thread *thread;
 
-	nfs->hosts[event->host].has_tasks = true;
+	client_host(nfs, event->host)->has_tasks = true;
 	if (!rpc)
 		return;
 	rpc->begun_ns = event->time;
 	/* Only this event runs in the caller; the rest may be in a worker. */
 	note_owner(rpc, event);
 	thread = nfs_thread(nfs, event);
-	rpc->io = thread->next_io;
-	thread->next_io = FILE_IO_UNKNOWN;
+	rpc->io = thread->client.next_io;
+	thread->client.next_io = FILE_IO_UNKNOWN;
 }
 
 static void note_procedure(struct rpc *rpc, const struct event *event)
@@ -79,12 +79,12 @@ static void task_sleeps(void *state, const struct event *event)
 	if (rpc)
 		rpc_touch(nfs, rpc, event);
 	/* The task that starts a connect sleeps next, and is told how it went. */
-	if (rpc && thread->connecting) {
-		thread->connecting->starter = event_task(event);
+	if (rpc && thread->client.connecting) {
+		thread->client.connecting->starter = event_task(event);
 		if (!rpc->transport)
-			transport_adopt(thread->connecting, rpc);
+			transport_adopt(thread->client.connecting, rpc);
 	}
-	thread->connecting = NULL;
+	thread->client.connecting = NULL;
 }
 
 static void task_resends(void *state, const struct event *event)
@@ -101,15 +101,15 @@ static void task_ends(void *state, const struct event *event)
 	struct nfs *nfs = state;
 	struct rpc *rpc = rpc_of(nfs, event);
 
-	nfs->hosts[event->host].has_ends = true;
+	client_host(nfs, event->host)->has_ends = true;
 	if (!rpc)
 		return;
 	rpc->status = (s32)event_number(event, F_STATUS);
 	rpc->has_status = true;
 	rpc->ended_ns = event->time;
-	nfs_thread(nfs, event)->ended_task = event_task(event);
+	nfs_thread(nfs, event)->client.ended_task = event_task(event);
 	/* rpc_stats_latency follows for a task that has an xid. */
-	if (!nfs->hosts[event->host].has_stats || (!rpc->has_xid && known(rpc->begun_ns)))
+	if (!client_host(nfs, event->host)->has_stats || (!rpc->has_xid && known(rpc->begun_ns)))
 		rpc_end(nfs, rpc, event->time);
 }
 
@@ -126,8 +126,8 @@ static void task_reports(void *state, const struct event *event)
 	struct rpc *rpc = rpc_find(nfs, event->host, event_task(event));
 	u32 xid = event_number(event, F_XID);
 
-	nfs->hosts[event->host].has_ends = true;
-	nfs->hosts[event->host].has_stats = true;
+	client_host(nfs, event->host)->has_ends = true;
+	client_host(nfs, event->host)->has_stats = true;
 	if (rpc && rpc->has_status && !known(rpc->execute_ns) &&
 	    (!rpc->has_xid || rpc->xid == xid)) {
 		rpc_touch(nfs, rpc, event);
@@ -144,11 +144,11 @@ static void task_reports(void *state, const struct event *event)
 	rpc->execute_ns = microseconds(event, F_EXECUTE);
 	if (known(rpc->begun_ns) && known(rpc->execute_ns)) {
 		session_time_sample(nfs->session, event->time - rpc->begun_ns, rpc->execute_ns);
-		nfs->hosts[event->host].measured_ns += event->time - rpc->begun_ns;
-		nfs->hosts[event->host].reported_ns += rpc->execute_ns;
+		client_host(nfs, event->host)->measured_ns += event->time - rpc->begun_ns;
+		client_host(nfs, event->host)->reported_ns += rpc->execute_ns;
 	}
 	if (!rpc->has_status)
-		nfs_thread(nfs, event)->ended_task = event_task(event);
+		nfs_thread(nfs, event)->client.ended_task = event_task(event);
 	if (!known(rpc->answered_ns))
 		join_rpc(nfs, rpc);
 	rpc_end(nfs, rpc, event->time);
@@ -269,12 +269,12 @@ static void receives(void *state, const struct event *event)
 {
 	struct nfs *nfs = state;
 
-	nfs->hosts[event->host].has_receives = true;
+	client_host(nfs, event->host)->has_receives = true;
 	if (event_number(event, F_STATUS) == WC_SUCCESS) {
 		struct thread *thread = nfs_thread(nfs, event);
 
-		thread->receive_cq = event_number(event, F_CQ);
-		thread->replied_on = NULL;
+		thread->client.receive_cq = event_number(event, F_CQ);
+		thread->client.replied_on = NULL;
 		thread->saw_failure = false;
 	}
 	transport_completion(nfs, event);
@@ -289,11 +289,11 @@ static void gets_reply(void *state, const struct event *event)
 	if (!rpc)
 		return;
 	if (!rpc->transport)
-		transport_of_reply(nfs, rpc, thread->receive_cq);
-	if (thread->receive_cq != NO_CQ)
-		rpc->transport->receive_cq = thread->receive_cq;
-	thread->receive_cq = NO_CQ;
-	thread->replied_on = rpc->transport;
+		transport_of_reply(nfs, rpc, thread->client.receive_cq);
+	if (thread->client.receive_cq != NO_CQ)
+		rpc->transport->receive_cq = thread->client.receive_cq;
+	thread->client.receive_cq = NO_CQ;
+	thread->client.replied_on = rpc->transport;
 	rpc->transport->connection->credits = (u32)event_number(event, F_CREDITS);
 	join_rpc(nfs, rpc);
 	rpc_answered(nfs, rpc, event->time);
@@ -325,7 +325,7 @@ static void gets_error_reply(void *state, const struct event *event)
 static void gets_bad_reply(void *state, const struct event *event)
 {
 	struct transport *transport = transport_of_cq(state, event->host,
-						      nfs_thread(state, event)->receive_cq);
+						      nfs_thread(state, event)->client.receive_cq);
 	bool version = strstr(event->spec->name, "vers");
 
 	nfs_signal(state, event, transport ? transport->connection : NULL, SIDE_CLIENT,
@@ -352,7 +352,8 @@ static void gets_callback(void *state, const struct event *event)
 	}
 	rpc->rdma = true;
 	rpc->callback_sides |= SIDE_CLIENT;
-	rpc->transport = transport_of_cq(nfs, event->host, nfs_thread(nfs, event)->receive_cq);
+	rpc->transport = transport_of_cq(nfs, event->host,
+					 nfs_thread(nfs, event)->client.receive_cq);
 }
 
 static void answers_callback(void *state, const struct event *event)

@@ -49,7 +49,7 @@ static void client_opens(void *state, const struct event *event)
 		struct endpoints endpoints = session_endpoints(event);
 
 		/* The stock event comes just before this one, if it is on. */
-		transport = thread->has_connected;
+		transport = thread->client.has_connected;
 		if (!transport) {
 			transport = transport_to_connect(nfs, event->host, &endpoints.remote, true);
 			transport_connected(nfs, transport, event);
@@ -57,7 +57,7 @@ static void client_opens(void *state, const struct event *event)
 		transport->server_cq = NO_CQ;
 		transport->first_send_ns = event->time;
 	}
-	thread->has_connected = NULL;
+	thread->client.has_connected = NULL;
 	transport = session_transport(nfs, event, transport);
 	transport->inline_receive = (u32)event_number(event, F_LENGTH);
 	DL_FOREACH(nfs->links, link)
@@ -69,7 +69,7 @@ static void client_closes(void *state, const struct event *event)
 	struct transport *transport = session_transport(state, event, NULL);
 	enum close_reason reason = close_reason(event);
 
-	nfs_thread(state, event)->skip_disconnect = true;
+	nfs_thread(state, event)->client.skip_disconnect = true;
 	transport->connected = false;
 	if (reason == CLOSE_SHUTDOWN || reason == CLOSE_IDLE) {
 		transport_closed(state, transport, event, reason == CLOSE_SHUTDOWN);
@@ -104,7 +104,8 @@ static void connect_fails(void *state, const struct event *event)
 	struct thread *thread = nfs_thread(state, event);
 	struct transport *transport;
 	struct nfs *nfs = state;
-	bool reported = thread->skip_disconnect && !nfs->hosts[event->host].has_own_transports;
+	bool reported = thread->client.skip_disconnect &&
+			!nfs->hosts[event->host].has_own_transports;
 
 	nfs->hosts[event->host].has_own_transports = true;
 	if (reported)
@@ -142,7 +143,7 @@ static void mr_created(void *state, const struct event *event)
 {
 	struct nfs *nfs = state;
 
-	nfs->hosts[event->host].has_own_mrs = true;
+	client_host(nfs, event->host)->has_own_mrs = true;
 	session_edit_mrs(nfs->session, PROTOCOL_NFS)->created++;
 }
 

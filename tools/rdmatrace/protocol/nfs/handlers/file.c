@@ -26,13 +26,13 @@ static struct file_io client_io(const struct event *event)
 
 static void initiates(void *state, const struct event *event)
 {
-	nfs_thread(state, event)->next_io = client_io(event);
+	nfs_thread(state, event)->client.next_io = client_io(event);
 }
 
 /* These run in the task's completion callback, right after its end. */
 static void concludes(void *state, const struct event *event)
 {
-	struct rpc *rpc = rpc_find(state, event->host, nfs_thread(state, event)->ended_task);
+	struct rpc *rpc = rpc_find(state, event->host, nfs_thread(state, event)->client.ended_task);
 
 	if (!rpc || !known(rpc->ended_ns))
 		return;

@@ -9,7 +9,7 @@
 /* MR ids repeat between devices. */
 static struct mr *first_with_id(struct nfs *nfs, const struct event *event)
 {
-	return as_mr(table_find(&nfs->mrs, event->host, (u32)event_number(event, F_MR)));
+	return as_mr(table_find(&nfs->client.mrs, event->host, (u32)event_number(event, F_MR)));
 }
 
 static void maps(void *state, const struct event *event)
@@ -23,8 +23,8 @@ static void maps(void *state, const struct event *event)
 		return;
 	while (mr && mr->client != rpc->client)
 		mr = as_mr(table_find_next(&mr->entry));
-	if (!mr && table_count(&nfs->mrs) >= MRS_MAX)
-		mr = as_mr(nfs->mrs.oldest);
+	if (!mr && table_count(&nfs->client.mrs) >= MRS_MAX)
+		mr = as_mr(nfs->client.mrs.oldest);
 	if (mr)
 		mr_forget(nfs, mr);
 
@@ -36,7 +36,7 @@ static void maps(void *state, const struct event *event)
 	mr->mapped_ns = event->time;
 	mr->orphaned_ns = UNKNOWN;
 	DL_APPEND(rpc->mrs, mr);
-	table_add(&nfs->mrs, &mr->entry, event->host, (u32)event_number(event, F_MR));
+	table_add(&nfs->client.mrs, &mr->entry, event->host, (u32)event_number(event, F_MR));
 	rpc->rdma = true;
 	rpc->mr_count++;
 	session_mr_registered(nfs->session, PROTOCOL_NFS);
@@ -48,7 +48,7 @@ static void unmaps(void *state, const struct event *event)
 	struct mr *mr = first_with_id(nfs, event);
 	u64 offset = event_number(event, F_OFFSET);
 
-	nfs->hosts[event->host].has_unmaps = true;
+	client_host(nfs, event->host)->has_unmaps = true;
 	while (mr && mr->offset != offset)
 		mr = as_mr(table_find_next(&mr->entry));
 	if (!mr) {
@@ -79,7 +79,7 @@ static void grows(void *state, const struct event *event)
 {
 	struct nfs *nfs = state;
 
-	if (!nfs->hosts[event->host].has_own_mrs)
+	if (!client_host(nfs, event->host)->has_own_mrs)
 		session_edit_mrs(nfs->session, PROTOCOL_NFS)->created +=
 			(u32)event_number(event, F_COUNT);
 }

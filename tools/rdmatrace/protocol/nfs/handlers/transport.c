@@ -45,14 +45,14 @@ static void disconnects(void *state, const struct event *event)
 	struct transport *transport, *only = NULL;
 	struct address peer = event_peer(event);
 	int status = (s32)event_number(event, F_STATUS);
-	enum close_intent intent = same_address(&thread->intent_peer, &peer) ? thread->intent :
-									       INTENT_UNKNOWN;
+	enum close_intent intent = same_address(&thread->client.intent_peer, &peer) ?
+				   thread->client.intent : INTENT_UNKNOWN;
 	unsigned int candidates = 0;
-	bool skip = thread->skip_disconnect, has_endpoints = thread->disconnecting;
+	bool skip = thread->client.skip_disconnect, has_endpoints = thread->disconnecting;
 	bool was_up = status == STATUS_CONNECTED || status == -ECONNABORTED || status == -ENODEV;
 
-	thread->intent = INTENT_UNKNOWN;
-	thread->skip_disconnect = false;
+	thread->client.intent = INTENT_UNKNOWN;
+	thread->client.skip_disconnect = false;
 	thread->disconnecting = false;
 	if (skip)
 		return;
@@ -145,7 +145,7 @@ static void starts_connect(void *state, const struct event *event)
 	transport->connecting = true;
 	transport->reject_reason = UNKNOWN;
 	transport->receive_cq = NO_CQ;
-	nfs_thread(state, event)->connecting = transport;
+	nfs_thread(state, event)->client.connecting = transport;
 	nfs_signal(state, event, transport->connection, SIDE_CLIENT,
 		   (struct signal){ .kind = SIGNAL_CONNECTING, .since_ns = event->time + delay_ns },
 		   "%s", "");
@@ -160,7 +160,7 @@ static void ends_connect(void *state, const struct event *event)
 	struct nfs *nfs = state;
 
 	thread->worker_of = NULL;
-	thread->skip_disconnect = error != 0;
+	thread->client.skip_disconnect = error != 0;
 	/* Our own event follows, and says more. */
 	if (error && nfs->hosts[event->host].has_own_transports)
 		return;
@@ -173,25 +173,25 @@ static void ends_connect(void *state, const struct event *event)
 	if (same_address(&thread->endpoints.remote, &peer))
 		transport_set_endpoints(transport, &thread->endpoints);
 	transport_connected(state, transport, event);
-	thread->has_connected = transport;
+	thread->client.has_connected = transport;
 }
 
 /* The one stock event that ties a CQ to a peer. */
 static void posts_receives(void *state, const struct event *event)
 {
 	struct thread *thread = nfs_thread(state, event);
-	struct transport *transport = thread->replied_on;
+	struct transport *transport = thread->client.replied_on;
 	struct address peer;
 
-	thread->replied_on = NULL;
+	thread->client.replied_on = NULL;
 	if (transport && transport->connection->server.host)
 		return;
 	peer = event_peer(event);
-	if (!transport && thread->receive_cq == NO_CQ) {
+	if (!transport && thread->client.receive_cq == NO_CQ) {
 		transport = transport_connecting_to(state, event->host, &peer, true);
 		thread->worker_of = transport;
 	}
-	thread->receive_cq = NO_CQ;
+	thread->client.receive_cq = NO_CQ;
 	if (!transport)
 		return;
 	transport->connection->server = peer;
@@ -245,9 +245,9 @@ static void intends(struct nfs *nfs, const struct event *event, enum close_inten
 {
 	struct thread *thread = nfs_thread(nfs, event);
 
-	thread->intent = intent;
-	thread->intent_peer = event_peer(event);
-	thread->skip_disconnect = false;
+	thread->client.intent = intent;
+	thread->client.intent_peer = event_peer(event);
+	thread->client.skip_disconnect = false;
 }
 
 static void destroys(void *state, const struct event *event)
@@ -264,7 +264,7 @@ static void closes(void *state, const struct event *event)
 static void forces(void *state, const struct event *event)
 {
 	struct nfs *nfs = state;
-	struct nfs_host *host = &nfs->hosts[event->host];
+	struct client_host *host = client_host(nfs, event->host);
 	struct thread *thread = nfs_thread(nfs, event);
 
 	/* A request on a transport that is closing or connecting starts nothing. */

@@ -36,9 +36,9 @@ static s64 reply_bytes(const struct rpc *rpc)
 /* The one with the largest reply on its way, or else the longest in flight. */
 static const struct rpc *likeliest(struct nfs *nfs, const struct transport *transport)
 {
-	const struct rpc *best = NULL;
+	const struct rpc *rpc, *best = NULL;
 
-	for (const struct rpc *rpc = nfs->running.head; rpc; rpc = rpc->next) {
+	pending_for_each(rpc, &nfs->client.running, pending) {
 		if (!awaits_reply(rpc, transport))
 			continue;
 		if (!best || reply_bytes(rpc) > reply_bytes(best) ||
@@ -60,8 +60,8 @@ struct detail describe_failed_completion(struct nfs *nfs, const struct transport
 	if (event_number(event, F_VENDOR_ERR))
 		append(&detail, " (vendor error 0x%llx)", event_number(event, F_VENDOR_ERR));
 
-	for (rpc = nfs->running.head; rpc && strcmp(subject, "Send") == 0; rpc = rpc->next) {
-		if (awaits_reply(rpc, transport) &&
+	pending_for_each(rpc, &nfs->client.running, pending) {
+		if (strcmp(subject, "Send") == 0 && awaits_reply(rpc, transport) &&
 		    rpc->send_cid == (u32)event_number(event, F_CID)) {
 			append(&detail, ", of ");
 			append_rpc(&detail, rpc);

@@ -14,10 +14,11 @@ static void retire(struct nfs *nfs, struct rpc *rpc)
 	if (rpc_is_rdma(nfs, rpc)) {
 		join_leftovers(nfs, rpc);
 		nfs_emit(nfs, rpc, rpc->call, true);
-	} else if (rpc->list != &nfs->doubtful && rpc->has_xid && !known(rpc->begun_ns)) {
+	} else if (rpc->pending.list != &nfs->client.doubtful && rpc->has_xid &&
+		   !known(rpc->begun_ns)) {
 		/* The trace began at its very end; its transport may yet show up. */
-		table_remove(&nfs->rpcs_by_task, &rpc->by_task);
-		rpc_move(rpc, &nfs->doubtful);
+		table_remove(&nfs->client.rpcs_by_task, &rpc->by_task);
+		pending_move(&rpc->pending, &nfs->client.doubtful, rpc->ended_ns);
 		return;
 	}
 	rpc_free(nfs, rpc);
@@ -27,12 +28,12 @@ static void settle_replied(struct nfs *nfs, s64 until_ns)
 {
 	struct rpc *rpc;
 
-	while ((rpc = nfs->replied.head)) {
-		const struct nfs_host *host = &nfs->hosts[rpc->host];
+	while ((rpc = pending_oldest(&nfs->client.replied, struct rpc, pending))) {
+		const struct client_host *host = client_host(nfs, rpc->host);
 
 		if (host->has_ends || (host->has_tasks && until_ns == INT64_MAX))
-			rpc_move(rpc, &nfs->running);
-		else if (rpc->answered_ns < until_ns || nfs->replied.count > REPLIED_MAX)
+			pending_move(&rpc->pending, &nfs->client.running, rpc->answered_ns);
+		else if (rpc->answered_ns < until_ns || nfs->client.replied.count > REPLIED_MAX)
 			rpc_end(nfs, rpc, rpc->answered_ns);
 		else
 			break;
@@ -41,12 +42,14 @@ static void settle_replied(struct nfs *nfs, s64 until_ns)
 
 static void retire_ended(struct nfs *nfs, s64 until_ns, unsigned int doubtful_max)
 {
-	while (nfs->ended.head &&
-	       (nfs->ended.head->ended_ns <= until_ns || nfs->ended.count > ENDED_MAX))
-		retire(nfs, nfs->ended.head);
-	while (nfs->doubtful.head &&
-	       (nfs->doubtful.count > doubtful_max || rpc_is_rdma(nfs, nfs->doubtful.head)))
-		retire(nfs, nfs->doubtful.head);
+	struct client_store *store = &nfs->client;
+	struct rpc *rpc;
+
+	while ((rpc = pending_due(&store->ended, until_ns, ENDED_MAX, struct rpc, pending)))
+		retire(nfs, rpc);
+	while ((rpc = pending_oldest(&store->doubtful, struct rpc, pending)) &&
+	       (store->doubtful.count > doubtful_max || rpc_is_rdma(nfs, rpc)))
+		retire(nfs, rpc);
 }
 
 void rpcs_settle(struct nfs *nfs, s64 settled_ns)
@@ -57,20 +60,20 @@ void rpcs_settle(struct nfs *nfs, s64 settled_ns)
 
 void rpcs_finish(struct nfs *nfs)
 {
-	struct rpc *rpc, *next;
+	struct rpc *rpc;
 
 	settle_replied(nfs, INT64_MAX);
-	for (rpc = nfs->running.head; rpc; rpc = next) {
-		next = rpc->next;
+	pending_for_each(rpc, &nfs->client.running, pending)
 		if (known(rpc->ended_ns))
 			rpc_end(nfs, rpc, rpc->ended_ns);
-	}
 	retire_ended(nfs, INT64_MAX, 0);
 }
 
 void rpcs_each_pending(struct nfs *nfs)
 {
-	for (struct rpc *rpc = nfs->running.head; rpc; rpc = rpc->next) {
+	struct rpc *rpc;
+
+	pending_for_each(rpc, &nfs->client.running, pending) {
 		/* Its end may be among the lost events. */
 		if (known(rpc->ended_ns) || rpc_missed_events(nfs, rpc))
 			continue;

@@ -110,7 +110,7 @@ static void walk_reported(struct walk *walk, const struct rpc *rpc)
 /* The latency is the kernel's own where it gives one, so that it matches mountstats. */
 static void set_bounds(struct nfs *nfs, struct request *request, const struct rpc *rpc)
 {
-	const struct nfs_host *host = &nfs->hosts[rpc->host];
+	const struct client_host *host = client_host(nfs, rpc->host);
 	bool has_time = session_host(nfs->session, rpc->host)->has_time;
 
 	request->start_ns = min_known(rpc->begun_ns, rpc->first_sent_ns);

@@ -40,7 +40,7 @@ void transport_device_removed(struct nfs *nfs, struct transport *transport,
 bool transport_name_who_asked(struct nfs *nfs, struct transport *transport,
 			      const struct event *event)
 {
-	struct nfs_host *host = &nfs->hosts[event->host];
+	struct client_host *host = client_host(nfs, event->host);
 	struct event request = { .time = host->forced.time_ns };
 
 	if (!same_address(&host->forced.peer, &transport->connection->server) ||

@@ -48,8 +48,7 @@ struct transport {
 /* The client's half of a request. Its times are UNKNOWN until they are seen. */
 struct rpc {
 	struct entry by_task, by_xid;
-	struct rpc *prev, *next;
-	struct rpc_list *list;
+	struct pending pending;
 	struct transport *transport;
 	struct call *call;		/* of its latest attempt */
 	unsigned int fit;		/* how sure that is */
@@ -95,6 +94,11 @@ struct mr {
 	s64 orphaned_ns;		/* when its rpc ended */
 };
 
+static inline struct client_host *client_host(struct nfs *nfs, unsigned int host)
+{
+	return &nfs->hosts[host].client;
+}
+
 /* rpc.c: which rpc an event means */
 u64 event_task(const struct event *event);
 struct rpc *rpc_new(struct nfs *nfs, const struct event *event);
@@ -108,8 +112,6 @@ void rpc_touch(struct nfs *nfs, struct rpc *rpc, const struct event *event);
 void rpc_set_xid(struct nfs *nfs, struct rpc *rpc, u32 xid);
 void rpc_answered(struct nfs *nfs, struct rpc *rpc, s64 time_ns);
 void rpc_end(struct nfs *nfs, struct rpc *rpc, s64 time_ns);
-/* A NULL @list takes it off the one that it is on. */
-void rpc_move(struct rpc *rpc, struct rpc_list *list);
 bool rpc_is_rdma(struct nfs *nfs, struct rpc *rpc);
 bool rpc_missed_events(const struct nfs *nfs, const struct rpc *rpc);
 void rpc_free(struct nfs *nfs, struct rpc *rpc);

@@ -12,7 +12,7 @@ void mr_free(struct nfs *nfs, struct mr *mr)
 {
 	if (mr->rpc)
 		DL_DELETE(mr->rpc->mrs, mr);
-	table_remove(&nfs->mrs, &mr->entry);
+	table_remove(&nfs->client.mrs, &mr->entry);
 	free(mr);
 }
 
@@ -35,13 +35,11 @@ void mrs_orphan(struct rpc *rpc, bool ended)
 
 void mrs_forget(struct nfs *nfs, unsigned int host)
 {
-	struct entry *entry, *next;
+	struct mr *mr;
 
-	for (entry = nfs->mrs.oldest; entry; entry = next) {
-		next = table_newer(entry);
-		if (entry->key[0] == host)
-			mr_forget(nfs, as_mr(entry));
-	}
+	table_for_each(mr, &nfs->client.mrs, entry)
+		if (mr->entry.key[0] == host)
+			mr_forget(nfs, mr);
 }
 
 static bool has_leaked(struct nfs *nfs, const struct mr *mr)
@@ -50,7 +48,7 @@ static bool has_leaked(struct nfs *nfs, const struct mr *mr)
 	s64 end_ns = session_host_end_ns(nfs->session, host);
 	s64 since_ns;
 
-	if (!known(mr->orphaned_ns) || !known(end_ns) || !nfs->hosts[host].has_unmaps)
+	if (!known(mr->orphaned_ns) || !known(end_ns) || !client_host(nfs, host)->has_unmaps)
 		return false;
 	since_ns = end_ns - mr->orphaned_ns;
 	return since_ns > LEAK_AFTER_NS ||
@@ -59,20 +57,21 @@ static bool has_leaked(struct nfs *nfs, const struct mr *mr)
 
 void mrs_report_leaks(struct nfs *nfs)
 {
-	for (struct entry *entry = nfs->mrs.oldest; entry; entry = table_newer(entry)) {
-		const struct mr *mr = as_mr(entry);
+	const struct mr *mr;
+
+	table_for_each(mr, &nfs->client.mrs, entry) {
 		struct event ended = { .time = mr->orphaned_ns };
 
 		if (has_leaked(nfs, mr))
 			nfs_signal(nfs, &ended, mr->connection, SIDE_CLIENT,
 				   (struct signal){ .kind = SIGNAL_MR_LEAK },
 				   "MR %llu (handle 0x%08x) stayed mapped after xid 0x%08llx ended",
-				   entry->key[1], mr->handle, mr->offset >> 32);
+				   mr->entry.key[1], mr->handle, mr->offset >> 32);
 	}
 }
 
 void mrs_free(struct nfs *nfs)
 {
-	while (nfs->mrs.oldest)
-		mr_free(nfs, as_mr(nfs->mrs.oldest));
+	while (nfs->client.mrs.oldest)
+		mr_free(nfs, as_mr(nfs->client.mrs.oldest));
 }

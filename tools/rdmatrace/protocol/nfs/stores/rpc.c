@@ -8,28 +8,15 @@
 /* One that is pushed out comes back with its next event, less its beginning. */
 #define RUNNING_MAX	24576
 
-void rpc_move(struct rpc *rpc, struct rpc_list *list)
-{
-	if (rpc->list) {
-		DL_DELETE(rpc->list->head, rpc);
-		rpc->list->count--;
-	}
-	rpc->list = list;
-	if (list) {
-		DL_APPEND(list->head, rpc);
-		list->count++;
-	}
-}
-
 void rpc_free(struct nfs *nfs, struct rpc *rpc)
 {
 	transport_unload(rpc, UNKNOWN);
 	mrs_orphan(rpc, known(rpc->ended_ns));
 	if (rpc->call)
 		call_discount(nfs, rpc->call);
-	table_remove(&nfs->rpcs_by_task, &rpc->by_task);
+	table_remove(&nfs->client.rpcs_by_task, &rpc->by_task);
 	table_remove(&nfs->rpcs_by_xid, &rpc->by_xid);
-	rpc_move(rpc, NULL);
+	pending_remove(&rpc->pending);
 	request_events_free(&rpc->events);
 	free(rpc);
 }
@@ -46,27 +33,27 @@ void rpc_end(struct nfs *nfs, struct rpc *rpc, s64 time_ns)
 {
 	transport_unload(rpc, time_ns);
 	rpc->ended_ns = time_ns;
-	rpc_move(rpc, &nfs->ended);
+	pending_move(&rpc->pending, &nfs->client.ended, time_ns);
 }
 
 void rpc_answered(struct nfs *nfs, struct rpc *rpc, s64 time_ns)
 {
 	rpc->answered_ns = time_ns;
-	if (nfs->hosts[rpc->host].has_ends)
+	if (client_host(nfs, rpc->host)->has_ends)
 		return;
 	transport_unload(rpc, time_ns);
-	rpc_move(rpc, &nfs->replied);
+	pending_move(&rpc->pending, &nfs->client.replied, time_ns);
 }
 
 /* Nothing more will be heard of @rpc. */
 static void give_up(struct nfs *nfs, struct rpc *rpc)
 {
-	table_remove(&nfs->rpcs_by_task, &rpc->by_task);
-	if (rpc->list == &nfs->ended)
+	table_remove(&nfs->client.rpcs_by_task, &rpc->by_task);
+	if (rpc->pending.list == &nfs->client.ended)
 		return;
 	if (known(rpc->ended_ns))
 		rpc_end(nfs, rpc, rpc->ended_ns);
-	else if (rpc->list == &nfs->replied && !nfs->hosts[rpc->host].has_ends)
+	else if (rpc->pending.list == &nfs->client.replied && !client_host(nfs, rpc->host)->has_ends)
 		rpc_end(nfs, rpc, rpc->answered_ns);
 	else
 		rpc_free(nfs, rpc);
@@ -79,7 +66,7 @@ u64 event_task(const struct event *event)
 
 struct rpc *rpc_find(struct nfs *nfs, unsigned int host, u64 task)
 {
-	return owner_of(table_find(&nfs->rpcs_by_task, host, task), struct rpc, by_task);
+	return owner_of(table_find(&nfs->client.rpcs_by_task, host, task), struct rpc, by_task);
 }
 
 struct rpc *rpc_find_callback(struct nfs *nfs, u32 xid)
@@ -104,7 +91,7 @@ bool rpc_missed_events(const struct nfs *nfs, const struct rpc *rpc)
 
 static void make_room(struct nfs *nfs)
 {
-	struct rpc *oldest = nfs->running.head;
+	struct rpc *oldest = pending_oldest(&nfs->client.running, struct rpc, pending);
 
 	if (!known(oldest->ended_ns) && !rpc_missed_events(nfs, oldest) && rpc_is_rdma(nfs, oldest))
 		session_over_limit(nfs->session, "RPCs in flight", RUNNING_MAX);
@@ -115,7 +102,7 @@ struct rpc *rpc_new(struct nfs *nfs, const struct event *event)
 {
 	struct rpc *rpc = xzalloc(sizeof(*rpc));
 
-	if (nfs->running.count >= RUNNING_MAX)
+	if (nfs->client.running.count >= RUNNING_MAX)
 		make_room(nfs);
 	*rpc = (struct rpc){
 		.host = event->host,
@@ -134,7 +121,7 @@ struct rpc *rpc_new(struct nfs *nfs, const struct event *event)
 		.rtt_ns = UNKNOWN,
 		.execute_ns = UNKNOWN,
 	};
-	rpc_move(rpc, &nfs->running);
+	pending_move(&rpc->pending, &nfs->client.running, event->time);
 	rpc_touch(nfs, rpc, event);
 	return rpc;
 }
@@ -161,7 +148,7 @@ struct rpc *rpc_begin(struct nfs *nfs, const struct event *event)
 	if (rpc)
 		give_up(nfs, rpc);
 	rpc = rpc_new(nfs, event);
-	table_add(&nfs->rpcs_by_task, &rpc->by_task, event->host, event_task(event));
+	table_add(&nfs->client.rpcs_by_task, &rpc->by_task, event->host, event_task(event));
 	if (event_has(event, F_XID))
 		rpc_set_xid(nfs, rpc, event_number(event, F_XID));
 	return rpc;
@@ -172,12 +159,12 @@ struct rpc *rpc_of(struct nfs *nfs, const struct event *event)
 	struct rpc *rpc = rpc_find(nfs, event->host, event_task(event));
 	u32 xid = event_number(event, F_XID);
 
-	if (!rpc || rpc->list == &nfs->ended)
+	if (!rpc || rpc->pending.list == &nfs->client.ended)
 		return rpc_begin(nfs, event);
 	if (event_has(event, F_XID) && (!rpc->has_xid || rpc->xid != xid)) {
 		/* A task that has not ended may start over, as for new credentials. */
 		if (rpc->has_xid &&
-		    (!nfs->hosts[rpc->host].has_ends || rpc_missed_events(nfs, rpc)))
+		    (!client_host(nfs, rpc->host)->has_ends || rpc_missed_events(nfs, rpc)))
 			return rpc_begin(nfs, event);
 		rpc_set_xid(nfs, rpc, xid);
 	}
@@ -187,9 +174,13 @@ struct rpc *rpc_of(struct nfs *nfs, const struct event *event)
 
 void rpcs_free(struct nfs *nfs)
 {
-	struct rpc_list *lists[] = { &nfs->running, &nfs->replied, &nfs->ended, &nfs->doubtful };
+	struct client_store *store = &nfs->client;
+	struct pending_list *lists[] = {
+		&store->running, &store->replied, &store->ended, &store->doubtful,
+	};
+	struct rpc *rpc;
 
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
-		while (lists[i]->head)
-			rpc_free(nfs, lists[i]->head);
+		pending_for_each(rpc, lists[i], pending)
+			rpc_free(nfs, rpc);
 }

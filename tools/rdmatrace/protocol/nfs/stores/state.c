@@ -38,8 +38,7 @@ struct thread *nfs_thread(struct nfs *nfs, const struct event *event)
 
 	thread = xzalloc(sizeof(*thread));
 	thread->seen_ns = event->time;
-	thread->receive_cq = NO_CQ;
-	thread->next_io = FILE_IO_UNKNOWN;
+	thread->client = CLIENT_THREAD_INIT;
 	thread->posted_ns = UNKNOWN;
 	thread->endpoints = ENDPOINTS_UNKNOWN;
 	table_add(&nfs->threads, &thread->entry, event->host, key);

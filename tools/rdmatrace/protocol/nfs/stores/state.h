@@ -7,6 +7,7 @@
 #define RDMATRACE_PROTOCOL_NFS_STORES_STATE_H
 
 #include "lib/table.h"
+#include "protocol/nfs/stores/client_state.h"
 #include "protocol/protocol.h"
 #include "protocol/rdma.h"
 
@@ -17,21 +18,13 @@ enum nfs_slot {
 	F_PEER, F_PORT, F_LOCAL, F_STATE, F_DELAY, F_DEVICE, F_QP, F_EVENT,
 	F_MAJOR, F_MINOR, F_FILE, F_NAME,
 	F_CONNECTION, F_SEND_CQ, F_REASON, F_STEP, F_REJECT, F_REPLAYED,
+	F_XPRT, F_BUFFER, F_FLAGS,
 };
 
 /* The client's replies to callbacks, and the write pad, belong to no RPC client. */
 #define NO_CLIENT	UINT32_MAX
 
-#define NO_CQ		UINT32_MAX
 #define DETAIL_MAX	320
-
-/* What the file system's events say about a request. */
-struct file_io {
-	const char *device;
-	s64 file_id, file_hash, offset, bytes;
-};
-
-#define FILE_IO_UNKNOWN	((struct file_io){ NULL, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN })
 
 /* Both ends of a connection, as the host that logged it sees them. */
 struct endpoints {
@@ -42,31 +35,16 @@ struct endpoints {
 
 #define ENDPOINTS_UNKNOWN	((struct endpoints){ .qp_number = UNKNOWN })
 
-enum close_intent {
-	INTENT_UNKNOWN,
-	INTENT_DESTROY,
-	INTENT_IDLE,
-	INTENT_FORCED,
-};
-
 /* Many events are related only by coming next in the same thread. */
 struct thread {
 	struct entry entry;
 	s64 seen_ns;
 
 	/* On the client. */
-	u32 receive_cq;			/* of the reply being handled */
-	struct transport *replied_on;
-	struct transport *connecting;	/* it has just asked for a connect */
-	struct transport *worker_of;	/* it is carrying one out */
-	struct transport *has_connected;
+	struct client_thread client;
+	struct transport *worker_of;	/* it is carrying out a connect */
 	bool saw_failure;		/* the completion being handled failed */
 	bool disconnecting;		/* from @endpoints */
-	bool skip_disconnect;		/* it follows a failed connect, or our own event */
-	enum close_intent intent;
-	struct address intent_peer;
-	struct file_io next_io;		/* for the task that it starts next */
-	u64 ended_task;
 
 	/* On the server. */
 	struct call *call;
@@ -87,22 +65,8 @@ struct loss_marks {
 
 struct nfs_host {
 	u32 losses;
-	s64 reported_ns, measured_ns;	/* the same latencies, by the kernel and by the trace */
-	bool has_tasks, has_ends, has_stats;
-	bool has_receives, has_unmaps, has_acks;
-	bool has_own_transports, has_own_links, has_own_mrs;
-	/* The last disconnect that neither a completion nor the peer brought on. */
-	struct {
-		struct address peer;
-		const char *process;
-		s32 pid;
-		s64 time_ns;
-	} forced;
-};
-
-struct rpc_list {
-	struct rpc *head;
-	unsigned int count;
+	struct client_host client;
+	bool has_acks, has_own_transports, has_own_links;
 };
 
 struct call_list {
@@ -117,13 +81,9 @@ struct nfs {
 	s64 threads_swept_ns;
 	s64 last_advance_ns;
 
-	struct table rpcs_by_task, rpcs_by_xid;
-	struct rpc_list running;
-	struct rpc_list replied;	/* on a host that has shown no task's end */
-	struct rpc_list ended;		/* waiting for late events */
-	struct rpc_list doubtful;	/* ended, over RDMA or perhaps over TCP */
+	struct client_store client;
+	struct table rpcs_by_xid;
 	struct transport *transports;
-	struct table mrs;
 
 	struct table receives, calls_by_xid, calls_by_receive, calls_by_post;
 	struct call_list active;
