@@ -3,7 +3,8 @@
 #ifndef RDMATRACE_ANALYSIS_FINDINGS_H
 #define RDMATRACE_ANALYSIS_FINDINGS_H
 
-#include "protocol/session.h"
+#include "analysis/who.h"
+#include "model/advice.h"
 
 enum severity {
 	SEVERITY_INFO,
@@ -39,7 +40,37 @@ enum recovery {
 	RECOVERY_YES,
 };
 
+/* Where the evidence puts the fault. */
+enum party {
+	PARTY_UNKNOWN,
+	PARTY_CLIENT,
+	PARTY_SERVER,
+	PARTY_NETWORK,
+};
+
+enum pattern {
+	PATTERN_NONE,			/* it has no shape in time */
+	PATTERN_STRETCH,
+	PATTERN_RECURRING,
+	PATTERN_PERIODIC,
+	PATTERN_TREND,
+	PATTERN_STEADY,
+};
+
+enum role {
+	ROLE_VICTIM,
+	ROLE_SOURCE,
+};
+
+struct finding_who {
+	enum role role;
+	enum group_by kind;
+	char *name;
+	double share;			/* of the lost time, or for a source of the load */
+};
+
 #define FINDING_EVIDENCE_MAX	12
+#define FINDING_WHO_MAX		8
 
 struct evidence {
 	s64 time_ns;			/* UNKNOWN for a fact about the whole incident */
@@ -52,7 +83,11 @@ struct finding {
 	enum finding_kind kind;
 	enum severity severity;
 	const char *cause;		/* or NULL */
+	enum party party;
 	s64 time_ns, end_ns;
+	s64 lost_ns;			/* by all its requests; or UNKNOWN */
+	enum pattern pattern;
+	s64 period_ns;			/* UNKNOWN unless it is periodic */
 	enum recovery recovered;
 	struct connection *connection;	/* NULL for several, or none */
 	u64 requests;			/* affected; of which: */
@@ -61,7 +96,41 @@ struct finding {
 	char *summary;
 	struct evidence evidence[FINDING_EVIDENCE_MAX];
 	unsigned int evidence_count;
+	struct finding_who who[FINDING_WHO_MAX];
+	unsigned int who_count;
 	char *advice;
+};
+
+/* A next step, or the topic under which the protocol has one. */
+struct advice {
+	const char *step;
+	enum advice_topic topic;
+};
+
+/* A kind that a finding can follow from. */
+struct origin {
+	enum finding_kind kind;
+	const char *advice;		/* in place of the consequence's own */
+	bool explains;			/* the consequence is then no fault of its own */
+};
+
+/* All that is fixed about a kind: a row of findings/kinds.c. */
+struct finding_info {
+	const char *name;
+	const char *word, *headline;	/* the verdict, when it leads: "SLOW", "server" */
+	const struct finding_family *family;
+	enum party party;		/* unless its evidence says otherwise */
+	struct advice advice;
+	const struct origin *follows;	/* the most direct cause first */
+	bool dated_early;		/* by its requests' start, which can precede its cause */
+	bool about_recording;		/* and not about what was recorded */
+	/* For the family that counts signals: "3 posts refused: DETAIL". */
+	struct {
+		enum signal_kind signal;
+		enum severity severity;
+		const char *noun, *verb;
+		bool once;		/* one finding for the whole trace */
+	} counts;
 };
 
 struct thresholds {
@@ -81,8 +150,16 @@ extern const struct thresholds default_thresholds;
 /* Applies "NAME=VALUE". Returns NULL, or a message that the caller frees. */
 char *thresholds_set(struct thresholds *thresholds, const char *assignment);
 
-const char *finding_kind_name(enum finding_kind kind);
+const struct finding_info *finding_info(enum finding_kind kind);
 const char *severity_name(enum severity severity);
+const char *party_name(enum party party);
+const char *pattern_name(enum pattern pattern);	/* NULL for PATTERN_NONE */
+const char *role_name(enum role role);
+
+static inline const char *finding_kind_name(enum finding_kind kind)
+{
+	return finding_info(kind)->name;
+}
 
 struct diagnosis;
 

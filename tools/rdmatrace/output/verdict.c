@@ -4,30 +4,6 @@
 #include "output/safe.h"
 #include "output/verdict.h"
 
-/* The word for a trace whose leading finding is of this kind, and what happened. */
-static const struct headline {
-	const char *word, *text;
-} headlines[FINDING_KINDS] = {
-	[FINDING_SLOW_SERVER] = { "SLOW", "server" },
-	[FINDING_SLOW_NETWORK] = { "SLOW", "network" },
-	[FINDING_SLOW_REMOTE] = { "SLOW", "server or network" },
-	[FINDING_SERVER_THREADS_BUSY] = { "SLOW", "for want of server threads" },
-	[FINDING_CREDIT_STARVED] = { "SLOW", "for want of credits" },
-	[FINDING_CONNECTION_LOST] = { "OUTAGE", "connection lost" },
-	[FINDING_CONNECT_REJECTED] = { "OUTAGE", "connects rejected" },
-	[FINDING_CONNECT_FAILED] = { "OUTAGE", "connects failed" },
-	[FINDING_CONNECT_STUCK] = { "OUTAGE", "connect stuck" },
-	[FINDING_RECONNECT_STORM] = { "OUTAGE", "connection lost again and again" },
-	[FINDING_UNANSWERED] = { "STALL", "requests unanswered" },
-	[FINDING_PROTOCOL_ERROR] = { "ERRORS", "in the protocol" },
-	[FINDING_IO_ERRORS] = { "ERRORS", "in I/O" },
-	[FINDING_PATH_FAILOVER] = { "FAILOVER", "to another path" },
-	[FINDING_MR_LEAK] = { "LEAK", "of memory regions" },
-	[FINDING_MR_STARVED] = { "SLOW", "for want of memory regions" },
-	[FINDING_POST_FAILED] = { "ERRORS", "in posting work" },
-	[FINDING_EVENTS_LOST] = { "INCOMPLETE", "events were lost" },
-};
-
 enum style severity_style(enum severity severity)
 {
 	if (severity == SEVERITY_INFO)
@@ -164,7 +140,7 @@ static const struct finding *leading_finding(const struct summary *summary)
 		const struct finding *finding = &summary->findings[i];
 
 		if (finding->severity >= SEVERITY_WARNING &&
-		    (!leading || leading->kind == FINDING_EVENTS_LOST))
+		    (!leading || finding_info(leading->kind)->about_recording))
 			leading = finding;
 	}
 	for (unsigned int i = 0; leading && i < summary->finding_count; i++) {
@@ -192,14 +168,14 @@ static void judge_finding(struct verdict *verdict, const struct summary *summary
 			  const struct finding *finding)
 {
 	unsigned int others = summary_count_findings(summary, SEVERITY_WARNING) - 1;
-	const struct headline *headline = &headlines[finding->kind];
+	const struct finding_info *info = finding_info(finding->kind);
 	s64 length = time_between(finding->time_ns, finding->end_ns);
 	struct phrase *text = &verdict->text;
 
-	verdict->word = headline->word ?: "TROUBLE";
+	verdict->word = info->word;
 	verdict->style = severity_style(summary->findings[0].severity);
-	phrase_add(text, "%s", headline->text ?: finding_kind_name(finding->kind));
-	if (finding->kind == FINDING_EVENTS_LOST && !others) {
+	phrase_add(text, "%s", info->headline);
+	if (info->about_recording && !others) {
 		phrase_add(text, "; no fault in the rest. ");
 		add_counts(text, &summary->statistics.total);
 		return;
@@ -222,7 +198,7 @@ struct verdict verdict_of(const struct summary *summary)
 	bool saw_rdma = session_saw_rdma(summary->session);
 	bool filtered = filter_is_set(&summary->filter);
 
-	if (finding && (saw_rdma || finding->kind != FINDING_EVENTS_LOST)) {
+	if (finding && (saw_rdma || !finding_info(finding->kind)->about_recording)) {
 		judge_finding(&verdict, summary, finding);
 		phrase_add(&verdict.text, "%s", damage);
 	} else if (!saw_rdma) {

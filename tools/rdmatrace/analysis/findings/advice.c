@@ -1,79 +1,62 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The one next step for each trouble with a connection. */
-#include "analysis/findings/outage.h"
+/* The one next step for a finding: its cause's, or else its kind's, in its protocol's words. */
+#include "analysis/findings/family.h"
 
-struct tip {
-	const char *clue;
-	const char *step;
+static const char *const general_steps[ADVICE_TOPICS] = {
+	[ADVICE_CONNECT_REJECTED] =
+		"check that the server is running and listens on that port, and read its dmesg",
+	[ADVICE_STALE_CONNECTION] = "remove the old connection on the server",
+	[ADVICE_LOCAL_REQUEST] = "find out why that process disconnects",
+	[ADVICE_REQUEST_DROPPED] = "compare both ends' versions, and read the server's dmesg",
+	[ADVICE_IO_ERRORS] = "read the server's dmesg for errors of the backing device",
+	[ADVICE_QUEUE_FULL] =
+		"the send queue drains too slowly: check the link, and that the peer keeps up",
+	[ADVICE_SLOW_REMOTE] =
+		"record the peer too: this side alone cannot tell the network from the server",
+	[ADVICE_SERVER_THREADS] = "find what keeps the server's threads busy",
+	[ADVICE_CREDITS] = "raise the connection's queue depth, on both ends",
 };
 
-static const char *tip_for(const struct tip *tips, const char *text)
-{
-	while (tips->clue && !(text && strstr(text, tips->clue)))
-		tips++;
-	return tips->step;
-}
-
-static const struct tip status_tips[] = {
-	{ "RNR_RETRY", "the peer had no Receive posted: check that it is running and keeps up" },
-	{ "RETRY_EXC", "the peer stopped acknowledging: check that it was up, then both ports' "
-		       "counters (rdma statistic) and the switch" },
-	{ "LOC_LEN", "the peer sent more than the receive buffer holds: compare both ends' inline "
-		     "sizes, and update the sender" },
-	{ "REM_ACCESS", "a memory key was refused: look at the peer's dmesg for an MR that was "
-			"invalidated early" },
-	{ "LOC_PROT", "a local buffer was not mapped: look in dmesg for IOMMU or DMA faults" },
-	{ NULL, "look up the status and vendor error for the device, and read both hosts' dmesg" },
+static const struct advice by_cause[CAUSE_COUNT] = {
+	[CAUSE_COMPLETION_ERROR] = {
+		"look up the status and vendor error for the device, and read both hosts' dmesg" },
+	[CAUSE_RETRY_EXCEEDED] = {
+		"the peer stopped acknowledging: check that it was up, then both ports' counters (rdma statistic) and the switch" },
+	[CAUSE_RNR_RETRY_EXCEEDED] = {
+		"the peer had no Receive posted: check that it is running and keeps up" },
+	[CAUSE_LOCAL_LENGTH] = {
+		"the peer sent more than the receive buffer holds: compare both ends' inline sizes, and update the sender" },
+	[CAUSE_LOCAL_PROTECTION] = {
+		"a local buffer was not mapped: look in dmesg for IOMMU or DMA faults" },
+	[CAUSE_REMOTE_ACCESS] = {
+		"a memory key was refused: look at the peer's dmesg for an MR that was invalidated early" },
+	[CAUSE_PEER_CLOSED] = {
+		"look in the peer's log for a restart, or for why it dropped the connection" },
+	[CAUSE_DEVICE_REMOVED] = {
+		"look in dmesg for a driver unload, a firmware reset or a PCI error" },
+	[CAUSE_LOCAL_REQUEST] = { .topic = ADVICE_LOCAL_REQUEST },
+	[CAUSE_RPC_TIMEOUT] = { "find out why the server did not answer: record it too" },
+	[CAUSE_HEARTBEAT_LOST] = { "check the link to the peer, and that the peer was running" },
+	[CAUSE_ADDRESS_CHANGED] = { "check the bond or port failover" },
+	[CAUSE_STALE_CONNECTION] = { .topic = ADVICE_STALE_CONNECTION },
+	[CAUSE_REQUEST_DROPPED] = { .topic = ADVICE_REQUEST_DROPPED },
+	[CAUSE_QUEUE_FULL] = { .topic = ADVICE_QUEUE_FULL },
+	[CAUSE_TOO_MANY_SGES] = { "raise the queue pair's SGE limit, or split the request" },
+	[CAUSE_EAGAIN] = {
+		"check that the peer is alive, and bound the retries: a dead peer gives EAGAIN for ever" },
+	[CAUSE_INPUT_DAMAGED] = { "get an undamaged copy of the file" },
 };
 
-static const struct tip cause_tips[] = {
-	{ "peer_closed",
-	  "look in the peer's log for a restart, or for why it dropped the connection" },
-	{ "device_removed", "look in dmesg for a driver unload, a firmware reset or a PCI error" },
-	{ "local_request", "record xprt_disconnect_force with a stack trace (trace-cmd record -T) "
-			   "to see who calls it" },
-	{ "rpc_timeout", "find out why the server did not answer: record it too" },
-	{ "heartbeat_lost", "check the link to the peer, and that the peer was running" },
-	{ "address_changed", "check the bond or port failover" },
-	{ NULL, "check port counters (rdma statistic) and both hosts' dmesg" },
-};
-
-char *advice_for_loss(const struct finding *finding, const char *why)
+const char *advice_for(enum finding_kind kind, enum cause cause, enum protocol_id protocol)
 {
-	if (strcmp(finding->cause, "completion_error") == 0)
-		return xstrdup(tip_for(status_tips, why));
-	if (!known(finding->time_ns))
-		return xstrdup(tip_for(cause_tips, finding->cause));
-	return xasprintf("%s, near %s", tip_for(cause_tips, finding->cause),
-			 format_timestamp(finding->time_ns).text);
-}
+	const struct protocol_advice *own =
+		protocol < PROTOCOL_COUNT ? protocol_info(protocol)->advice : NULL;
+	const struct advice *advice = &by_cause[cause];
 
-char *advice_for_storm(const struct finding *finding)
-{
-	if (strcmp(finding->cause, "completion_error") == 0)
-		return xstrdup(
-			"see whether one request is resent before each loss, and so sets it off");
-	return xstrdup(tip_for(cause_tips, finding->cause));
-}
-
-static const char *connect_step(enum finding_kind kind, const char *why,
-				const struct connection *connection, enum side side)
-{
-	if (!connection || (side == SIDE_SERVER && kind == FINDING_CONNECT_FAILED))
-		return "read the server's dmesg, and check that the client is still reachable";
-	if (kind == FINDING_CONNECT_STUCK)
-		return "check that both ports are up (rdma link) and that the peer answers rping";
-	if (kind == FINDING_CONNECT_FAILED)
-		return "check that the local port is up (rdma link) and has a route to the peer";
-	if (strstr(why, "old path"))
-		return "disconnect the old path on the server, in /sys/class/rtrs-server";
-	if (connection->protocol == PROTOCOL_NFS)
-		return "check that nfsd is running and has the rdma port in /proc/fs/nfsd/portlist";
-	return "check that the server is running and listens on that port, and read its dmesg";
-}
-
-char *advice_for_connect(const struct finding *finding, const char *why,
-			 const struct connection *connection, enum side side)
-{
-	return xstrdup(connect_step(finding->kind, why, connection, side));
+	if (!advice->step && !advice->topic)
+		advice = &finding_info(kind)->advice;
+	if (advice->step)
+		return advice->step;
+	return own && own->steps[advice->topic] ? own->steps[advice->topic] :
+						  general_steps[advice->topic];
 }

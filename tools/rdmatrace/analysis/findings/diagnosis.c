@@ -2,29 +2,36 @@
 /* Feeds the families of findings, then relates and orders what they found. */
 #include <stdlib.h>
 
-#include "analysis/findings/diagnosis.h"
+#include "analysis/findings/family.h"
+
+/* In the order in which they are offered each request. */
+static const struct finding_family *const families[] = {
+	&count_family, &outage_family, &overdue_family, &slowness_family,
+};
+
+#define for_each_family(i)	for (size_t (i) = 0; (i) < ARRAY_SIZE(families); (i)++)
+
+void *family_state(const struct diagnosis *diagnosis, const struct finding_family *family)
+{
+	size_t i = 0;
+
+	while (families[i] != family)
+		i++;
+	return diagnosis->states[i];
+}
 
 static void on_request(struct observer *observer, const struct request *request)
 {
 	struct diagnosis *diagnosis = container_of(observer, struct diagnosis, observer);
-	bool in_outage;
 
 	/* These are asked for afresh with each report. */
 	if (request->outcome == OUTCOME_PENDING)
 		return;
 	diagnosis->any_completed = true;
-	in_outage = outages_request(diagnosis->outages, request);
-	if (request->outcome == OUTCOME_FAILED) {
-		tallies_request(diagnosis, request);
-		return;
-	}
-	if (in_outage || request->attempts > 1 || !known(request->latency_ns) ||
-	    request->flags & (REQUEST_OPEN_ENDED | REQUEST_FAILED_OVER))
-		return;
-	histogram_add(&diagnosis->latency[request->protocol], request->latency_ns, 1);
-	if (known(request->start_ns) &&
-	    !(request->flags & (REQUEST_NEAR_LOSS | REQUEST_UPPER_BOUND | REQUEST_CALLBACK)))
-		samples_add(diagnosis->samples, request);
+	for_each_family(i)
+		if (families[i]->request &&
+		    families[i]->request(diagnosis->states[i], diagnosis, request))
+			return;
 }
 
 static void note_gap(struct diagnosis *diagnosis, const struct signal *signal)
@@ -45,8 +52,18 @@ static void on_signal(struct observer *observer, const struct signal *signal)
 
 	if (signal->kind == SIGNAL_EVENTS_LOST)
 		note_gap(diagnosis, signal);
-	outages_signal(diagnosis->outages, signal);
-	tallies_signal(diagnosis, signal);
+	for_each_family(i)
+		if (families[i]->signal)
+			families[i]->signal(diagnosis->states[i], signal);
+}
+
+static void on_measurement(struct observer *observer, const struct measurement *measurement)
+{
+	struct diagnosis *diagnosis = container_of(observer, struct diagnosis, observer);
+
+	for_each_family(i)
+		if (families[i]->measurement)
+			families[i]->measurement(diagnosis->states[i], measurement);
 }
 
 struct diagnosis *diagnosis_new(struct session *session, const struct thresholds *thresholds)
@@ -55,11 +72,12 @@ struct diagnosis *diagnosis_new(struct session *session, const struct thresholds
 
 	diagnosis->observer.request = on_request;
 	diagnosis->observer.signal = on_signal;
+	diagnosis->observer.measurement = on_measurement;
 	diagnosis->session = session;
 	diagnosis->thresholds = *thresholds;
-	diagnosis->outages = outages_new();
-	diagnosis->samples = samples_new();
-	diagnosis->tallies = tallies_new();
+	diagnosis->states = xzalloc(ARRAY_SIZE(families) * sizeof(void *));
+	for_each_family(i)
+		diagnosis->states[i] = xzalloc(families[i]->size);
 	diagnosis->last_loss_ns = UNKNOWN;
 	session_observe(session, &diagnosis->observer);
 	return diagnosis;
@@ -74,6 +92,8 @@ static void clear_findings(struct diagnosis *diagnosis)
 		free(finding->advice);
 		for (unsigned int j = 0; j < finding->evidence_count; j++)
 			free(finding->evidence[j].text);
+		for (unsigned int j = 0; j < finding->who_count; j++)
+			free(finding->who[j].name);
 	}
 	diagnosis->count = 0;
 }
@@ -82,40 +102,13 @@ void diagnosis_free(struct diagnosis *diagnosis)
 {
 	clear_findings(diagnosis);
 	free(diagnosis->findings);
-	for (unsigned int protocol = 0; protocol < PROTOCOL_COUNT; protocol++)
-		histogram_clear(&diagnosis->latency[protocol]);
-	tallies_free(diagnosis->tallies);
-	samples_free(diagnosis->samples);
-	outages_free(diagnosis->outages);
+	for_each_family(i) {
+		families[i]->clear(diagnosis->states[i]);
+		free(diagnosis->states[i]);
+	}
+	free(diagnosis->states);
 	free(diagnosis);
 }
-
-#define MEND_CONNECTION	"find why the connection was lost: these follow from that"
-#define MEND_SLOWNESS	"mend the slowness first: it keeps the credits in use"
-
-/* What a finding can follow from, the most direct cause first. */
-static const struct consequence {
-	enum finding_kind effect, cause;
-	const char *advice;		/* in place of the effect's own */
-	bool explained;			/* the effect is then no fault of its own */
-} consequences[] = {
-	{ FINDING_RECONNECT_STORM, FINDING_CONNECTION_LOST },
-	{ FINDING_CONNECT_REJECTED, FINDING_CONNECTION_LOST },
-	{ FINDING_CONNECT_FAILED, FINDING_CONNECTION_LOST },
-	{ FINDING_CONNECT_STUCK, FINDING_CONNECTION_LOST },
-	{ FINDING_PATH_FAILOVER, FINDING_CONNECTION_LOST },
-	{ FINDING_IO_ERRORS, FINDING_PROTOCOL_ERROR },
-	{ FINDING_IO_ERRORS, FINDING_CONNECTION_LOST, MEND_CONNECTION },
-	{ FINDING_POST_FAILED, FINDING_CONNECTION_LOST, MEND_CONNECTION },
-	{ FINDING_UNANSWERED, FINDING_CONNECTION_LOST },
-	{ FINDING_UNANSWERED, FINDING_CONNECT_STUCK },
-	{ FINDING_UNANSWERED, FINDING_PROTOCOL_ERROR },
-	{ FINDING_SERVER_THREADS_BUSY, FINDING_SLOW_SERVER },
-	{ FINDING_CREDIT_STARVED, FINDING_SLOW_SERVER, MEND_SLOWNESS, true },
-	{ FINDING_CREDIT_STARVED, FINDING_SERVER_THREADS_BUSY, MEND_SLOWNESS, true },
-	{ FINDING_CREDIT_STARVED, FINDING_SLOW_NETWORK, MEND_SLOWNESS, true },
-	{ FINDING_CREDIT_STARVED, FINDING_SLOW_REMOTE, MEND_SLOWNESS, true },
-};
 
 static bool may_follow(const struct finding *effect, const struct finding *cause)
 {
@@ -124,30 +117,27 @@ static bool may_follow(const struct finding *effect, const struct finding *cause
 	if (cause->severity < SEVERITY_WARNING ||
 	    !overlaps(effect->time_ns, effect->end_ns, cause->time_ns, cause->end_ns))
 		return false;
-	/* These are dated from the start of their requests, which is before the trouble. */
-	if (effect->time_ns < cause->time_ns && effect->kind != FINDING_UNANSWERED &&
-	    effect->kind != FINDING_SERVER_THREADS_BUSY && effect->kind != FINDING_CREDIT_STARVED)
+	if (effect->time_ns < cause->time_ns && !finding_info(effect->kind)->dated_early)
 		return false;
 	return !ours || !theirs || ours == theirs;
 }
 
 static void find_cause(struct diagnosis *diagnosis, struct finding *effect)
 {
-	for (size_t rule = 0; rule < ARRAY_SIZE(consequences); rule++) {
-		const struct consequence *consequence = &consequences[rule];
+	const struct origin *origin = finding_info(effect->kind)->follows;
 
-		for (unsigned int i = 0;
-		     consequence->effect == effect->kind && i < diagnosis->count; i++) {
+	for (; origin && origin->kind != FINDING_KINDS; origin++) {
+		for (unsigned int i = 0; i < diagnosis->count; i++) {
 			const struct finding *cause = &diagnosis->findings[i];
 
-			if (cause->kind != consequence->cause || !may_follow(effect, cause))
+			if (cause->kind != origin->kind || !may_follow(effect, cause))
 				continue;
 			effect->caused_by = cause->id;
-			if (consequence->explained)
+			if (origin->explains)
 				effect->severity = SEVERITY_INFO;
-			if (consequence->advice) {
+			if (origin->advice) {
 				free(effect->advice);
-				effect->advice = xstrdup(consequence->advice);
+				effect->advice = xstrdup(origin->advice);
 			}
 			return;
 		}
@@ -164,6 +154,8 @@ static int by_importance(const void *a, const void *b)
 		return left->caused_by ? 1 : -1;
 	if (left->time_ns != right->time_ns)
 		return left->time_ns < right->time_ns ? -1 : 1;
+	if (left->kind != right->kind)
+		return left->kind < right->kind ? -1 : 1;
 	return (left->id > right->id) - (left->id < right->id);
 }
 
@@ -186,10 +178,8 @@ static void sort_and_number(struct diagnosis *diagnosis)
 const struct finding *diagnosis_findings(struct diagnosis *diagnosis, unsigned int *count)
 {
 	clear_findings(diagnosis);
-	outages_report(diagnosis);
-	overdue_report(diagnosis);
-	slowness_report(diagnosis);
-	tallies_report(diagnosis);
+	for_each_family(i)
+		families[i]->report(diagnosis->states[i], diagnosis);
 
 	for (unsigned int i = 0; i < diagnosis->count; i++)
 		find_cause(diagnosis, &diagnosis->findings[i]);

@@ -1,28 +1,23 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The parts that every family builds a finding from. */
-#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
 
-#include "analysis/findings/diagnosis.h"
+#include "analysis/findings/family.h"
 
-#define FAIR_SAMPLE		20
-#define LEAST_TIMES_SLOWEST	3
-#define MOST_TIMES_SLOWEST	100
-
-void toll_add(struct toll *toll, const struct request *request, s64 age_ns)
+void impact_add(struct impact *impact, const struct request *request, s64 age_ns)
 {
-	if (!toll->requests++ || age_ns > toll->worst_ns) {
-		toll->worst_ns = age_ns;
-		toll->worst = request_id(request);
+	if (!impact->requests++ || age_ns > impact->worst_ns) {
+		impact->worst_ns = age_ns;
+		impact->worst = request_id(request);
 	}
-	toll->failed += request->outcome == OUTCOME_FAILED;
-	toll->pending += request->outcome == OUTCOME_PENDING;
-	toll->resent += request->attempts > 1;
-	toll->ran_twice += request->executions > 1;
+	impact->failed += request->outcome == OUTCOME_FAILED;
+	impact->pending += request->outcome == OUTCOME_PENDING;
+	impact->resent += request->attempts > 1;
+	impact->ran_twice += request->executions > 1;
 }
 
-void toll_merge(struct toll *into, const struct toll *from)
+void impact_merge(struct impact *into, const struct impact *from)
 {
 	if (from->requests && (!into->requests || from->worst_ns > into->worst_ns)) {
 		into->worst_ns = from->worst_ns;
@@ -80,20 +75,23 @@ struct finding *finding_new(struct diagnosis *diagnosis, enum finding_kind kind,
 		.id = diagnosis->count,
 		.kind = kind,
 		.severity = severity,
+		.party = finding_info(kind)->party,
+		.lost_ns = UNKNOWN,
+		.period_ns = UNKNOWN,
 		.time_ns = time_ns,
 		.end_ns = known(end_ns) ? max64(time_ns, end_ns) : UNKNOWN,
 	};
 	return finding;
 }
 
-void finding_set_toll(struct finding *finding, const struct toll *toll)
+void finding_set_impact(struct finding *finding, const struct impact *impact)
 {
-	finding->requests = toll->requests;
-	finding->failed = toll->failed;
-	finding->pending = toll->pending;
-	finding->resent = toll->resent;
-	finding->ran_twice = toll->ran_twice;
-	finding->worst = toll->worst;
+	finding->requests = impact->requests;
+	finding->failed = impact->failed;
+	finding->pending = impact->pending;
+	finding->resent = impact->resent;
+	finding->ran_twice = impact->ran_twice;
+	finding->worst = impact->worst;
 }
 
 void finding_set_scope(struct finding *finding, const struct scope *scope, unsigned int among)
@@ -165,18 +163,6 @@ bool in_gap(const struct diagnosis *diagnosis, s64 time_ns)
 			     diagnosis->gaps[i].until_ns))
 			return true;
 	return false;
-}
-
-s64 beyond_reason(const struct diagnosis *diagnosis, enum protocol_id protocol, s64 times)
-{
-	const struct histogram *latency = &diagnosis->latency[protocol];
-	double slowest_ns = (double)latency->max;
-	double limit_ns = (double)histogram_percentile(latency, 50) * (double)times;
-
-	if (latency->count < FAIR_SAMPLE)
-		return INT64_MAX;
-	return (s64)fmin(1e18, fmin(fmax(limit_ns, LEAST_TIMES_SLOWEST * slowest_ns),
-				    MOST_TIMES_SLOWEST * slowest_ns));
 }
 
 s64 request_age(const struct diagnosis *diagnosis, const struct request *request)

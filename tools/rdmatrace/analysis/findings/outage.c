@@ -10,23 +10,18 @@
 #define RECENT_OUTAGES	32
 #define LATELY_NS	(120 * NSEC_PER_SEC)
 
-struct track {
+struct outage_history {
 	struct entry entry;
 	struct outage *latest;
 	/* Symptoms and connects that have not yet come to an outage. */
-	struct outage *brewing;
+	struct outage *suspected;
 	s64 last_answer_ns;
 	bool closed;
 };
 
-struct outages *outages_new(void)
-{
-	return xzalloc(sizeof(struct outages));
-}
-
 void diagnosis_forget_old_outages(struct diagnosis *diagnosis)
 {
-	diagnosis->outages->forgetful = true;
+	outages_of(diagnosis)->forgetful = true;
 }
 
 static void outage_free(struct outage *outage)
@@ -42,49 +37,52 @@ static void outage_free(struct outage *outage)
 	free(outage);
 }
 
-void outages_free(struct outages *outages)
+static void clear(void *state)
 {
+	struct outages *outages = state;
 	struct outage *outage;
 
 	while ((outage = outages->list)) {
 		outages->list = outage->next;
 		outage_free(outage);
 	}
-	while (outages->tracks.oldest) {
-		struct track *track = container_of(outages->tracks.oldest, struct track, entry);
+	while (outages->histories.oldest) {
+		struct outage_history *history =
+			container_of(outages->histories.oldest, struct outage_history, entry);
 
-		table_remove(&outages->tracks, &track->entry);
-		outage_free(track->brewing);
-		free(track);
+		table_remove(&outages->histories, &history->entry);
+		outage_free(history->suspected);
+		free(history);
 	}
-	free(outages);
 }
 
-static struct track *track_of(struct outages *outages, const struct connection *connection)
+static struct outage_history *history_of(struct outages *outages,
+					 const struct connection *connection)
 {
-	struct track *track = owner_of(table_find(&outages->tracks, 0, (uintptr_t)connection),
-				       struct track, entry);
+	struct outage_history *history =
+		owner_of(table_find(&outages->histories, 0, (uintptr_t)connection),
+			 struct outage_history, entry);
 
-	if (!track) {
-		track = xzalloc(sizeof(*track));
-		track->last_answer_ns = UNKNOWN;
-		table_add(&outages->tracks, &track->entry, 0, (uintptr_t)connection);
+	if (!history) {
+		history = xzalloc(sizeof(*history));
+		history->last_answer_ns = UNKNOWN;
+		table_add(&outages->histories, &history->entry, 0, (uintptr_t)connection);
 	}
-	return track;
+	return history;
 }
 
-s64 outages_last_answer(struct outages *outages, const struct connection *connection)
+s64 outages_last_answer(const struct diagnosis *diagnosis, const struct connection *connection)
 {
-	return track_of(outages, connection)->last_answer_ns;
+	return history_of(outages_of(diagnosis), connection)->last_answer_ns;
 }
 
-static struct outage *current(struct track *track, const struct signal *signal)
+static struct outage *current(struct outage_history *history, const struct signal *signal)
 {
-	if (track->latest && !track->latest->ended)
-		return track->latest;
-	if (!track->brewing) {
-		track->brewing = xzalloc(sizeof(*track->brewing));
-		*track->brewing = (struct outage){
+	if (history->latest && !history->latest->ended)
+		return history->latest;
+	if (!history->suspected) {
+		history->suspected = xzalloc(sizeof(*history->suspected));
+		*history->suspected = (struct outage){
 			.connection = signal->connection,
 			.start_ns = signal->time_ns,
 			.end_ns = UNKNOWN,
@@ -93,7 +91,7 @@ static struct outage *current(struct track *track, const struct signal *signal)
 			.connecting_ns = UNKNOWN,
 		};
 	}
-	return track->brewing;
+	return history->suspected;
 }
 
 static void mark(struct outage *outage, enum mark_kind kind, const struct signal *signal)
@@ -102,7 +100,7 @@ static void mark(struct outage *outage, enum mark_kind kind, const struct signal
 
 	if (!mark->count++) {
 		mark->first_ns = signal->time_ns;
-		mark->cause = cause_name(signal->cause);
+		mark->cause = signal->cause;
 		mark->side = signal->side;
 	}
 	mark->last_ns = signal->time_ns;
@@ -115,23 +113,23 @@ static void mark(struct outage *outage, enum mark_kind kind, const struct signal
 		keep_example(mark->others, MARK_OTHERS, signal->time_ns, signal->detail);
 }
 
-static struct outage *confirm(struct outages *outages, struct track *track,
+static struct outage *confirm(struct outages *outages, struct outage_history *history,
 			      const struct signal *signal)
 {
-	struct outage *outage = current(track, signal);
+	struct outage *outage = current(history, signal);
 
-	if (outage != track->brewing)
+	if (outage != history->suspected)
 		return outage;
-	track->brewing = NULL;
-	if (outages->count >= OUTAGES_MAX && track->latest) {
+	history->suspected = NULL;
+	if (outages->count >= OUTAGES_MAX && history->latest) {
 		outage_free(outage);
-		track->latest->ended = false;
-		track->latest->recovered = false;
-		track->latest->end_ns = UNKNOWN;
-		return track->latest;
+		history->latest->ended = false;
+		history->latest->recovered = false;
+		history->latest->end_ns = UNKNOWN;
+		return history->latest;
 	}
-	outage->earlier = track->latest;
-	track->latest = outage;
+	outage->earlier = history->latest;
+	history->latest = outage;
 	DL_APPEND(outages->list, outage);
 	outages->count++;
 	return outage;
@@ -158,7 +156,7 @@ static void forget_oldest(struct outages *outages, s64 now_ns)
 		oldest = oldest->next;
 	if (!oldest || elapsed(oldest->end_ns, now_ns) < LATELY_NS)
 		return;
-	link = &track_of(outages, oldest->connection)->latest;
+	link = &history_of(outages, oldest->connection)->latest;
 	while (*link != oldest)
 		link = &(*link)->earlier;
 	*link = NULL;
@@ -167,13 +165,14 @@ static void forget_oldest(struct outages *outages, s64 now_ns)
 	outage_free(oldest);
 }
 
-static void conclude(struct outages *outages, struct track *track, const struct signal *signal)
+static void conclude(struct outages *outages, struct outage_history *history,
+		     const struct signal *signal)
 {
-	struct outage *outage = track->latest;
+	struct outage *outage = history->latest;
 
-	outage_free(track->brewing);
-	track->brewing = NULL;
-	track->closed = signal->kind == SIGNAL_CLOSED;
+	outage_free(history->suspected);
+	history->suspected = NULL;
+	history->closed = signal->kind == SIGNAL_CLOSED;
 	if (!outage || outage->ended)
 		return;
 	end_attempt(outages, outage, signal->time_ns);
@@ -186,39 +185,40 @@ static void conclude(struct outages *outages, struct track *track, const struct 
 		return;
 	}
 	/* It was only a connect. */
-	track->latest = outage->earlier;
+	history->latest = outage->earlier;
 	DL_DELETE(outages->list, outage);
 	outages->count--;
 	outage_free(outage);
 }
 
-static void lose(struct outages *outages, struct track *track, const struct signal *signal)
+static void lose(struct outages *outages, struct outage_history *history,
+		 const struct signal *signal)
 {
-	bool is_new = !track->latest || track->latest->ended || !track->latest->losses;
-	struct outage *outage = confirm(outages, track, signal);
+	bool is_new = !history->latest || history->latest->ended || !history->latest->losses;
+	struct outage *outage = confirm(outages, history, signal);
 
-	track->closed = false;
+	history->closed = false;
 	if (is_new) {
 		if (!outage->losses++)
-			outage->last_answer_ns = track->last_answer_ns;
+			outage->last_answer_ns = history->last_answer_ns;
 		outage->last_loss_ns = signal->time_ns;
 	}
 	mark(outage, MARK_LOST, signal);
 }
 
-static void begin_attempt(struct outages *outages, struct track *track, const struct signal *signal)
+static void begin_attempt(struct outages *outages, struct outage_history *history,
+			  const struct signal *signal)
 {
-	struct outage *outage = confirm(outages, track, signal);
+	struct outage *outage = confirm(outages, history, signal);
 
-	track->closed = false;
+	history->closed = false;
 	outage->connecting_ns = known(signal->since_ns) ? signal->since_ns : signal->time_ns;
-	outage->connecting_side = signal->side;
 	free(outage->connecting_detail);
 	outage->connecting_detail = signal->detail && *signal->detail ? xstrdup(signal->detail) :
 									NULL;
 }
 
-void outages_signal(struct outages *outages, const struct signal *signal)
+static void take_signal(void *state, const struct signal *signal)
 {
 	static const enum mark_kind symptoms[] = {
 		[SIGNAL_COMPLETION_ERROR] = MARK_ERROR,
@@ -226,13 +226,14 @@ void outages_signal(struct outages *outages, const struct signal *signal)
 		[SIGNAL_DEVICE_REMOVED] = MARK_REMOVED,
 		[SIGNAL_OTHER_CAUSE] = MARK_OTHER,
 	};
-	struct track *track = track_of(outages, signal->connection);
+	struct outages *outages = state;
+	struct outage_history *history = history_of(outages, signal->connection);
 	struct outage *outage;
 
 	switch (signal->kind) {
 	case SIGNAL_FLUSH:
-		if (!track->closed)
-			mark(current(track, signal),
+		if (!history->closed)
+			mark(current(history, signal),
 			     signal->side == SIDE_SERVER ? MARK_SERVER_FLUSH : MARK_CLIENT_FLUSH,
 			     signal);
 		break;
@@ -240,21 +241,21 @@ void outages_signal(struct outages *outages, const struct signal *signal)
 	case SIGNAL_PEER_CLOSED:
 	case SIGNAL_DEVICE_REMOVED:
 	case SIGNAL_OTHER_CAUSE:
-		mark(current(track, signal), symptoms[signal->kind], signal);
+		mark(current(history, signal), symptoms[signal->kind], signal);
 		break;
 	case SIGNAL_LOST:
-		lose(outages, track, signal);
+		lose(outages, history, signal);
 		break;
 	case SIGNAL_CLOSED:
 	case SIGNAL_CONNECTED:
-		conclude(outages, track, signal);
+		conclude(outages, history, signal);
 		break;
 	case SIGNAL_CONNECTING:
-		begin_attempt(outages, track, signal);
+		begin_attempt(outages, history, signal);
 		break;
 	case SIGNAL_CONNECT_REJECTED:
 	case SIGNAL_CONNECT_FAILED:
-		outage = confirm(outages, track, signal);
+		outage = confirm(outages, history, signal);
 		end_attempt(outages, outage, signal->time_ns);
 		mark(outage, signal->kind == SIGNAL_CONNECT_FAILED ? MARK_FAILED : MARK_REJECTED,
 		     signal);
@@ -264,9 +265,10 @@ void outages_signal(struct outages *outages, const struct signal *signal)
 	}
 }
 
-static struct outage *outage_on(const struct track *track, const struct request *request)
+static struct outage *outage_on(const struct outage_history *history,
+				const struct request *request)
 {
-	for (struct outage *outage = track->latest; outage; outage = outage->earlier) {
+	for (struct outage *outage = history->latest; outage; outage = outage->earlier) {
 		if (known(outage->end_ns) && outage->end_ns < request->start_ns)
 			break;
 		/* With no times to go by, only a resend shows that it was caught. */
@@ -282,36 +284,45 @@ struct outage *outage_of(struct outages *outages, const struct request *request)
 {
 	if (!request->connection || request->flags & REQUEST_OPEN_ENDED)
 		return NULL;
-	return outage_on(track_of(outages, request->connection), request);
+	return outage_on(history_of(outages, request->connection), request);
 }
 
-bool outages_request(struct outages *outages, const struct request *request)
+static bool take_request(void *state, struct diagnosis *diagnosis, const struct request *request)
 {
+	struct outages *outages = state;
 	struct outage *outage;
-	struct track *track;
+	struct outage_history *history;
 
 	if (!request->connection || request->flags & REQUEST_OPEN_ENDED)
 		return false;
-	track = track_of(outages, request->connection);
-	outage = outage_on(track, request);
+	history = history_of(outages, request->connection);
+	outage = outage_on(history, request);
 	if (outage) {
-		toll_add(&outage->toll, request, request->latency_ns);
+		impact_add(&outage->impact, request, request->latency_ns);
 		return true;
 	}
 	if (request->outcome != OUTCOME_OK)
 		return false;
 
-	track->last_answer_ns = max64(track->last_answer_ns, request->end_ns);
+	history->last_answer_ns = max64(history->last_answer_ns, request->end_ns);
 	/* Requests are handed out a little after they end, and signals at once. */
-	for (outage = track->latest; outage && outage->start_ns > request->end_ns;
+	for (outage = history->latest; outage && outage->start_ns > request->end_ns;
 	     outage = outage->earlier)
 		if (!outage->earlier || outage->earlier->start_ns < request->end_ns)
 			outage->last_answer_ns = max64(outage->last_answer_ns, request->end_ns);
 	/* Symptoms that a connection has outlived were not its own. */
-	if (track->brewing && known(track->brewing->start_ns) &&
-	    request->start_ns > track->brewing->start_ns) {
-		outage_free(track->brewing);
-		track->brewing = NULL;
+	if (history->suspected && known(history->suspected->start_ns) &&
+	    request->start_ns > history->suspected->start_ns) {
+		outage_free(history->suspected);
+		history->suspected = NULL;
 	}
 	return false;
 }
+
+const struct finding_family outage_family = {
+	.size = sizeof(struct outages),
+	.request = take_request,
+	.signal = take_signal,
+	.report = outages_report,
+	.clear = clear,
+};

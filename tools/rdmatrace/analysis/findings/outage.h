@@ -3,7 +3,7 @@
 #ifndef RDMATRACE_ANALYSIS_FINDINGS_OUTAGE_H
 #define RDMATRACE_ANALYSIS_FINDINGS_OUTAGE_H
 
-#include "analysis/findings/diagnosis.h"
+#include "analysis/findings/family.h"
 
 enum mark_kind {
 	/* Causes, the one that explains most first. */
@@ -26,7 +26,7 @@ enum mark_kind {
 struct mark {
 	u64 count;
 	s64 first_ns, last_ns;
-	const char *cause;
+	enum cause cause;
 	enum side side;
 	char *detail;			/* of the first that had one */
 	struct evidence others[MARK_OTHERS];	/* later details that differ */
@@ -43,14 +43,13 @@ struct outage {
 	s64 last_answer_ns;		/* before it began */
 	s64 connecting_ns;		/* the start of an attempt that has not ended */
 	char *connecting_detail;
-	enum side connecting_side;
 	bool ended, recovered;
-	struct toll toll;
+	struct impact impact;
 	unsigned int index;		/* in the list, while a report is written */
 };
 
 struct outages {
-	struct table tracks;
+	struct table histories;
 	struct outage *list;		/* by start */
 	unsigned int count;
 	bool forgetful;
@@ -60,10 +59,11 @@ struct outages {
 /* The latest outage of its connection that @request ran into, or NULL. */
 struct outage *outage_of(struct outages *outages, const struct request *request);
 
-/* advice.c; the caller frees what these return */
-char *advice_for_loss(const struct finding *finding, const char *why);
-char *advice_for_storm(const struct finding *finding);
-char *advice_for_connect(const struct finding *finding, const char *why,
-			 const struct connection *connection, enum side side);
+void outages_report(void *state, struct diagnosis *diagnosis);
+
+static inline struct outages *outages_of(const struct diagnosis *diagnosis)
+{
+	return family_state(diagnosis, &outage_family);
+}
 
 #endif

@@ -9,6 +9,7 @@
 #define STUCK_CONNECTS	10
 #define TOGETHER_NS	(30 * NSEC_PER_SEC)
 #define STORM_MEMBERS_LISTED	4
+#define FAILED_ACCEPT_ADVICE	"read the server's dmesg, and check that the client is still reachable"
 
 /* One or more outages. Its strings are theirs. */
 struct incident {
@@ -29,10 +30,10 @@ struct incidents {
 static void count_pending(struct observer *observer, const struct request *request)
 {
 	struct incidents *incidents = container_of(observer, struct incidents, observer);
-	const struct outage *outage = outage_of(incidents->diagnosis->outages, request);
+	const struct outage *outage = outage_of(outages_of(incidents->diagnosis), request);
 
 	if (outage)
-		toll_add(&incidents->all[outage->index].outage.toll, request,
+		impact_add(&incidents->all[outage->index].outage.impact, request,
 			 request_age(incidents->diagnosis, request));
 }
 
@@ -49,7 +50,7 @@ static enum mark_kind leading_mark(const struct outage *outage)
 		/* Work that is cut off by a close can fail with more than a flush. */
 		if (kind == MARK_ERROR && ((closed->count && closed->first_ns < mark->first_ns) ||
 					   (other->count && other->first_ns < mark->first_ns &&
-					    strcmp(other->cause, "qp_error") != 0)))
+					    other->cause != CAUSE_QP_ERROR)))
 			continue;
 		if (kind == MARK_OTHER && closed->count && closed->first_ns < mark->first_ns)
 			continue;
@@ -58,20 +59,31 @@ static enum mark_kind leading_mark(const struct outage *outage)
 	return MARK_KINDS;
 }
 
-static const char *cause_of(const struct outage *outage)
+static enum cause cause_of(const struct outage *outage)
 {
-	switch (leading_mark(outage)) {
-	case MARK_REMOVED:
-		return "device_removed";
-	case MARK_ERROR:
-		return "completion_error";
-	case MARK_OTHER:
-		return outage->marks[MARK_OTHER].cause;
-	case MARK_PEER_CLOSED:
-		return "peer_closed";
-	default:
-		return "unknown";
-	}
+	static const enum cause plain[MARK_KINDS + 1] = {
+		[MARK_REMOVED] = CAUSE_DEVICE_REMOVED,
+		[MARK_ERROR] = CAUSE_COMPLETION_ERROR,
+		[MARK_PEER_CLOSED] = CAUSE_PEER_CLOSED,
+	};
+	enum mark_kind leading = leading_mark(outage);
+
+	if ((leading == MARK_ERROR || leading == MARK_OTHER) && outage->marks[leading].cause)
+		return outage->marks[leading].cause;
+	return plain[leading] ?: CAUSE_UNKNOWN;
+}
+
+/* Failed work requests are alike, whatever their status. */
+static bool same_cause(const struct outage *a, const struct outage *b)
+{
+	return strcmp(cause_name(cause_of(a)), cause_name(cause_of(b))) == 0;
+}
+
+static const char *outage_advice(const struct outage *outage, enum finding_kind kind,
+				 enum cause cause)
+{
+	return advice_for(kind, cause,
+			  outage->connection ? outage->connection->protocol : PROTOCOL_COUNT);
 }
 
 static void absorb(struct incident *into, struct incident *from, bool same_connection)
@@ -109,7 +121,7 @@ static void absorb(struct incident *into, struct incident *from, bool same_conne
 		outage->connecting_ns = other->connecting_ns;
 		outage->connecting_detail = other->connecting_detail;
 	}
-	toll_merge(&outage->toll, &other->toll);
+	impact_merge(&outage->impact, &other->impact);
 	scope_merge(&into->scope, &from->scope);
 	from->absorbed = true;
 }
@@ -148,7 +160,7 @@ static bool are_one(const struct incident *a, const struct incident *b)
 	       first->connection->protocol == second->connection->protocol &&
 	       !scope_has(&a->scope, second->connection) && a->storm == b->storm &&
 	       !first->losses == !second->losses &&
-	       strcmp(cause_of(first), cause_of(second)) == 0 &&
+	       same_cause(first, second) &&
 	       overlaps(first->start_ns, first->end_ns, second->start_ns, second->end_ns) &&
 	       /* One that never came back does not explain all that follow it. */
 	       (a->storm || elapsed(first->last_loss_ns, second->start_ns) <= TOGETHER_NS);
@@ -184,7 +196,7 @@ static struct finding *incident_finding(struct diagnosis *diagnosis,
 	finding->recovered = recovery_of(diagnosis, outage);
 	if (finding->recovered == RECOVERY_NO)
 		finding->severity = SEVERITY_ERROR;
-	finding_set_toll(finding, &outage->toll);
+	finding_set_impact(finding, &outage->impact);
 	if (outage->connection)
 		finding_set_scope(finding, &incident->scope,
 				  connections_open(diagnosis, outage->connection->protocol,
@@ -229,8 +241,8 @@ static void note_symptoms(struct finding *finding, const struct outage *outage)
 /* The events that would have shown an unmount can be among the lost ones. */
 static bool may_be_orderly(const struct diagnosis *diagnosis, const struct outage *outage)
 {
-	return leading_mark(outage) >= MARK_PEER_CLOSED && !outage->toll.resent &&
-	       !outage->toll.failed && !outage->recovered && !known(outage->connecting_ns) &&
+	return leading_mark(outage) >= MARK_PEER_CLOSED && !outage->impact.resent &&
+	       !outage->impact.failed && !outage->recovered && !known(outage->connecting_ns) &&
 	       !outage->marks[MARK_REJECTED].count && !outage->marks[MARK_FAILED].count &&
 	       in_gap(diagnosis, outage->start_ns);
 }
@@ -242,11 +254,12 @@ static void report_loss(struct diagnosis *diagnosis, const struct incident *inci
 						   outage->start_ns);
 	enum mark_kind leading = leading_mark(outage);
 	const char *why = leading < MARK_KINDS ? outage->marks[leading].detail : NULL;
+	const char *step = outage_advice(outage, finding->kind, cause_of(outage));
 	const struct mark *lost = &outage->marks[MARK_LOST];
 	bool flushed = outage->marks[MARK_CLIENT_FLUSH].count ||
 		       outage->marks[MARK_SERVER_FLUSH].count;
 
-	finding->cause = cause_of(outage);
+	finding->cause = cause_name(cause_of(outage));
 	if (finding->requests)
 		finding->severity = SEVERITY_ERROR;
 	if (leading == MARK_KINDS)
@@ -257,7 +270,11 @@ static void report_loss(struct diagnosis *diagnosis, const struct incident *inci
 					     outage->losses, why ? why : finding->cause);
 	else
 		finding->summary = xstrdup(why ? why : finding->cause);
-	finding->advice = advice_for_loss(finding, why);
+	if (leading == MARK_ERROR || !known(finding->time_ns))
+		finding->advice = xstrdup(step);
+	else
+		finding->advice = xasprintf("%s, near %s", step,
+					    format_timestamp(finding->time_ns).text);
 
 	if (may_be_orderly(diagnosis, outage)) {
 		finding->severity = SEVERITY_INFO;
@@ -293,7 +310,7 @@ static void note_storm_members(struct diagnosis *diagnosis, struct finding *find
 		u64 losses = 0, alike = 0;
 		const char *why;
 
-		DL_FOREACH(diagnosis->outages->list, outage) {
+		DL_FOREACH(outages_of(diagnosis)->list, outage) {
 			if (outage->connection != each || !scope_has(&incident->scope, each) ||
 			    !outage->losses ||
 			    !overlaps(outage->start_ns, outage->end_ns, finding->time_ns,
@@ -301,8 +318,7 @@ static void note_storm_members(struct diagnosis *diagnosis, struct finding *find
 				continue;
 			first = first ? first : outage;
 			losses += outage->losses;
-			alike += strcmp(cause_of(outage), cause_of(first)) == 0 ? outage->losses :
-										  0;
+			alike += same_cause(outage, first) ? outage->losses : 0;
 		}
 		if (!first)
 			continue;
@@ -312,7 +328,7 @@ static void note_storm_members(struct diagnosis *diagnosis, struct finding *find
 			     connection_name(each).text, losses,
 			     format_duration(known(length_ns) ? length_ns / (s64)losses : UNKNOWN)
 				     .text,
-			     alike, cause_of(first), why ? ": " : "", why ? why : "");
+			     alike, cause_name(cause_of(first)), why ? ": " : "", why ? why : "");
 		listed++;
 	}
 }
@@ -324,11 +340,13 @@ static void report_storm(struct diagnosis *diagnosis, const struct incident *inc
 						   outage->start_ns);
 
 	finding->severity = SEVERITY_ERROR;
-	finding->cause = cause_of(outage);
+	finding->cause = cause_name(cause_of(outage));
 	finding->summary =
 		xasprintf("lost and made again %llu times in %s", outage->losses,
 			  format_duration(elapsed(finding->time_ns, finding->end_ns)).text);
-	finding->advice = advice_for_storm(finding);
+	finding->advice = xstrdup(leading_mark(outage) == MARK_ERROR ?
+		"see whether one request is resent before each loss, and so sets it off" :
+		outage_advice(outage, finding->kind, cause_of(outage)));
 	note_storm_members(diagnosis, finding, incident);
 }
 
@@ -347,7 +365,11 @@ static void report_attempts(struct diagnosis *diagnosis, const struct incident *
 							   FINDING_CONNECT_FAILED, mark->first_ns);
 	finding->summary = xasprintf("%llu connect%s %s: %s", mark->count, plural(mark->count),
 				     verb, why);
-	finding->advice = advice_for_connect(finding, why, incident->outage.connection, mark->side);
+	if (!incident->outage.connection || (mark->side == SIDE_SERVER && kind == MARK_FAILED))
+		finding->advice = xstrdup(FAILED_ACCEPT_ADVICE);
+	else
+		finding->advice = xstrdup(outage_advice(&incident->outage, finding->kind,
+							mark->cause));
 	finding_note(finding, mark->first_ns, "%s %s: %s", mark->count > 1 ? "first" : "connect",
 		     verb, why);
 	for (unsigned int i = 0; i < MARK_OTHERS && mark->others[i].text; i++)
@@ -373,29 +395,29 @@ static void report_stuck(struct diagnosis *diagnosis, const struct incident *inc
 	limit_ns = beyond_reason(diagnosis, outage->connection->protocol, STUCK_LATENCIES);
 	if (waited_ns < diagnosis->thresholds.stuck_ns &&
 	    (waited_ns < limit_ns ||
-	     waited_ns / STUCK_CONNECTS < diagnosis->outages->slowest_connect_ns))
+	     waited_ns / STUCK_CONNECTS < outages_of(diagnosis)->slowest_connect_ns))
 		return;
 
 	finding = incident_finding(diagnosis, incident, FINDING_CONNECT_STUCK,
 				   outage->connecting_ns);
 	finding->summary = xasprintf("a connect was neither accepted nor refused in %s",
 				     format_duration(waited_ns).text);
-	finding->advice = advice_for_connect(finding, "", outage->connection,
-					     outage->connecting_side);
+	finding->advice = xstrdup(outage_advice(outage, finding->kind, CAUSE_NONE));
 	finding_note(finding, outage->connecting_ns, "%s",
 		     outage->connecting_detail ? outage->connecting_detail : "connect started");
 	finding_note(finding, finding->end_ns, "no result when the trace ends");
 }
 
-void outages_report(struct diagnosis *diagnosis)
+void outages_report(void *state, struct diagnosis *diagnosis)
 {
+	struct outages *outages = state;
 	struct incidents incidents = { .observer.request = count_pending, .diagnosis = diagnosis };
 	struct outage *outage;
 
-	if (!diagnosis->outages->count)
+	if (!outages->count)
 		return;
-	incidents.all = xzalloc(diagnosis->outages->count * sizeof(*incidents.all));
-	DL_FOREACH(diagnosis->outages->list, outage) {
+	incidents.all = xzalloc(outages->count * sizeof(*incidents.all));
+	DL_FOREACH(outages->list, outage) {
 		struct incident *incident = &incidents.all[incidents.count];
 
 		outage->index = incidents.count++;

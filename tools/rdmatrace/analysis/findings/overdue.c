@@ -1,15 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Requests that are long overdue when the trace ends. */
-#include "analysis/findings/sample.h"
+#include <math.h>
+#include <stdio.h>
+
+#include "analysis/findings/family.h"
 
 /* Every trace ends with requests in flight; these keep them from counting. */
 #define TIMES_SLOWEST		3
 /* On a silent connection, this many typical latencies are enough, however short. */
 #define TIMES_TYPICAL		1000
 #define GROUPS_MAX		5
+#define FAIR_SAMPLE		20
+#define LEAST_TIMES_SLOWEST	3
+#define MOST_TIMES_SLOWEST	100
+
+/* What the answered requests were like, to hold the others against. */
+struct answered {
+	struct histogram latency[PROTOCOL_COUNT];
+	u64 by_chunks[1 << CHUNK_KINDS];
+};
 
 /* Overdue requests of one operation and kind of chunks. */
-struct group {
+struct overdue_group {
 	const char *op, *chunks;
 	enum stage stage;
 	u64 count;
@@ -17,30 +29,70 @@ struct group {
 };
 
 struct overdue {
-	struct toll toll;
+	struct impact impact;
 	struct scope scope;
 	s64 first_ns;
 	u64 in_stage[STAGE_COUNT];
-	struct group groups[GROUPS_MAX];
+	struct overdue_group groups[GROUPS_MAX];
 	unsigned int group_count;
 };
 
-struct search {
+struct overdue_scan {
 	struct observer observer;
 	struct diagnosis *diagnosis;
+	const struct answered *answered;
 	s64 typical_ns[PROTOCOL_COUNT];
 	struct overdue overdue[PROTOCOL_COUNT];
 };
 
-static bool is_overdue(struct search *search, const struct request *request, s64 age_ns)
+/* Keeps all but the first, good try of a request from the families that follow. */
+static bool take_request(void *state, struct diagnosis *diagnosis, const struct request *request)
 {
-	struct diagnosis *diagnosis = search->diagnosis;
-	s64 typical_ns = search->typical_ns[request->protocol];
+	struct answered *answered = state;
+
+	if (request->outcome != OUTCOME_OK || request->attempts > 1 ||
+	    !known(request->latency_ns) ||
+	    request->flags & (REQUEST_OPEN_ENDED | REQUEST_FAILED_OVER))
+		return true;
+	histogram_add(&answered->latency[request->protocol], request->latency_ns, 1);
+	if (!known(request->start_ns) ||
+	    request->flags & (REQUEST_NEAR_LOSS | REQUEST_UPPER_BOUND | REQUEST_CALLBACK))
+		return true;
+	if (protocol_info(request->protocol)->has_chunks)
+		answered->by_chunks[chunk_kinds(request->chunks)]++;
+	return false;
+}
+
+static void clear(void *state)
+{
+	struct answered *answered = state;
+
+	for (unsigned int protocol = 0; protocol < PROTOCOL_COUNT; protocol++)
+		histogram_clear(&answered->latency[protocol]);
+}
+
+s64 beyond_reason(const struct diagnosis *diagnosis, enum protocol_id protocol, s64 times)
+{
+	const struct answered *answered = family_state(diagnosis, &overdue_family);
+	const struct histogram *latency = &answered->latency[protocol];
+	double slowest_ns = (double)latency->max;
+	double limit_ns = (double)histogram_percentile(latency, 50) * (double)times;
+
+	if (latency->count < FAIR_SAMPLE)
+		return INT64_MAX;
+	return (s64)fmin(1e18, fmin(fmax(limit_ns, LEAST_TIMES_SLOWEST * slowest_ns),
+				    MOST_TIMES_SLOWEST * slowest_ns));
+}
+
+static bool is_overdue(struct overdue_scan *scan, const struct request *request, s64 age_ns)
+{
+	struct diagnosis *diagnosis = scan->diagnosis;
+	s64 typical_ns = scan->typical_ns[request->protocol];
 	s64 last_answer_ns;
 
 	if (!known(age_ns) || request->flags & (REQUEST_OPEN_ENDED | REQUEST_UPPER_BOUND))
 		return false;
-	if (age_ns / TIMES_SLOWEST < diagnosis->latency[request->protocol].max &&
+	if (age_ns / TIMES_SLOWEST < scan->answered->latency[request->protocol].max &&
 	    age_ns / TIMES_TYPICAL < typical_ns)
 		return false;
 	if (age_ns >= diagnosis->thresholds.overdue_ns)
@@ -48,15 +100,15 @@ static bool is_overdue(struct search *search, const struct request *request, s64
 	if (!request->connection ||
 	    age_ns < beyond_reason(diagnosis, request->protocol, TIMES_TYPICAL))
 		return false;
-	last_answer_ns = outages_last_answer(diagnosis->outages, request->connection);
+	last_answer_ns = outages_last_answer(diagnosis, request->connection);
 	return last_answer_ns < request->start_ns + age_ns / 2;
 }
 
 static void add_to_group(struct overdue *overdue, const struct request *request, enum stage stage)
 {
-	const char *chunks = request->protocol == PROTOCOL_NFS && request->attempts ?
+	const char *chunks = protocol_info(request->protocol)->has_chunks && request->attempts ?
 			     chunks_phrase(chunk_kinds(request->chunks)) : NULL;
-	struct group *group = overdue->groups;
+	struct overdue_group *group = overdue->groups;
 
 	while (group < overdue->groups + overdue->group_count &&
 	       (strcmp(group->op, request->op) != 0 || group->chunks != chunks ||
@@ -65,7 +117,7 @@ static void add_to_group(struct overdue *overdue, const struct request *request,
 	if (group == overdue->groups + GROUPS_MAX)
 		return;
 	if (!group->count++) {
-		*group = (struct group){ request->op, chunks, stage, 1, UNKNOWN };
+		*group = (struct overdue_group){ request->op, chunks, stage, 1, UNKNOWN };
 		overdue->group_count++;
 	}
 	group->first_ns = min_known(group->first_ns, request->start_ns);
@@ -73,17 +125,17 @@ static void add_to_group(struct overdue *overdue, const struct request *request,
 
 static void consider(struct observer *observer, const struct request *request)
 {
-	struct search *search = container_of(observer, struct search, observer);
-	struct overdue *overdue = &search->overdue[request->protocol];
-	s64 age_ns = request_age(search->diagnosis, request);
+	struct overdue_scan *scan = container_of(observer, struct overdue_scan, observer);
+	struct overdue *overdue = &scan->overdue[request->protocol];
+	s64 age_ns = request_age(scan->diagnosis, request);
 	enum stage stage = request->span_count ? request->spans[request->span_count - 1].stage :
 						 STAGE_UNKNOWN;
 
-	if (!is_overdue(search, request, age_ns))
+	if (!is_overdue(scan, request, age_ns))
 		return;
-	overdue->first_ns = overdue->toll.requests ? min64(overdue->first_ns, request->start_ns) :
+	overdue->first_ns = overdue->impact.requests ? min64(overdue->first_ns, request->start_ns) :
 						     request->start_ns;
-	toll_add(&overdue->toll, request, age_ns);
+	impact_add(&overdue->impact, request, age_ns);
 	scope_add(&overdue->scope, request->connection);
 	overdue->in_stage[stage]++;
 	add_to_group(overdue, request, stage);
@@ -109,7 +161,7 @@ static const char *waiting_place(enum stage stage)
 	}
 }
 
-static const char *advice_for(const struct overdue *overdue)
+static const char *next_step(const struct overdue *overdue)
 {
 	const struct connection *connection = connection_resolve(overdue->scope.first);
 
@@ -120,32 +172,46 @@ static const char *advice_for(const struct overdue *overdue)
 		       "check its disks";
 	if (connection && connection->sides == SIDE_CLIENT)
 		return "record the peer too, to see whether they arrived";
-	return "check the link, and the server's log for requests that it dropped";
+	return finding_info(FINDING_UNANSWERED)->advice.step;
 }
 
-static void report(struct diagnosis *diagnosis, enum protocol_id protocol,
-		   const struct overdue *overdue)
+static void note_answered(const struct answered *answered, struct finding *finding)
+{
+	char text[512] = "";
+	size_t used = 0;
+
+	for (unsigned int kinds = 0; kinds < ARRAY_SIZE(answered->by_chunks); kinds++)
+		if (answered->by_chunks[kinds])
+			used += snprintf(text + used, sizeof(text) - used, "%s%llu with %s",
+					 used ? ", " : "", answered->by_chunks[kinds],
+					 chunks_phrase(kinds));
+	if (used)
+		finding_note(finding, UNKNOWN, "answered meanwhile or before: %s", text);
+}
+
+static void report_overdue(struct diagnosis *diagnosis, enum protocol_id protocol,
+			   const struct overdue *overdue)
 {
 	struct finding *finding = finding_new(diagnosis, FINDING_UNANSWERED, SEVERITY_ERROR,
 					      overdue->first_ns,
 					      session_end_ns(diagnosis->session));
 
 	finding->recovered = RECOVERY_NO;
-	finding_set_toll(finding, &overdue->toll);
+	finding_set_impact(finding, &overdue->impact);
 	finding->summary =
 		xasprintf("%llu request%s still unanswered when the trace ends, after up to %s",
 			  finding->requests, plural(finding->requests),
-			  format_duration(overdue->toll.worst_ns).text);
-	finding->advice = xstrdup(advice_for(overdue));
+			  format_duration(overdue->impact.worst_ns).text);
+	finding->advice = xstrdup(next_step(overdue));
 	for (unsigned int i = 0; i < overdue->group_count; i++) {
-		const struct group *group = &overdue->groups[i];
+		const struct overdue_group *group = &overdue->groups[i];
 
 		finding_note(finding, group->first_ns, "%llu %s%s%s%s: %s", group->count, group->op,
 			     group->chunks ? " (" : "", group->chunks ? group->chunks : "",
 			     group->chunks ? ")" : "", waiting_place(group->stage));
 	}
-	if (protocol == PROTOCOL_NFS)
-		samples_note_answered(diagnosis->samples, finding);
+	if (protocol_info(protocol)->has_chunks)
+		note_answered(family_state(diagnosis, &overdue_family), finding);
 	finding_set_scope(finding, &overdue->scope,
 			  connections_open(diagnosis, protocol, finding->end_ns));
 }
@@ -172,19 +238,28 @@ static void report_hung_throughout(struct diagnosis *diagnosis, const struct hos
 		     "they hung before the recording began, so the cause is not in it");
 }
 
-void overdue_report(struct diagnosis *diagnosis)
+static void report(void *state, struct diagnosis *diagnosis)
 {
-	struct search search = { .observer.request = consider, .diagnosis = diagnosis };
+	struct overdue_scan scan = {
+		.observer.request = consider, .diagnosis = diagnosis, .answered = state,
+	};
 	unsigned int found_before = diagnosis->count;
 
 	for (unsigned int protocol = 0; protocol < PROTOCOL_COUNT; protocol++)
-		search.typical_ns[protocol] = histogram_percentile(&diagnosis->latency[protocol],
-								   50);
-	session_each_pending(diagnosis->session, &search.observer);
+		scan.typical_ns[protocol] = histogram_percentile(&scan.answered->latency[protocol],
+								 50);
+	session_each_pending(diagnosis->session, &scan.observer);
 	for (unsigned int protocol = 0; protocol < PROTOCOL_COUNT; protocol++)
-		if (search.overdue[protocol].toll.requests)
-			report(diagnosis, protocol, &search.overdue[protocol]);
+		if (scan.overdue[protocol].impact.requests)
+			report_overdue(diagnosis, protocol, &scan.overdue[protocol]);
 	for (unsigned int i = 0; i < session_host_count(diagnosis->session); i++)
 		if (!diagnosis->any_completed && diagnosis->count == found_before)
 			report_hung_throughout(diagnosis, session_host(diagnosis->session, i));
 }
+
+const struct finding_family overdue_family = {
+	.size = sizeof(struct answered),
+	.request = take_request,
+	.report = report,
+	.clear = clear,
+};

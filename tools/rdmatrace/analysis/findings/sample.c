@@ -6,7 +6,6 @@
  * whole, and weights make up for the rest.
  */
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "analysis/findings/sample.h"
@@ -14,21 +13,14 @@
 #define SAMPLES_MAX	16384
 #define SMALLEST_CLASS	2048
 
-struct samples *samples_new(void)
+static void clear(void *state)
 {
-	struct samples *samples = xzalloc(sizeof(*samples));
+	struct samples *samples = state;
 
-	samples->kept = xreallocarray(NULL, SAMPLES_MAX, sizeof(*samples->kept));
-	return samples;
-}
-
-void samples_free(struct samples *samples)
-{
 	for (unsigned int i = 0; i < samples->class_count; i++)
 		for (unsigned int delay = 0; delay < DELAY_COUNT; delay++)
 			histogram_clear(&samples->classes[i].delays[delay]);
 	free(samples->kept);
-	free(samples);
 }
 
 static struct class *class_of(struct samples *samples, const struct request *request)
@@ -75,9 +67,8 @@ static void split_delays(const struct request *request, s64 *delays)
 		sum_known(sum_known(stages[STAGE_TO_SERVER], stages[STAGE_TO_CLIENT]),
 			  sum_known(stages[STAGE_NETWORK], stages[STAGE_RDMA_READ]));
 	delays[DELAY_REMOTE] = stages[STAGE_REMOTE];
-	/* Only NFS has a pool of threads to wait for. */
-	delays[DELAY_THREADS] = request->protocol == PROTOCOL_NFS ? stages[STAGE_SERVER_QUEUE] :
-								    UNKNOWN;
+	delays[DELAY_THREADS] = protocol_info(request->protocol)->has_server_threads ?
+				stages[STAGE_SERVER_QUEUE] : UNKNOWN;
 	delays[DELAY_CREDITS] = request->credit_wait_ns;
 	delays[DELAY_MRS] = request->mr_wait_ns;
 	delays[DELAY_FLIGHT] = request->latency_ns - max64(0, stages[STAGE_CLIENT_QUEUE]) -
@@ -115,8 +106,9 @@ static void keep(struct samples *samples, const struct sample *sample)
 		replace_least(samples->kept, sample);
 }
 
-void samples_add(struct samples *samples, const struct request *request)
+static bool take_request(void *state, struct diagnosis *diagnosis, const struct request *request)
 {
+	struct samples *samples = state;
 	struct class *class = class_of(samples, request);
 	struct sample sample = {
 		.start_ns = request->start_ns,
@@ -129,10 +121,9 @@ void samples_add(struct samples *samples, const struct request *request)
 	double lot = (double)((hash64(request->salt + request->tag) >> 32) + 1) / (double)BIT(32);
 	s64 delays[DELAY_COUNT];
 
-	if (request->protocol == PROTOCOL_NFS)
-		samples->by_chunks[chunk_kinds(request->chunks)]++;
 	if (!class)
-		return;
+		return true;
+	samples->kept = samples->kept ?: xreallocarray(NULL, SAMPLES_MAX, sizeof(sample));
 	split_delays(request, delays);
 	for (unsigned int delay = 0; delay < DELAY_COUNT; delay++) {
 		sample.delays[delay] = known(delays[delay]) ? (float)delays[delay] : -1;
@@ -142,6 +133,7 @@ void samples_add(struct samples *samples, const struct request *request)
 	sample.class = class - samples->classes;
 	sample.priority = (float)(sample_span(&sample) / lot);
 	keep(samples, &sample);
+	return true;
 }
 
 double sample_weight(const struct samples *samples, const struct sample *sample)
@@ -149,16 +141,9 @@ double sample_weight(const struct samples *samples, const struct sample *sample)
 	return fmax(1, samples->cutoff / sample_span(sample));
 }
 
-void samples_note_answered(const struct samples *samples, struct finding *finding)
-{
-	char text[512] = "";
-	size_t used = 0;
-
-	for (unsigned int kinds = 0; kinds < ARRAY_SIZE(samples->by_chunks); kinds++)
-		if (samples->by_chunks[kinds])
-			used += snprintf(text + used, sizeof(text) - used, "%s%llu with %s",
-					 used ? ", " : "", samples->by_chunks[kinds],
-					 chunks_phrase(kinds));
-	if (used)
-		finding_note(finding, UNKNOWN, "answered meanwhile or before: %s", text);
-}
+const struct finding_family slowness_family = {
+	.size = sizeof(struct samples),
+	.request = take_request,
+	.report = slowness_report,
+	.clear = clear,
+};

@@ -3,7 +3,7 @@
 #ifndef RDMATRACE_ANALYSIS_FINDINGS_SAMPLE_H
 #define RDMATRACE_ANALYSIS_FINDINGS_SAMPLE_H
 
-#include "analysis/findings/diagnosis.h"
+#include "analysis/findings/family.h"
 
 #define CLASSES_MAX	192
 
@@ -44,7 +44,6 @@ struct sample {
 struct samples {
 	struct class classes[CLASSES_MAX];
 	unsigned int class_count;
-	u64 by_chunks[1 << CHUNK_KINDS];	/* answered NFS requests */
 	struct sample *kept;			/* a heap, the least priority first */
 	unsigned int count;
 	float cutoff;				/* the highest priority left out */
@@ -58,7 +57,6 @@ static inline double sample_span(const struct sample *sample)
 /* How many requests @sample stands for. */
 double sample_weight(const struct samples *samples, const struct sample *sample);
 
-/* Adds how many requests with each kind of chunks were answered. */
-void samples_note_answered(const struct samples *samples, struct finding *finding);
+void slowness_report(void *state, struct diagnosis *diagnosis);
 
 #endif

@@ -224,11 +224,12 @@ static int by_start(const void *a, const void *b)
 	return (left->tag > right->tag) - (left->tag < right->tag);
 }
 
-void slowness_report(struct diagnosis *diagnosis)
+void slowness_report(void *state, struct diagnosis *diagnosis)
 {
-	const struct samples *samples = diagnosis->samples;
+	const struct samples *samples = state;
 	struct search search = {
 		.diagnosis = diagnosis,
+		.all = samples,
 		.samples = xreallocarray(NULL, samples->count, sizeof(void *)),
 	};
 

@@ -44,6 +44,7 @@ struct stretch {
 /* For one delay, in one protocol's samples. */
 struct search {
 	struct diagnosis *diagnosis;
+	const struct samples *all;
 	enum delay delay;
 	struct norm norms[CLASSES_MAX];
 	double floor_ns;		/* a shorter delay is not slow, for now */
@@ -57,7 +58,7 @@ struct search {
 
 static inline double weight_of(const struct search *search, const struct sample *sample)
 {
-	return sample_weight(search->diagnosis->samples, sample);
+	return sample_weight(search->all, sample);
 }
 
 static inline bool in_scope(const struct scope *scope, const struct sample *sample)

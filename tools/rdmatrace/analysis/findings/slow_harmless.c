@@ -119,7 +119,7 @@ static double spread_quantile(const struct spread *spread, double share)
 static bool stands_apart(const struct search *search, const bool *affected,
 			 const struct histogram *delays)
 {
-	const struct samples *samples = search->diagnosis->samples;
+	const struct samples *samples = search->all;
 	s64 near_ns = (s64)((double)histogram_percentile(delays, 25) / SEPARATION);
 	double others = -(double)delays->count,
 	       faster = -(double)histogram_count_to(delays, near_ns);

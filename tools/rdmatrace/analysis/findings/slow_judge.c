@@ -32,7 +32,7 @@ static double normal_of(const struct histogram *histogram)
 
 void set_norms(struct search *search)
 {
-	const struct samples *samples = search->diagnosis->samples;
+	const struct samples *samples = search->all;
 	bool crosses_wire = search->delay == DELAY_NETWORK || search->delay == DELAY_REMOTE;
 	double limit_ns = (double)absolute_limit(&search->diagnosis->thresholds, search->delay);
 

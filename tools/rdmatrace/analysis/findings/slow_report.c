@@ -21,33 +21,6 @@ static struct quantity duration(double ns)
 	return format_duration(llround(ns));
 }
 
-static const char *advice_for(enum delay delay, enum protocol_id protocol)
-{
-	switch (delay) {
-	case DELAY_SERVER:
-		return "check the server's disks at that time (iostat -x)";
-	case DELAY_NETWORK:
-		return "check both ports' pause, retransmit and error counters (rdma statistic, "
-		       "ethtool -S), and the switch between them";
-	case DELAY_REMOTE:
-		if (protocol == PROTOCOL_VERBS || protocol == PROTOCOL_FABRIC)
-			return "this includes the time until the program polled: check that it had "
-			       "a CPU, then the link";
-		return "record the peer too: this side alone cannot tell the network from the "
-		       "server";
-	case DELAY_THREADS:
-		return "find what keeps the threads busy; if the disks keep up, add threads in "
-		       "/proc/fs/nfsd/threads";
-	case DELAY_CREDITS:
-		return protocol == PROTOCOL_NFS ?
-		       "raise sunrpc.svc_rdma.max_requests on the server, or mount with nconnect" :
-		       "raise the rtrs-server module's sess_queue_depth";
-	default:
-		return "check the device's MR limit (ibv_devinfo -v) against its use (rdma "
-		       "resource), and the client's memory";
-	}
-}
-
 static void note_comparison(struct diagnosis *diagnosis, struct finding *finding,
 			    const struct stretch *stretch)
 {
@@ -90,12 +63,13 @@ static bool is_told(const struct diagnosis *diagnosis, const struct stretch *str
 
 void stretch_report(struct diagnosis *diagnosis, const struct stretch *stretch)
 {
+	const struct samples *samples = family_state(diagnosis, &slowness_family);
 	const struct sample *worst = stretch->worst;
-	const struct class *class = &diagnosis->samples->classes[worst->class];
-	bool estimated = diagnosis->samples->cutoff > 0 && stretch->slow != floor(stretch->slow);
+	const struct class *class = &samples->classes[worst->class];
+	bool estimated = samples->cutoff > 0 && stretch->slow != floor(stretch->slow);
 	struct finding *finding;
 
-	if (class->protocol == PROTOCOL_VERBS && is_told(diagnosis, stretch))
+	if (!protocol_info(class->protocol)->in_kernel && is_told(diagnosis, stretch))
 		return;
 	finding = finding_new(diagnosis, delays[stretch->delay].kind, stretch->severity,
 			      stretch->start_ns, stretch->end_ns);
@@ -108,7 +82,7 @@ void stretch_report(struct diagnosis *diagnosis, const struct stretch *stretch)
 			  finding->requests > 1 ? "a mean " : "", duration(stretch->delay_ns).text,
 			  delays[stretch->delay].spent,
 			  fmin(100, 100 * stretch->delay_ns / fmax(1, stretch->latency_ns)));
-	finding->advice = xstrdup(advice_for(stretch->delay, class->protocol));
+	finding->advice = xstrdup(advice_for(finding->kind, CAUSE_NONE, class->protocol));
 	finding_note(finding, worst->start_ns, "worst: %s %s, %s %s", class->op,
 		     finding->worst.text, duration(worst->delays[stretch->delay]).text,
 		     delays[stretch->delay].spent);

@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/protocol_info.h"
 #include "protocol/nfs/nfs.h"
+#include "protocol/nfs/nfs_advice.h"
 
 const struct protocol_info nfs_info = {
 	.name = "nfs",
 	.reader = &nfs_protocol,
+	.advice = &nfs_advice,
 	.in_kernel = true,
 	.has_chunks = true,
 	.has_server_threads = true,

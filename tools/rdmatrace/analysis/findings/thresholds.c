@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The names that scripts know findings and thresholds by. */
+/* The thresholds, and the names that --threshold knows them by. */
 #include <stdlib.h>
 #include <string.h>
 
@@ -17,43 +17,6 @@ const struct thresholds default_thresholds = {
 	.storm_count = 3,
 	.slow_count = 8,
 };
-
-const char *finding_kind_name(enum finding_kind kind)
-{
-	static const char *const names[FINDING_KINDS] = {
-		[FINDING_SLOW_SERVER] = "slow_server",
-		[FINDING_SLOW_NETWORK] = "slow_network",
-		[FINDING_SLOW_REMOTE] = "slow_remote",
-		[FINDING_SERVER_THREADS_BUSY] = "server_threads_busy",
-		[FINDING_CREDIT_STARVED] = "credit_starved",
-		[FINDING_CONNECTION_LOST] = "connection_lost",
-		[FINDING_CONNECT_REJECTED] = "connect_rejected",
-		[FINDING_CONNECT_FAILED] = "connect_failed",
-		[FINDING_CONNECT_STUCK] = "connect_stuck",
-		[FINDING_RECONNECT_STORM] = "reconnect_storm",
-		[FINDING_UNANSWERED] = "unanswered",
-		[FINDING_PROTOCOL_ERROR] = "protocol_error",
-		[FINDING_IO_ERRORS] = "io_errors",
-		[FINDING_PATH_FAILOVER] = "path_failover",
-		[FINDING_MR_LEAK] = "mr_leak",
-		[FINDING_MR_STARVED] = "mr_starved",
-		[FINDING_POST_FAILED] = "post_failed",
-		[FINDING_EVENTS_LOST] = "events_lost",
-	};
-
-	return names[kind];
-}
-
-const char *severity_name(enum severity severity)
-{
-	static const char *const names[] = {
-		[SEVERITY_INFO] = "info",
-		[SEVERITY_WARNING] = "warning",
-		[SEVERITY_ERROR] = "error",
-	};
-
-	return names[severity];
-}
 
 static char *set_duration(s64 *threshold, const char *name, const char *value)
 {

@@ -3,8 +3,8 @@
  * The inside of a diagnosis. Each family of findings keeps a bounded record as
  * the session is read, and writes findings from it without changing it.
  */
-#ifndef RDMATRACE_ANALYSIS_FINDINGS_DIAGNOSIS_H
-#define RDMATRACE_ANALYSIS_FINDINGS_DIAGNOSIS_H
+#ifndef RDMATRACE_ANALYSIS_FINDINGS_FAMILY_H
+#define RDMATRACE_ANALYSIS_FINDINGS_FAMILY_H
 
 #include "analysis/findings.h"
 #include "analysis/histogram.h"
@@ -12,7 +12,7 @@
 #include "lib/units.h"
 
 /* What an incident did to requests. */
-struct toll {
+struct impact {
 	u64 requests, failed, pending, resent, ran_twice;
 	s64 worst_ns;
 	struct request_id worst;
@@ -31,15 +31,26 @@ struct gap {
 	s64 since_ns, until_ns;
 };
 
+/* Each callback gets the family's state, which starts as zeroes. The first three may be NULL. */
+struct finding_family {
+	size_t size;
+	/* A completed request. True if that accounts for its time: later families skip it. */
+	bool (*request)(void *state, struct diagnosis *diagnosis, const struct request *request);
+	void (*signal)(void *state, const struct signal *signal);
+	void (*measurement)(void *state, const struct measurement *measurement);
+	void (*report)(void *state, struct diagnosis *diagnosis);
+	void (*clear)(void *state);
+};
+
+extern const struct finding_family count_family, outage_family, overdue_family, slowness_family;
+
+/* What the families share. */
 struct diagnosis {
 	struct observer observer;
 	struct session *session;
 	struct thresholds thresholds;
 
-	struct outages *outages;
-	struct samples *samples;
-	struct tallies *tallies;
-	struct histogram latency[PROTOCOL_COUNT];	/* of requests that were sent once */
+	void **states;
 	bool any_completed;
 	s64 last_loss_ns;		/* of events */
 	struct gap gaps[GAPS_MAX];	/* the last one takes in all that do not fit */
@@ -49,8 +60,14 @@ struct diagnosis {
 	unsigned int count;
 };
 
-void toll_add(struct toll *toll, const struct request *request, s64 age_ns);
-void toll_merge(struct toll *into, const struct toll *from);
+/* For the questions that a family answers for the others, such as outage.h's. */
+void *family_state(const struct diagnosis *diagnosis, const struct finding_family *family);
+
+/* @protocol is PROTOCOL_COUNT if there is none. */
+const char *advice_for(enum finding_kind kind, enum cause cause, enum protocol_id protocol);
+
+void impact_add(struct impact *impact, const struct request *request, s64 age_ns);
+void impact_merge(struct impact *into, const struct impact *from);
 /* False if it was there already. */
 bool scope_add(struct scope *scope, struct connection *connection);
 bool scope_has(const struct scope *scope, const struct connection *connection);
@@ -59,7 +76,7 @@ void scope_merge(struct scope *into, const struct scope *from);
 /* Valid until the next one is made. */
 struct finding *finding_new(struct diagnosis *diagnosis, enum finding_kind kind,
 			    enum severity severity, s64 time_ns, s64 end_ns);
-void finding_set_toll(struct finding *finding, const struct toll *toll);
+void finding_set_impact(struct finding *finding, const struct impact *impact);
 /* Names the connection, and says whether it is one of @among or all of them. */
 void finding_set_scope(struct finding *finding, const struct scope *scope, unsigned int among);
 __printf(3, 4) void finding_note(struct finding *finding, s64 time_ns, const char *format, ...);
@@ -72,8 +89,6 @@ unsigned int connections_open(const struct diagnosis *diagnosis, enum protocol_i
 			      s64 time_ns);
 /* Whether some CPU's events are missing at @time_ns. */
 bool in_gap(const struct diagnosis *diagnosis, s64 time_ns);
-/* A wait that nothing in the trace comes near: about @times its median latency. */
-s64 beyond_reason(const struct diagnosis *diagnosis, enum protocol_id protocol, s64 times);
 /* How long a pending request has waited, or UNKNOWN. */
 s64 request_age(const struct diagnosis *diagnosis, const struct request *request);
 
@@ -88,30 +103,9 @@ static inline s64 elapsed(s64 from_ns, s64 to_ns)
 	return known(from_ns) && known(to_ns) ? to_ns - from_ns : UNKNOWN;
 }
 
-/* outage.c and outage_report.c */
-struct outages *outages_new(void);
-void outages_free(struct outages *outages);
-void outages_signal(struct outages *outages, const struct signal *signal);
-/* True if an outage held @request up. */
-bool outages_request(struct outages *outages, const struct request *request);
 /* When @connection last completed a request, or UNKNOWN. */
-s64 outages_last_answer(struct outages *outages, const struct connection *connection);
-void outages_report(struct diagnosis *diagnosis);
-
-/* sample.c and slow*.c */
-struct samples *samples_new(void);
-void samples_free(struct samples *samples);
-void samples_add(struct samples *samples, const struct request *request);
-void slowness_report(struct diagnosis *diagnosis);
-
-/* tally.c */
-struct tallies *tallies_new(void);
-void tallies_free(struct tallies *tallies);
-void tallies_signal(struct diagnosis *diagnosis, const struct signal *signal);
-void tallies_request(struct diagnosis *diagnosis, const struct request *request);
-void tallies_report(struct diagnosis *diagnosis);
-
-/* overdue.c */
-void overdue_report(struct diagnosis *diagnosis);
+s64 outages_last_answer(const struct diagnosis *diagnosis, const struct connection *connection);
+/* A wait that nothing in the trace comes near: about @times its median latency. */
+s64 beyond_reason(const struct diagnosis *diagnosis, enum protocol_id protocol, s64 times);
 
 #endif

@@ -1,0 +1,148 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Every kind of finding, one row each. */
+#include "analysis/findings/family.h"
+
+#define FOLLOWS(...)	((const struct origin[]){ __VA_ARGS__, { FINDING_KINDS } })
+
+#define MEND_CONNECTION	"find why the connection was lost: these follow from that"
+#define MEND_SLOWNESS	"mend the slowness first: it keeps the credits in use"
+
+static const struct finding_info kinds[FINDING_KINDS] = {
+	[FINDING_SLOW_SERVER] = {
+		"slow_server", "SLOW", "server", &slowness_family,
+		.advice = { "check the server's disks at that time (iostat -x)" },
+	},
+	[FINDING_SLOW_NETWORK] = {
+		"slow_network", "SLOW", "network", &slowness_family,
+		.advice = { "check both ports' pause, retransmit and error counters (rdma statistic, ethtool -S), and the switch between them" },
+	},
+	[FINDING_SLOW_REMOTE] = {
+		"slow_remote", "SLOW", "server or network", &slowness_family,
+		.advice.topic = ADVICE_SLOW_REMOTE,
+	},
+	[FINDING_SERVER_THREADS_BUSY] = {
+		"server_threads_busy", "SLOW", "for want of server threads", &slowness_family,
+		.advice.topic = ADVICE_SERVER_THREADS,
+		.follows = FOLLOWS({ FINDING_SLOW_SERVER }),
+		.dated_early = true,
+	},
+	[FINDING_CREDIT_STARVED] = {
+		"credit_starved", "SLOW", "for want of credits", &slowness_family,
+		.advice.topic = ADVICE_CREDITS,
+		.follows = FOLLOWS({ FINDING_SLOW_SERVER, MEND_SLOWNESS, true },
+				   { FINDING_SERVER_THREADS_BUSY, MEND_SLOWNESS, true },
+				   { FINDING_SLOW_NETWORK, MEND_SLOWNESS, true },
+				   { FINDING_SLOW_REMOTE, MEND_SLOWNESS, true }),
+		.dated_early = true,
+	},
+	[FINDING_MR_STARVED] = {
+		"mr_starved", "SLOW", "for want of memory regions", &slowness_family,
+		.advice = { "check the device's MR limit (ibv_devinfo -v) against its use (rdma resource), and the client's memory" },
+	},
+
+	[FINDING_CONNECTION_LOST] = {
+		"connection_lost", "OUTAGE", "connection lost", &outage_family,
+		.advice = { "check port counters (rdma statistic) and both hosts' dmesg" },
+	},
+	[FINDING_CONNECT_REJECTED] = {
+		"connect_rejected", "OUTAGE", "connects rejected", &outage_family,
+		.advice.topic = ADVICE_CONNECT_REJECTED,
+		.follows = FOLLOWS({ FINDING_CONNECTION_LOST }),
+	},
+	[FINDING_CONNECT_FAILED] = {
+		"connect_failed", "OUTAGE", "connects failed", &outage_family,
+		.advice = { "check that the local port is up (rdma link) and has a route to the peer" },
+		.follows = FOLLOWS({ FINDING_CONNECTION_LOST }),
+	},
+	[FINDING_CONNECT_STUCK] = {
+		"connect_stuck", "OUTAGE", "connect stuck", &outage_family,
+		.advice = { "check that both ports are up (rdma link) and that the peer answers rping" },
+		.follows = FOLLOWS({ FINDING_CONNECTION_LOST }),
+	},
+	[FINDING_RECONNECT_STORM] = {
+		"reconnect_storm", "OUTAGE", "connection lost again and again", &outage_family,
+		.advice = { "check port counters (rdma statistic) and both hosts' dmesg" },
+		.follows = FOLLOWS({ FINDING_CONNECTION_LOST }),
+	},
+
+	[FINDING_UNANSWERED] = {
+		"unanswered", "STALL", "requests unanswered", &overdue_family,
+		.advice = { "check the link, and the server's log for requests that it dropped" },
+		.follows = FOLLOWS({ FINDING_CONNECTION_LOST }, { FINDING_CONNECT_STUCK },
+				   { FINDING_PROTOCOL_ERROR }),
+		.dated_early = true,
+	},
+
+	[FINDING_PROTOCOL_ERROR] = {
+		"protocol_error", "ERRORS", "in the protocol", &count_family,
+		.counts = { SIGNAL_PROTOCOL_ERROR, SEVERITY_ERROR, "bad message", "" },
+		.advice = { "compare both ends' versions, and capture the message with tcpdump or ibdump" },
+	},
+	[FINDING_IO_ERRORS] = {
+		"io_errors", "ERRORS", "in I/O", &count_family,
+		.counts = { .severity = SEVERITY_ERROR, "request", " failed, the first" },
+		.advice.topic = ADVICE_IO_ERRORS,
+		.follows = FOLLOWS({ FINDING_PROTOCOL_ERROR },
+				   { FINDING_CONNECTION_LOST, MEND_CONNECTION }),
+	},
+	[FINDING_PATH_FAILOVER] = {
+		"path_failover", "FAILOVER", "to another path", &count_family,
+		.counts = { SIGNAL_FAILOVER, SEVERITY_WARNING },
+		.advice = { "mend the failed path: the session has one fewer to fall back on" },
+		.follows = FOLLOWS({ FINDING_CONNECTION_LOST }),
+	},
+	[FINDING_MR_LEAK] = {
+		"mr_leak", "LEAK", "of memory regions", &count_family,
+		.counts = { SIGNAL_MR_LEAK, SEVERITY_WARNING, "MR", " never released", true },
+		.advice = { "the peer can still reach that memory: follow the MR's events to see where its release was skipped" },
+	},
+	[FINDING_POST_FAILED] = {
+		"post_failed", "ERRORS", "in posting work", &count_family,
+		.counts = { SIGNAL_POST_FAILED, SEVERITY_WARNING, "post", " refused" },
+		.advice = { "look at the connection's state at that time, and in dmesg" },
+		.follows = FOLLOWS({ FINDING_CONNECTION_LOST, MEND_CONNECTION }),
+	},
+	[FINDING_EVENTS_LOST] = {
+		"events_lost", "INCOMPLETE", "events were lost", &count_family,
+		.counts = { SIGNAL_EVENTS_LOST, SEVERITY_WARNING, .once = true },
+		.advice = { "record again with a larger buffer (trace-cmd record -b), or fewer events" },
+		.about_recording = true,
+	},
+};
+
+const struct finding_info *finding_info(enum finding_kind kind)
+{
+	return &kinds[kind];
+}
+
+const char *severity_name(enum severity severity)
+{
+	static const char *const names[] = {
+		"info", "warning", "error",
+	};
+
+	return names[severity];
+}
+
+const char *party_name(enum party party)
+{
+	static const char *const names[] = {
+		"unknown", "client", "server", "network",
+	};
+
+	return names[party];
+}
+
+const char *pattern_name(enum pattern pattern)
+{
+	static const char *const names[] = {
+		NULL, "stretch", "recurring", "periodic", "trend", "steady",
+	};
+
+	return names[pattern];
+}
+
+const char *role_name(enum role role)
+{
+	return role == ROLE_SOURCE ? "source" : "victim";
+}

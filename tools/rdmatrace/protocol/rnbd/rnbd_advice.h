@@ -1,0 +1,9 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef RDMATRACE_PROTOCOL_RNBD_RNBD_ADVICE_H
+#define RDMATRACE_PROTOCOL_RNBD_RNBD_ADVICE_H
+
+#include "model/advice.h"
+
+extern const struct protocol_advice rnbd_advice;
+
+#endif
