@@ -72,7 +72,7 @@ bool filter_request(const struct filter *filter, const struct session *session,
 	if ((filter->since.set || filter->until.set) &&
 	    (!known(time) || !overlaps(filter, session, time, time)))
 		return false;
-	if (filter->pid && filter->pid != request->pid)
+	if (filter->pid && (s32)filter->pid != request->pid)
 		return false;
 	if (filter->ops && !is_listed(filter->ops, request->op))
 		return false;

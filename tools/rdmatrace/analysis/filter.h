@@ -17,7 +17,7 @@ struct filter {
 	struct address peer;		/* either end of a connection; port 0 is any */
 	unsigned int connection;	/* its number */
 	const char *ops;		/* names in any case, with commas between */
-	s32 pid;
+	unsigned int pid;
 };
 
 bool filter_is_set(const struct filter *filter);

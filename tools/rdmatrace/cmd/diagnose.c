@@ -6,7 +6,7 @@
 #include "output/json.h"
 #include "output/text.h"
 
-static const struct syntax syntax = {
+static const struct usage usage = {
 	.operands = "[FILE...]",
 	.description =
 		"Prints what went wrong, what it cost and what to check next. Exits with 0 if\n"
@@ -23,7 +23,7 @@ int cmd_diagnose(int argc, char **argv)
 	int status = EXIT_SUCCESS;
 	struct options options;
 
-	parse_options(&options, &syntax, argc, argv);
+	parse_options(&options, &usage, argc, argv);
 	reading_open(&reading, &options, options.operands, options.operand_count);
 	reading_run(&reading);
 

@@ -5,7 +5,7 @@
 #include "output/json.h"
 #include "output/text.h"
 
-static const struct syntax syntax = {
+static const struct usage usage = {
 	.operands = "BEFORE AFTER",
 	.description =
 		"Compares the latencies of two runs by operation and stage, says which stage\n"
@@ -21,7 +21,7 @@ int cmd_diff(int argc, char **argv)
 	struct options options;
 	int status;
 
-	parse_options(&options, &syntax, argc, argv);
+	parse_options(&options, &usage, argc, argv);
 	if (options.operand_count != 2)
 		usage_error(argv[0], "diff takes two files, BEFORE and AFTER");
 	if (!strcmp(options.operands[0], "-") && !strcmp(options.operands[1], "-"))

@@ -9,7 +9,7 @@
 #include "output/export.h"
 #include "output/safe.h"
 
-static const struct syntax syntax = {
+static const struct usage usage = {
 	.operands = "--format FORMAT [FILE...]",
 	.description = "Writes a trace in a form for other programs:\n"
 		       "  html         one self-contained page, to attach to a ticket\n"
@@ -100,7 +100,7 @@ int cmd_export(int argc, char **argv)
 	struct options options;
 	int error = 0;
 
-	parse_options(&options, &syntax, argc, argv);
+	parse_options(&options, &usage, argc, argv);
 	job.format = find_format(argv[0], options.format);
 	reading_open(&job.reading, &options, options.operands, options.operand_count);
 	if (options.output && strcmp(options.output, "-") != 0)

@@ -25,12 +25,11 @@ enum option_id {
 	OPTION_OP,
 	OPTION_PID,
 	OPTION_RNBD_MAJOR,
-	OPTION_HELP,
-	OPTION_VERSION,
 	OPTION_COUNT
 };
 
-struct syntax {
+/* What is particular to one reading command. */
+struct usage {
 	const char *operands;
 	const char *description;
 	u64 options;			/* a bit for each of its own */
@@ -51,6 +50,6 @@ struct options {
 };
 
 /* Exits on --help, --version and bad usage. */
-void parse_options(struct options *options, const struct syntax *syntax, int argc, char **argv);
+void parse_options(struct options *options, const struct usage *usage, int argc, char **argv);
 
 #endif

@@ -1,145 +1,99 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <string.h>
+#include <unistd.h>
 
 #include "cmd/commands.h"
-#include "cmd/live_options.h"
+#include "cmd/parser.h"
 #include "record/process.h"
 #include "record/record.h"
 
 #define RING_LEAST	(256 << 10)
 
-static const char help[] =
-"Usage: rdmatrace record [OPTION...] [-- COMMAND...]\n"
-"\n"
-"Records NFS over RDMA and RNBD while COMMAND runs, for a time, or until\n"
-"interrupted. Exits with COMMAND's status, or with 2 if the recording failed.\n"
-"\n"
-"  -o, --output OUT        the file to write (trace.dat)\n"
-"  -f, --force             replace it if it exists\n"
-"  -d, --duration TIME     stop after this long\n"
-"      --profile PROFILE   default: what stages and findings need; full: all\n"
-"      --peer ADDRESS      leave out other peers, where the kernel can\n"
-"      --signal-fastreg    make memory registrations complete, to time them\n"
-"      --buffer-size SIZE  the kernel's buffer for each CPU (1M to 8M)\n"
-"\n"
-"Flight recorder; OUT is a folder (rdmatrace-flight):\n"
-"      --trigger WHEN      save on disconnect, error or latency=TIME; a list\n"
-"      --before TIME       the lead-up to save, as far as the ring holds it (1m)\n"
-"      --after TIME        how long to go on before saving (5s)\n"
-"      --holdoff TIME      fire again only after this long without such a fault\n"
-"      --ring-size SIZE    memory for the latest events (64M)\n"
-"      --keep N            the most files to keep (10)\n"
-"      --disk-budget SIZE  the most that they may take (1G)\n"
-"      --count N           exit after N saves\n"
-"\n"
-"A program instead of the kernel, without root; OUT is a folder (trace.ctf):\n"
-"      --verbs             COMMAND's libibverbs calls\n"
-"      --fabric            COMMAND's libfabric calls, and the verbs below them\n"
-"\n"
-"  -h, --help\n"
-"  -V, --version\n"
-"\n"
-"Examples:\n"
-"  rdmatrace record -d 30s\n"
-"  rdmatrace record --trigger disconnect,latency=2s -o /var/tmp/faults\n";
+#define AT(member)	offsetof(struct record_options, member)
 
-enum {
-	OPT_PROFILE = LIVE_OWN_OPTIONS,
-	OPT_SIGNAL_FASTREG,
-	OPT_VERBS,
-	OPT_FABRIC,
-	OPT_TRIGGER,
-	/* These need --trigger. */
-	OPT_BEFORE,
-	OPT_AFTER,
-	OPT_HOLDOFF,
-	OPT_RING_SIZE,
-	OPT_KEEP,
-	OPT_DISK_BUDGET,
-	OPT_COUNT,
-};
-
-static const struct option long_options[] = {
-	{ "help", no_argument, NULL, 'h' },
-	{ "version", no_argument, NULL, 'V' },
-	{ "peer", required_argument, NULL, LIVE_PEER },
-	{ "buffer-size", required_argument, NULL, LIVE_BUFFER_SIZE },
-	{ "output", required_argument, NULL, 'o' },
-	{ "force", no_argument, NULL, 'f' },
-	{ "duration", required_argument, NULL, 'd' },
-	{ "profile", required_argument, NULL, OPT_PROFILE },
-	{ "signal-fastreg", no_argument, NULL, OPT_SIGNAL_FASTREG },
-	{ "verbs", no_argument, NULL, OPT_VERBS },
-	{ "fabric", no_argument, NULL, OPT_FABRIC },
-	{ "trigger", required_argument, NULL, OPT_TRIGGER },
-	{ "before", required_argument, NULL, OPT_BEFORE },
-	{ "after", required_argument, NULL, OPT_AFTER },
-	{ "holdoff", required_argument, NULL, OPT_HOLDOFF },
-	{ "ring-size", required_argument, NULL, OPT_RING_SIZE },
-	{ "keep", required_argument, NULL, OPT_KEEP },
-	{ "disk-budget", required_argument, NULL, OPT_DISK_BUDGET },
-	{ "count", required_argument, NULL, OPT_COUNT },
-	{}
-};
-
-static void take_option(struct record_options *options, const struct live_parser *parser,
-			int option)
+static void set_output(const struct argument *argument, void *value)
 {
-	switch (option) {
-	case 'o':
-		if (!*optarg || !strcmp(optarg, "-"))
-			usage_error("record",
-				    "--output takes a file name; a trace.dat cannot be streamed");
-		options->output = optarg;
-		break;
-	case 'f':
-		options->force = true;
-		break;
-	case 'd':
-		options->duration_ns = live_duration(parser, NSEC_PER_MSEC);
-		break;
-	case OPT_PROFILE:
-		options->tracer.full = !strcmp(optarg, "full");
-		if (!options->tracer.full && strcmp(optarg, "default") != 0)
-			usage_error("record", "--profile takes default or full, not '%s'", optarg);
-		break;
-	case OPT_SIGNAL_FASTREG:
-		options->tracer.signal_fastreg = true;
-		break;
-	case OPT_VERBS:
-		options->verbs = true;
-		break;
-	case OPT_FABRIC:
-		options->fabric = true;
-		break;
-	case OPT_TRIGGER:
-		if (!trigger_parse(&options->conditions, optarg))
-			usage_error("record",
-				    "--trigger takes disconnect, error or latency=TIME, not '%s'",
-				    optarg);
-		break;
-	case OPT_BEFORE:
-		options->flight.before_ns = live_duration(parser, 0);
-		break;
-	case OPT_AFTER:
-		options->flight.after_ns = live_duration(parser, 0);
-		break;
-	case OPT_HOLDOFF:
-		options->conditions.holdoff_ns = live_duration(parser, 0);
-		break;
-	case OPT_RING_SIZE:
-		options->flight.ring_bytes = live_size(parser, RING_LEAST);
-		break;
-	case OPT_KEEP:
-		options->flight.keep = live_count(parser);
-		break;
-	case OPT_DISK_BUDGET:
-		options->flight.budget_bytes = live_size(parser, 1);
-		break;
-	default:
-		options->flight.count = live_count(parser);
-		break;
+	if (!*argument->text || !strcmp(argument->text, "-"))
+		usage_error("record", "--output takes a file name; a trace.dat cannot be streamed");
+	set_text(argument, value);
+}
+
+static void set_profile(const struct argument *argument, void *value)
+{
+	bool *full = value;
+
+	*full = !strcmp(argument->text, "full");
+	if (!*full && strcmp(argument->text, "default") != 0)
+		bad_argument(argument, "default or full");
+}
+
+static void set_trigger(const struct argument *argument, void *value)
+{
+	if (!trigger_parse(value, argument->text))
+		bad_argument(argument, "disconnect, error or latency=TIME");
+}
+
+static const struct option_spec specs[] = {
+	{ "output", "OUT", "the file to write (trace.dat)", set_output, AT(output), .letter = 'o' },
+	{ "force", NULL, "replace it if it exists", set_flag, AT(force), .letter = 'f' },
+	{ "duration", "TIME", "stop after this long", set_duration, AT(duration_ns),
+	  .least = NSEC_PER_MSEC, .letter = 'd' },
+	{ "profile", "PROFILE", "default: what stages and findings need; full: all", set_profile,
+	  AT(tracer.full) },
+	{ "peer", "ADDRESS", "leave out other peers, where the kernel can", set_ip_address,
+	  AT(tracer.peer) },
+	{ "signal-fastreg", NULL, "make memory registrations complete, to time them", set_flag,
+	  AT(tracer.signal_fastreg) },
+	BUFFER_SIZE_OPTION(AT(tracer.buffer_bytes)),
+
+	{ .help = "Flight recorder; OUT is a folder (rdmatrace-flight):" },
+	{ "trigger", "WHEN", "save on disconnect, error or latency=TIME; a list", set_trigger,
+	  AT(conditions) },
+	{ "before", "TIME", "the lead-up to save, as far as the ring holds it (1m)", set_duration,
+	  AT(flight.before_ns) },
+	{ "after", "TIME", "how long to go on before saving (5s)", set_duration,
+	  AT(flight.after_ns) },
+	{ "holdoff", "TIME", "fire again only after this long without such a fault", set_duration,
+	  AT(conditions.holdoff_ns) },
+	{ "ring-size", "SIZE", "memory for the latest events (64M)", set_size,
+	  AT(flight.ring_bytes), .least = RING_LEAST },
+	{ "keep", "N", "the most files to keep (10)", set_count, AT(flight.keep) },
+	{ "disk-budget", "SIZE", "the most that they may take (1G)", set_size,
+	  AT(flight.budget_bytes), .least = 1 },
+	{ "count", "N", "exit after N saves", set_count, AT(flight.count) },
+
+	{ .help = "A program instead of the kernel, without root; OUT is a folder (trace.ctf):" },
+	{ "verbs", NULL, "COMMAND's libibverbs calls", set_flag, AT(verbs) },
+	{ "fabric", NULL, "COMMAND's libfabric calls, and the verbs below them", set_flag,
+	  AT(fabric) },
+};
+
+static const struct syntax syntax = {
+	.operands = "[-- COMMAND...]",
+	.description =
+		"Records NFS over RDMA and RNBD while COMMAND runs, for a time, or until\n"
+		"interrupted. Exits with COMMAND's status, or with 2 if the recording failed.",
+	.example = "rdmatrace record -d 30s\n"
+		   "  rdmatrace record --trigger disconnect,latency=2s -o /var/tmp/faults",
+	.specs = specs,
+	.spec_count = ARRAY_SIZE(specs),
+	.runs_operands = true,
+};
+
+/* Whether --trigger was given. The options from it to the next heading need it. */
+static bool is_triggered(u64 given)
+{
+	unsigned int trigger = 0;
+
+	while (specs[trigger].set != set_trigger)
+		trigger++;
+	if (given & BIT(trigger))
+		return true;
+	for (unsigned int row = trigger; specs[row].name; row++) {
+		if (given & BIT(row))
+			usage_error("record", "--%s needs --trigger", specs[row].name);
 	}
+	return false;
 }
 
 static void check_program_options(const struct record_options *options, bool triggered)
@@ -164,22 +118,9 @@ int cmd_record(int argc, char **argv)
 			.keep = 10,
 		},
 	};
-	struct live_parser parser = {
-		argc, argv, "+:hVo:fd:", long_options, help, &options.tracer
-	};
-	const char *flight_option = NULL;
-	bool triggered = false;
-	int option;
+	bool triggered = is_triggered(parse_arguments(&syntax, &options, argc, argv));
 
-	while ((option = live_next_option(&parser)) != -1) {
-		take_option(&options, &parser, option);
-		triggered |= option == OPT_TRIGGER;
-		if (option > OPT_TRIGGER)
-			flight_option = parser.name;
-	}
 	options.command = optind < argc ? argv + optind : NULL;
-	if (flight_option && !triggered)
-		usage_error("record", "--%s needs --trigger", flight_option);
 	if (options.verbs || options.fabric)
 		check_program_options(&options, triggered);
 	if (options.command && !program_exists(options.command[0])) {

@@ -7,7 +7,7 @@
 
 #define REQUESTS_LISTED	3
 
-static const struct syntax syntax = {
+static const struct usage usage = {
 	.operands = "[FILE...]",
 	.description =
 		"Prints the verdict on a trace, then its connections, operations, stages and\n"
@@ -22,7 +22,7 @@ int cmd_report(int argc, char **argv)
 	struct summary *summary = &reading.summary;
 	struct options options;
 
-	parse_options(&options, &syntax, argc, argv);
+	parse_options(&options, &usage, argc, argv);
 	summary->statistics.by = options.by;
 	summary->statistics.interval_ns = options.interval_ns;
 	summary->slowest.limit = REQUESTS_LISTED;

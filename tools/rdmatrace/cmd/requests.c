@@ -4,7 +4,7 @@
 #include "output/json.h"
 #include "output/text.h"
 
-static const struct syntax syntax = {
+static const struct usage usage = {
 	.operands = "[FILE...]",
 	.description = "Prints a line for each request, in the order in which they ended. Give a\n"
 		       "line's id to 'rdmatrace show' to see that request's stages and events.",
@@ -57,7 +57,7 @@ int cmd_requests(int argc, char **argv)
 	struct listing listing = { .reading.request = take_request };
 	struct options *options = &listing.options;
 
-	parse_options(options, &syntax, argc, argv);
+	parse_options(options, &usage, argc, argv);
 	listing.slowest.limit = options->slowest;
 	listing.reading.stream = options->slowest ? NULL : stdout;
 	reading_open(&listing.reading, options, options->operands, options->operand_count);

@@ -14,7 +14,7 @@
 /* Some of a request's events come just before its start or after its end. */
 #define EVENTS_MARGIN_NS	(100 * NSEC_PER_MSEC)
 
-static const struct syntax syntax = {
+static const struct usage usage = {
 	.operands = "ID [FILE...]",
 	.description =
 		"Prints one request as a waterfall of its stages, with its events. ID is what\n"
@@ -109,7 +109,7 @@ int cmd_show(int argc, char **argv)
 	struct options *options = &search.options;
 	const char *wanted;
 
-	parse_options(options, &syntax, argc, argv);
+	parse_options(options, &usage, argc, argv);
 	if (!options->operand_count)
 		usage_error(argv[0], "which request? 'rdmatrace requests' lists their ids");
 	wanted = options->operands[0];

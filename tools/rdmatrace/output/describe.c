@@ -68,7 +68,7 @@ static void add_filter(struct phrase *phrase, const struct summary *summary)
 	if (filter->ops)
 		phrase_item(phrase, "op %s", filter->ops);
 	if (filter->pid)
-		phrase_item(phrase, "pid %d", filter->pid);
+		phrase_item(phrase, "pid %u", filter->pid);
 	if (summary->findings_hidden)
 		phrase_add(phrase, "; it hides %u finding%s", summary->findings_hidden,
 			   plural(summary->findings_hidden));
