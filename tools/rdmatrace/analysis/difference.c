@@ -79,9 +79,9 @@ static double rank_z(const struct histogram *a, const struct histogram *b)
 	return var > 0 ? (wins - count_a * count_b / 2) / sqrt(var) : 0;
 }
 
-static struct sample sample_of(const struct histogram *histogram)
+static struct latency_figures figures_of(const struct histogram *histogram)
 {
-	return (struct sample){
+	return (struct latency_figures){
 		.count = histogram->count,
 		.mean_ns = histogram_mean(histogram),
 		.p50_ns = histogram_percentile(histogram, 50),
@@ -99,8 +99,8 @@ static bool is_large(s64 before, s64 after)
 struct comparison compare_histograms(const struct histogram *before, const struct histogram *after)
 {
 	struct comparison result = {
-		.before = sample_of(before),
-		.after = sample_of(after),
+		.before = figures_of(before),
+		.after = figures_of(after),
 		.change = CHANGE_TOO_FEW,
 		.delta_ns = UNKNOWN,
 		.p_value = NAN,

@@ -21,13 +21,13 @@ enum change {
 	CHANGE_ONLY_AFTER,
 };
 
-struct sample {
+struct latency_figures {
 	u64 count;
 	s64 mean_ns, p50_ns, p99_ns, max_ns;
 };
 
 struct comparison {
-	struct sample before, after;
+	struct latency_figures before, after;
 	enum change change;
 	bool by_median;			/* the means are within noise, but the medians are not */
 	s64 delta_ns;			/* of the mean, or the median; or UNKNOWN */

@@ -24,7 +24,7 @@ static const struct export_format *const formats[] = {
 	&html_format, &perfetto_format, &openmetrics_format, &csv_format,
 };
 
-struct job {
+struct export_job {
 	struct reading reading;
 	const struct export_format *format;
 	struct export export;
@@ -60,12 +60,12 @@ static void refuse_to_overwrite_input(const struct session *session, const char 
 
 static void export_request(struct reading *reading, const struct request *request)
 {
-	struct job *job = container_of(reading, struct job, reading);
+	struct export_job *job = container_of(reading, struct export_job, reading);
 
 	job->format->request(&job->export, request);
 }
 
-static void run_export(struct job *job, FILE *out)
+static void run_export(struct export_job *job, FILE *out)
 {
 	job->export = (struct export){ .out = out, .summary = &job->reading.summary };
 	if (job->format->request) {
@@ -80,7 +80,7 @@ static void run_export(struct job *job, FILE *out)
 }
 
 /* Returns 0 or a negative errno. */
-static int export_to_file(struct job *job, const char *path)
+static int export_to_file(struct export_job *job, const char *path)
 {
 	struct atomic_file file;
 	int error;
@@ -96,7 +96,7 @@ static int export_to_file(struct job *job, const char *path)
 
 int cmd_export(int argc, char **argv)
 {
-	struct job job = { .reading.diagnose = true };
+	struct export_job job = { .reading.diagnose = true };
 	struct options options;
 	int error = 0;
 

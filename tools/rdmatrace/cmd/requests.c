@@ -13,22 +13,22 @@ static const struct usage usage = {
 	.example = "rdmatrace requests --op WRITE --slowest 10 trace.dat",
 };
 
-struct listing {
+struct request_list {
 	struct reading reading;
 	struct options options;
 	struct slowest slowest;
 	bool has_heading;
 };
 
-static void print_request(struct listing *listing, const struct request *request)
+static void print_request(struct request_list *list, const struct request *request)
 {
-	if (listing->options.json) {
+	if (list->options.json) {
 		json_write_request(stdout, request, false);
 		return;
 	}
-	if (!listing->has_heading)
+	if (!list->has_heading)
 		text_write_request_heading(stdout);
-	listing->has_heading = true;
+	list->has_heading = true;
 	text_write_request_line(stdout, request);
 }
 
@@ -42,31 +42,31 @@ static bool is_wanted(const struct options *options, enum outcome outcome)
 
 static void take_request(struct reading *reading, const struct request *request)
 {
-	struct listing *listing = container_of(reading, struct listing, reading);
+	struct request_list *list = container_of(reading, struct request_list, reading);
 
-	if (!is_wanted(&listing->options, request->outcome))
+	if (!is_wanted(&list->options, request->outcome))
 		return;
-	if (listing->options.slowest)
-		slowest_add(&listing->slowest, request);
+	if (list->options.slowest)
+		slowest_add(&list->slowest, request);
 	else
-		print_request(listing, request);
+		print_request(list, request);
 }
 
 int cmd_requests(int argc, char **argv)
 {
-	struct listing listing = { .reading.request = take_request };
-	struct options *options = &listing.options;
+	struct request_list list = { .reading.request = take_request };
+	struct options *options = &list.options;
 
 	parse_options(options, &usage, argc, argv);
-	listing.slowest.limit = options->slowest;
-	listing.reading.stream = options->slowest ? NULL : stdout;
-	reading_open(&listing.reading, options, options->operands, options->operand_count);
-	reading_run(&listing.reading);
+	list.slowest.limit = options->slowest;
+	list.reading.stream = options->slowest ? NULL : stdout;
+	reading_open(&list.reading, options, options->operands, options->operand_count);
+	reading_run(&list.reading);
 
-	slowest_settle(&listing.slowest);
-	for (unsigned int i = 0; i < listing.slowest.count; i++)
-		print_request(&listing, &listing.slowest.requests[i]);
-	slowest_clear(&listing.slowest);
-	reading_warn_of_gaps(&listing.reading);
-	return reading_close(&listing.reading);
+	slowest_settle(&list.slowest);
+	for (unsigned int i = 0; i < list.slowest.count; i++)
+		print_request(&list, &list.slowest.requests[i]);
+	slowest_clear(&list.slowest);
+	reading_warn_of_gaps(&list.reading);
+	return reading_close(&list.reading);
 }

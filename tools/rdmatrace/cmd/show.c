@@ -23,7 +23,7 @@ static const struct usage usage = {
 	.example = "rdmatrace show 0x1f3a9c04 trace.dat",
 };
 
-struct search {
+struct id_lookup {
 	struct reading reading;
 	struct options options;
 	const char *id;			/* NULL to go by @tag alone */
@@ -33,7 +33,7 @@ struct search {
 	bool shown;
 };
 
-static void parse_id(struct search *search, const char *command, const char *text)
+static void parse_id(struct id_lookup *lookup, const char *command, const char *text)
 {
 	const char *digits = strncasecmp(text, "0x", 2) ? text : text + 2;
 	char *end;
@@ -41,42 +41,42 @@ static void parse_id(struct search *search, const char *command, const char *tex
 
 	if (!isxdigit((u8)*digits) || tag > UINT32_MAX || (*end && *end != '-'))
 		usage_error(command, "'%s' is neither a request's id nor an xid", text);
-	search->tag = tag;
-	search->id = *end ? digits : NULL;
+	lookup->tag = tag;
+	lookup->id = *end ? digits : NULL;
 }
 
 static void find_candidate(struct reading *reading, const struct request *request)
 {
-	struct search *search = container_of(reading, struct search, reading);
+	struct id_lookup *lookup = container_of(reading, struct id_lookup, reading);
 
-	if (search->id ? strcasecmp(search->id, request_id(request).text) :
-			 search->tag != request->tag)
+	if (lookup->id ? strcasecmp(lookup->id, request_id(request).text) :
+			 lookup->tag != request->tag)
 		return;
-	if (search->count < CANDIDATES_LISTED)
-		search->candidates[search->count] = *request;
-	search->count++;
+	if (lookup->count < CANDIDATES_LISTED)
+		lookup->candidates[lookup->count] = *request;
+	lookup->count++;
 }
 
 static void print_match(struct reading *reading, const struct request *request)
 {
-	struct search *search = container_of(reading, struct search, reading);
-	const struct request *wanted = &search->candidates[0];
+	struct id_lookup *lookup = container_of(reading, struct id_lookup, reading);
+	const struct request *wanted = &lookup->candidates[0];
 
 	if (request->tag != wanted->tag || request->start_ns != wanted->start_ns ||
 	    strcmp(request_id(request).text, request_id(wanted).text) != 0)
 		return;
-	if (search->options.json)
+	if (lookup->options.json)
 		json_write_request(stdout, request, true);
 	else
 		text_write_waterfall(stdout, reading->summary.session, request);
-	search->shown = true;
+	lookup->shown = true;
 }
 
 /* Events are costly to keep, so a second pass keeps only those near the request. */
-static void show_request(struct search *search)
+static void show_request(struct id_lookup *lookup)
 {
-	const struct request *request = &search->candidates[0];
-	struct reading *reading = &search->reading;
+	const struct request *request = &lookup->candidates[0];
+	struct reading *reading = &lookup->reading;
 	s64 since = -INT64_MAX, until = INT64_MAX;
 
 	if (known(request->start_ns))
@@ -87,43 +87,43 @@ static void show_request(struct search *search)
 	reading_rewind(reading);
 	session_keep_events(reading->summary.session, since, until);
 	reading_run(reading);
-	if (!search->shown)
+	if (!lookup->shown)
 		warning("the trace changed while it was being read");
 }
 
-static void list_candidates(const struct search *search, const char *wanted)
+static void list_candidates(const struct id_lookup *lookup, const char *wanted)
 {
 	warning("%s requests match %s; give one's id, or narrow them down with --since:",
-		format_count(search->count).text, escaped(wanted).text);
+		format_count(lookup->count).text, escaped(wanted).text);
 	text_write_request_heading(stderr);
-	for (unsigned int i = 0; i < search->count && i < CANDIDATES_LISTED; i++)
-		text_write_request_line(stderr, &search->candidates[i]);
-	if (search->count > CANDIDATES_LISTED)
+	for (unsigned int i = 0; i < lookup->count && i < CANDIDATES_LISTED; i++)
+		text_write_request_line(stderr, &lookup->candidates[i]);
+	if (lookup->count > CANDIDATES_LISTED)
 		fprintf(stderr, "and %s more\n",
-			format_count(search->count - CANDIDATES_LISTED).text);
+			format_count(lookup->count - CANDIDATES_LISTED).text);
 }
 
 int cmd_show(int argc, char **argv)
 {
-	struct search search = { .reading = { .request = find_candidate, .rewindable = true } };
-	struct options *options = &search.options;
+	struct id_lookup lookup = { .reading = { .request = find_candidate, .rewindable = true } };
+	struct options *options = &lookup.options;
 	const char *wanted;
 
 	parse_options(options, &usage, argc, argv);
 	if (!options->operand_count)
 		usage_error(argv[0], "which request? 'rdmatrace requests' lists their ids");
 	wanted = options->operands[0];
-	parse_id(&search, argv[0], wanted);
-	reading_open(&search.reading, options, options->operands + 1, options->operand_count - 1);
-	reading_run(&search.reading);
+	parse_id(&lookup, argv[0], wanted);
+	reading_open(&lookup.reading, options, options->operands + 1, options->operand_count - 1);
+	reading_run(&lookup.reading);
 
-	if (search.count == 1)
-		show_request(&search);
-	else if (search.count)
-		list_candidates(&search, wanted);
+	if (lookup.count == 1)
+		show_request(&lookup);
+	else if (lookup.count)
+		list_candidates(&lookup, wanted);
 	else
 		warning("no request %s%s; 'rdmatrace requests' lists those there are",
 			escaped(wanted).text,
 			filter_is_set(&options->filter) ? " passes the filter" : " in the trace");
-	return reading_close(&search.reading) ?: search.shown ? EXIT_SUCCESS : EXIT_BAD_INPUT;
+	return reading_close(&lookup.reading) ?: lookup.shown ? EXIT_SUCCESS : EXIT_BAD_INPUT;
 }

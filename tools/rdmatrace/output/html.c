@@ -109,7 +109,7 @@ static void write_findings(FILE *out, const struct summary *summary)
 }
 
 /* Frees @table, and writes nothing if it has no rows. */
-static void write_table(FILE *out, const char *id, const char *title, struct table *table)
+static void write_table(FILE *out, const char *id, const char *title, struct text_table *table)
 {
 	if (!table_rows(table)) {
 		table_clear(table);
@@ -184,7 +184,7 @@ static void html_end(struct export *export)
 {
 	const struct summary *summary = export->summary;
 	const struct statistics *statistics = &summary->statistics;
-	struct table table = {};
+	struct text_table table = {};
 	FILE *out = export->out;
 	unsigned int left_out;
 

@@ -3,15 +3,15 @@
 #include "output/json.h"
 #include "output/json_build.h"
 
-static json_object *sample_json(const struct sample *sample)
+static json_object *figures_json(const struct latency_figures *figures)
 {
 	json_object *object = json_new_object();
 
-	json_set(object, "count", json_count(sample->count));
-	json_set(object, "mean_ns", json_number(sample->mean_ns));
-	json_set(object, "p50_ns", json_number(sample->p50_ns));
-	json_set(object, "p99_ns", json_number(sample->p99_ns));
-	json_set(object, "max_ns", json_number(sample->max_ns));
+	json_set(object, "count", json_count(figures->count));
+	json_set(object, "mean_ns", json_number(figures->mean_ns));
+	json_set(object, "p50_ns", json_number(figures->p50_ns));
+	json_set(object, "p99_ns", json_number(figures->p99_ns));
+	json_set(object, "max_ns", json_number(figures->max_ns));
 	return object;
 }
 
@@ -22,8 +22,8 @@ static json_object *with_comparison(json_object *row, const struct comparison *c
 	json_set(row, "delta_ns", json_number(comparison->delta_ns));
 	json_set(row, "basis", json_word(comparison->by_median ? "median" : "mean"));
 	json_set(row, "p_value", json_decimal(comparison->p_value, "%.3g"));
-	json_set(row, "before", sample_json(&comparison->before));
-	json_set(row, "after", sample_json(&comparison->after));
+	json_set(row, "before", figures_json(&comparison->before));
+	json_set(row, "after", figures_json(&comparison->after));
 	return row;
 }
 

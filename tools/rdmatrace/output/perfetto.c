@@ -18,23 +18,23 @@
 /* Viewers hold times in doubles, which keep nanoseconds only up to a few times this. */
 #define EXACT_TIME_MAX	(1000000 * NSEC_PER_SEC)
 
-struct lane {
+struct viewer_lane {
 	s64 busy_until;
 	unsigned int tid;		/* the client's; the server's is the next */
 	bool has_server;
 };
 
-struct track {
+struct viewer_track {
 	struct connection *connection;
 	unsigned int pid;
-	struct lane *lanes;
+	struct viewer_lane *lanes;
 	unsigned int lane_count;
 	UT_hash_handle hh;
 };
 
 struct perfetto {
 	struct json_document document;
-	struct track *tracks;
+	struct viewer_track *tracks;
 	s64 origin_ns;
 	u64 flows, untimed;
 	unsigned int lane_count;	/* in all tracks */
@@ -104,9 +104,9 @@ static void write_name(struct perfetto *perfetto, const char *kind, struct place
 	json_row(&perfetto->document, event);
 }
 
-static struct track *get_track(struct perfetto *perfetto, struct connection *connection)
+static struct viewer_track *get_track(struct perfetto *perfetto, struct connection *connection)
 {
-	struct track *track;
+	struct viewer_track *track;
 
 	HASH_FIND_PTR(perfetto->tracks, &connection, track);
 	if (track)
@@ -125,7 +125,7 @@ static unsigned int new_tid(struct perfetto *perfetto)
 }
 
 /* The lane that fell free last, which leaves the others for longer requests. */
-static unsigned int take_lane(struct perfetto *perfetto, struct track *track, s64 start, s64 end)
+static unsigned int take_lane(struct perfetto *perfetto, struct viewer_track *track, s64 start, s64 end)
 {
 	unsigned int best = track->lane_count;
 
@@ -139,13 +139,13 @@ static unsigned int take_lane(struct perfetto *perfetto, struct track *track, s6
 	if (best == track->lane_count) {
 		track->lanes = xreallocarray(track->lanes, ++track->lane_count,
 					     sizeof(*track->lanes));
-		track->lanes[best] = (struct lane){ .tid = new_tid(perfetto) };
+		track->lanes[best] = (struct viewer_lane){ .tid = new_tid(perfetto) };
 	}
 	track->lanes[best].busy_until = end;
 	return best;
 }
 
-static struct place lane_place(const struct track *track, unsigned int lane, enum side side)
+static struct place lane_place(const struct viewer_track *track, unsigned int lane, enum side side)
 {
 	return (struct place){ track->pid, track->lanes[lane].tid + (side == SIDE_SERVER) };
 }
@@ -195,7 +195,7 @@ static void perfetto_request(struct export *export, const struct request *reques
 	s64 sent = start, arrived = UNKNOWN, replied = UNKNOWN;
 	struct perfetto *perfetto = export->state;
 	struct place client, server;
-	struct track *track;
+	struct viewer_track *track;
 	unsigned int lane;
 
 	if (!known(start) || duration < 0) {
@@ -269,7 +269,7 @@ static void write_findings(struct perfetto *perfetto, const struct summary *summ
 }
 
 /* Last, as a connection's addresses can show up after its first requests. */
-static void name_track(struct perfetto *perfetto, const struct track *track)
+static void name_track(struct perfetto *perfetto, const struct viewer_track *track)
 {
 	const struct connection *connection = connection_resolve(track->connection);
 
@@ -288,7 +288,7 @@ static void name_track(struct perfetto *perfetto, const struct track *track)
 static void perfetto_end(struct export *export)
 {
 	struct perfetto *perfetto = export->state;
-	struct track *track = perfetto->tracks, *next;
+	struct viewer_track *track = perfetto->tracks, *next;
 	json_object *about = json_new_object();
 	struct verdict verdict = verdict_of(export->summary);
 

@@ -10,7 +10,7 @@
 
 #define COLUMN_GAP	2
 
-static void add_cell(struct table *table, char *text)
+static void add_cell(struct text_table *table, char *text)
 {
 	if (table->count == table->room) {
 		table->room += table->room / 2 + TABLE_COLUMNS_MAX;
@@ -19,7 +19,7 @@ static void add_cell(struct table *table, char *text)
 	table->cells[table->count++] = text;
 }
 
-void table_columns(struct table *table, const char *headings)
+void table_columns(struct text_table *table, const char *headings)
 {
 	while (*headings) {
 		bool right = *headings == '>';
@@ -33,27 +33,27 @@ void table_columns(struct table *table, const char *headings)
 	}
 }
 
-void table_text(struct table *table, const char *text)
+void table_text(struct text_table *table, const char *text)
 {
 	add_cell(table, xstrdup(escaped(text).text));
 }
 
-void table_name(struct table *table, const char *name)
+void table_name(struct text_table *table, const char *name)
 {
 	add_cell(table, xstrdup(safe(name).text));
 }
 
-void table_count(struct table *table, u64 count)
+void table_count(struct text_table *table, u64 count)
 {
 	table_text(table, format_count(count).text);
 }
 
-void table_duration(struct table *table, s64 ns)
+void table_duration(struct text_table *table, s64 ns)
 {
 	table_text(table, format_duration(ns).text);
 }
 
-void table_end_row(struct table *table)
+void table_end_row(struct text_table *table)
 {
 	while (table->count % table->columns)
 		table_text(table, "");
@@ -64,7 +64,7 @@ static unsigned int cell_width(const char *cell)
 	return text_width(cell, strlen(cell));
 }
 
-static void print_row(const struct table *table, char *const *cells, const unsigned int *widths,
+static void print_row(const struct text_table *table, char *const *cells, const unsigned int *widths,
 		      FILE *out)
 {
 	/* Spaces are owed until text follows, so that no line ends in them. */
@@ -84,7 +84,7 @@ static void print_row(const struct table *table, char *const *cells, const unsig
 	}
 }
 
-void table_print(struct table *table, FILE *out)
+void table_print(struct text_table *table, FILE *out)
 {
 	unsigned int widths[TABLE_COLUMNS_MAX] = {};
 
@@ -101,10 +101,10 @@ void table_print(struct table *table, FILE *out)
 	table_clear(table);
 }
 
-void table_clear(struct table *table)
+void table_clear(struct text_table *table)
 {
 	for (size_t i = 0; i < table->count; i++)
 		free(table->cells[i]);
 	free(table->cells);
-	*table = (struct table){};
+	*table = (struct text_table){};
 }

@@ -10,7 +10,7 @@
 #define TABLE_COLUMNS_MAX	16
 
 /* Start from all zeroes. The first row holds the headings. */
-struct table {
+struct text_table {
 	unsigned int columns;
 	bool right[TABLE_COLUMNS_MAX];	/* aligned so */
 	char **cells;			/* safe text, a row after another */
@@ -18,24 +18,24 @@ struct table {
 };
 
 /* Adds columns, as in "op|>done|>failed", where '>' aligns one to the right. */
-void table_columns(struct table *table, const char *headings);
+void table_columns(struct text_table *table, const char *headings);
 
 /* Each adds the next cell. table_name() redacts it too; NULL gives "-". */
-void table_text(struct table *table, const char *text);
-void table_name(struct table *table, const char *name);
-void table_count(struct table *table, u64 count);
-void table_duration(struct table *table, s64 ns);
+void table_text(struct text_table *table, const char *text);
+void table_name(struct text_table *table, const char *name);
+void table_count(struct text_table *table, u64 count);
+void table_duration(struct text_table *table, s64 ns);
 /* Leaves the rest of the row empty. */
-void table_end_row(struct table *table);
+void table_end_row(struct text_table *table);
 
 /* Without the headings. */
-static inline size_t table_rows(const struct table *table)
+static inline size_t table_rows(const struct text_table *table)
 {
 	return table->columns ? table->count / table->columns - 1 : 0;
 }
 
 /* Prints @table in aligned columns, and frees it. */
-void table_print(struct table *table, FILE *out);
-void table_clear(struct table *table);
+void table_print(struct text_table *table, FILE *out);
+void table_clear(struct text_table *table);
 
 #endif

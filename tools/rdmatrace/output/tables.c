@@ -9,7 +9,7 @@
 /* An operation's stages are listed if it took at least this part of all time. */
 #define STAGES_SHARE_MIN	0.05
 
-static void add_tally(struct table *table, const struct tally *tally)
+static void add_tally(struct text_table *table, const struct tally *tally)
 {
 	table_count(table, tally->completed);
 	table_count(table, tally->errors);
@@ -22,7 +22,7 @@ static void add_tally(struct table *table, const struct tally *tally)
 	table_text(table, longest_stage_name(tally->stage_sum_ns));
 }
 
-static void add_number(struct table *table, s64 number)
+static void add_number(struct text_table *table, s64 number)
 {
 	table_text(table, known(number) && number >= 0 ? format_count(number).text : NULL);
 }
@@ -56,7 +56,7 @@ static int by_interest(const void *left, const void *right)
 	return by_connection_number(left, right);
 }
 
-static void add_life(struct table *table, const struct connection *connection)
+static void add_life(struct text_table *table, const struct connection *connection)
 {
 	bool ended = known(connection->closed_ns) && connection->state != CONNECTION_UP;
 	bool began = known(connection->opened_ns);
@@ -77,7 +77,7 @@ static void add_life(struct table *table, const struct connection *connection)
 	free(text);
 }
 
-static void add_connection(struct table *table, const struct connection_row *row)
+static void add_connection(struct text_table *table, const struct connection_row *row)
 {
 	const struct connection *connection = row->connection;
 	const char *client = connection->client_device, *server = connection->server_device;
@@ -94,7 +94,7 @@ static void add_connection(struct table *table, const struct connection_row *row
 	free(devices);
 }
 
-unsigned int tabulate_connections(struct table *table, const struct summary *summary,
+unsigned int tabulate_connections(struct text_table *table, const struct summary *summary,
 				  unsigned int limit)
 {
 	static const struct tally idle;
@@ -140,7 +140,7 @@ struct operation_name operation_name(const struct group *operation, bool with_pr
 	return name;
 }
 
-void tabulate_operations(struct table *table, const struct statistics *statistics)
+void tabulate_operations(struct text_table *table, const struct statistics *statistics)
 {
 	bool mixed = mixes_protocols(statistics);
 
@@ -151,7 +151,7 @@ void tabulate_operations(struct table *table, const struct statistics *statistic
 	}
 }
 
-static void add_stages(struct table *table, const struct group *operation, const char *name)
+static void add_stages(struct text_table *table, const struct group *operation, const char *name)
 {
 	for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
 		const struct histogram *times = &operation->stages[stage];
@@ -170,7 +170,7 @@ static void add_stages(struct table *table, const struct group *operation, const
 	}
 }
 
-unsigned int tabulate_stages(struct table *table, const struct statistics *statistics)
+unsigned int tabulate_stages(struct text_table *table, const struct statistics *statistics)
 {
 	double protocol_ns[PROTOCOL_COUNT] = {};
 	bool mixed = mixes_protocols(statistics);
@@ -190,7 +190,7 @@ unsigned int tabulate_stages(struct table *table, const struct statistics *stati
 	return left_out;
 }
 
-static void add_bar(struct table *table, u64 count, u64 most)
+static void add_bar(struct text_table *table, u64 count, u64 most)
 {
 	char bar[BAR_WIDTH + 1] = {};
 
@@ -198,7 +198,7 @@ static void add_bar(struct table *table, u64 count, u64 most)
 	table_text(table, bar);
 }
 
-void tabulate_latency(struct table *table, const struct histogram *latency)
+void tabulate_latency(struct text_table *table, const struct histogram *latency)
 {
 	u64 counts[ROUND_BOUNDS] = {}, below = 0, most = 1;
 	unsigned int last = 0;
@@ -221,7 +221,7 @@ void tabulate_latency(struct table *table, const struct histogram *latency)
 	}
 }
 
-void tabulate_mrs(struct table *table, const struct session *session)
+void tabulate_mrs(struct text_table *table, const struct session *session)
 {
 	table_columns(table, "protocol|>created|>registered|>released|>held at end|>peak|"
 			     ">mean hold|>max hold|>waits");
@@ -242,7 +242,7 @@ void tabulate_mrs(struct table *table, const struct session *session)
 	}
 }
 
-void tabulate_groups(struct table *table, const struct statistics *statistics)
+void tabulate_groups(struct text_table *table, const struct statistics *statistics)
 {
 	table_columns(table, group_by_name(statistics->by));
 	table_columns(table, TALLY_COLUMNS);
@@ -254,7 +254,7 @@ void tabulate_groups(struct table *table, const struct statistics *statistics)
 	}
 }
 
-static void add_interval_start(struct table *table, const struct summary *summary, s64 start_ns)
+static void add_interval_start(struct text_table *table, const struct summary *summary, s64 start_ns)
 {
 	struct wall_time wall = format_wall_time(summary->session, start_ns);
 	bool fine = summary->statistics.interval_ns % NSEC_PER_MSEC;
@@ -264,7 +264,7 @@ static void add_interval_start(struct table *table, const struct summary *summar
 		table_text(table, *wall.text ? strchr(wall.text, ' ') + 1 : NULL);
 }
 
-void tabulate_intervals(struct table *table, const struct summary *summary)
+void tabulate_intervals(struct text_table *table, const struct summary *summary)
 {
 	s64 expected = UNKNOWN;
 
@@ -283,7 +283,7 @@ void tabulate_intervals(struct table *table, const struct summary *summary)
 	}
 }
 
-static void add_requests(struct table *table, const struct slowest *slowest)
+static void add_requests(struct text_table *table, const struct slowest *slowest)
 {
 	for (unsigned int i = 0; i < slowest->count; i++) {
 		const struct request *request = &slowest->requests[i];
@@ -297,7 +297,7 @@ static void add_requests(struct table *table, const struct slowest *slowest)
 	}
 }
 
-void tabulate_slowest(struct table *table, const struct summary *summary)
+void tabulate_slowest(struct text_table *table, const struct summary *summary)
 {
 	table_columns(table, "id|op|>start|>latency|worst stage|result");
 	add_requests(table, &summary->slowest);

@@ -7,17 +7,17 @@
 #include "output/table.h"
 
 /* The @limit that most need a look. Returns how many were left out. */
-unsigned int tabulate_connections(struct table *table, const struct summary *summary,
+unsigned int tabulate_connections(struct text_table *table, const struct summary *summary,
 				  unsigned int limit);
-void tabulate_operations(struct table *table, const struct statistics *statistics);
+void tabulate_operations(struct text_table *table, const struct statistics *statistics);
 /* For the operations that took most of the time. Returns how many were left out. */
-unsigned int tabulate_stages(struct table *table, const struct statistics *statistics);
-void tabulate_latency(struct table *table, const struct histogram *latency);
-void tabulate_mrs(struct table *table, const struct session *session);
-void tabulate_groups(struct table *table, const struct statistics *statistics);
-void tabulate_intervals(struct table *table, const struct summary *summary);
+unsigned int tabulate_stages(struct text_table *table, const struct statistics *statistics);
+void tabulate_latency(struct text_table *table, const struct histogram *latency);
+void tabulate_mrs(struct text_table *table, const struct session *session);
+void tabulate_groups(struct text_table *table, const struct statistics *statistics);
+void tabulate_intervals(struct text_table *table, const struct summary *summary);
 /* The slowest requests, and then the oldest pending ones. */
-void tabulate_slowest(struct table *table, const struct summary *summary);
+void tabulate_slowest(struct text_table *table, const struct summary *summary);
 
 /* Whether the rows need their protocol to tell them apart. */
 bool mixes_protocols(const struct statistics *statistics);

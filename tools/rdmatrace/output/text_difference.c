@@ -21,9 +21,9 @@ static struct operation_name name_of(const struct difference *difference,
 	return operation_name(operation->before ?: operation->after, mixed);
 }
 
-static s64 typical(const struct sample *sample, bool by_median)
+static s64 typical(const struct latency_figures *figures, bool by_median)
 {
-	return by_median ? sample->p50_ns : sample->mean_ns;
+	return by_median ? figures->p50_ns : figures->mean_ns;
 }
 
 static void add_movement(struct phrase *phrase, const struct comparison *comparison, bool by_median)
@@ -103,7 +103,7 @@ static void print_run(FILE *out, const char *label, const struct summary *summar
 		    format_duration(histogram_max(&total->latency)).text);
 }
 
-static void add_comparison(struct table *table, const struct comparison *comparison)
+static void add_comparison(struct text_table *table, const struct comparison *comparison)
 {
 	static const char *const words[] = {
 		[CHANGE_NOISE] = "within noise",
@@ -156,7 +156,7 @@ static enum stage next_stage(const struct operation_change *operation, u64 done)
 	return next;
 }
 
-static void add_stages(struct table *table, const struct operation_change *operation)
+static void add_stages(struct text_table *table, const struct operation_change *operation)
 {
 	enum stage stage;
 	char name[32];
@@ -171,7 +171,7 @@ static void add_stages(struct table *table, const struct operation_change *opera
 
 void text_write_difference(FILE *out, const struct difference *difference)
 {
-	struct table table = {};
+	struct text_table table = {};
 
 	print_verdict(out, difference);
 	print_run(out, "Before", difference->before);

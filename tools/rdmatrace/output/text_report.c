@@ -138,7 +138,7 @@ static void print_findings(FILE *out, const struct summary *summary)
 }
 
 /* Frees @table. False if it had no rows, and nothing was printed. */
-static bool print_section(FILE *out, const char *title, struct table *table)
+static bool print_section(FILE *out, const char *title, struct text_table *table)
 {
 	if (!table_rows(table)) {
 		table_clear(table);
@@ -153,7 +153,7 @@ static bool print_section(FILE *out, const char *title, struct table *table)
 static void print_breakdowns(FILE *out, const struct summary *summary)
 {
 	const struct statistics *statistics = &summary->statistics;
-	struct table table = {};
+	struct text_table table = {};
 	char title[64];
 
 	if (statistics->by) {
@@ -189,7 +189,7 @@ static void print_missing_events(FILE *out, struct session *session)
 void text_write_report(FILE *out, const struct summary *summary)
 {
 	const struct statistics *statistics = &summary->statistics;
-	struct table table = {};
+	struct text_table table = {};
 	unsigned int left_out;
 
 	print_head(out, summary);

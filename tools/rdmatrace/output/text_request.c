@@ -51,7 +51,7 @@ static int bar_column(s64 ns, s64 total)
 }
 
 /* A stage too short for a column of its own gets a dot. */
-static void add_bar(struct table *table, s64 start, s64 end, s64 total)
+static void add_bar(struct text_table *table, s64 start, s64 end, s64 total)
 {
 	int from = bar_column(start, total), to = bar_column(end, total);
 	char bar[WATERFALL_WIDTH + 3];
@@ -67,7 +67,7 @@ static void add_bar(struct table *table, s64 start, s64 end, s64 total)
 static void print_spans(FILE *out, const struct request *request)
 {
 	s64 total = request_duration(request), start = 0;
-	struct table table = {};
+	struct text_table table = {};
 
 	if (!request->span_count) {
 		print_field(out, "Stages", "unknown: the trace does not time this request");
@@ -92,7 +92,7 @@ static void print_spans(FILE *out, const struct request *request)
 static void print_events(FILE *out, const struct session *session, const struct request *request)
 {
 	bool several_files = session_source_count(session) > 1;
-	struct table table = {};
+	struct text_table table = {};
 
 	table_columns(&table, several_files ? ">time|>after|file" : ">time|>after");
 	table_columns(&table, "process|event|fields");

@@ -160,7 +160,7 @@ static s64 per_second(const struct frame *frame, s64 amount)
 	return (s64)((double)amount * NSEC_PER_SEC / frame->recent->window_ns + 0.5);
 }
 
-static void add_rate(struct table *table, const struct frame *frame, u64 count)
+static void add_rate(struct text_table *table, const struct frame *frame, u64 count)
 {
 	s64 rate = per_second(frame, count);
 
@@ -170,7 +170,7 @@ static void add_rate(struct table *table, const struct frame *frame, u64 count)
 		table_count(table, max64(rate, 0));
 }
 
-static void add_activity(struct table *table, const struct frame *frame, const struct tally *tally)
+static void add_activity(struct text_table *table, const struct frame *frame, const struct tally *tally)
 {
 	add_rate(table, frame, tally->completed);
 	table_text(table,
@@ -180,7 +180,7 @@ static void add_activity(struct table *table, const struct frame *frame, const s
 }
 
 /* The first heading says how many rows had no room. */
-static void begin_table(struct table *table, const struct frame *frame, enum section section,
+static void begin_table(struct text_table *table, const struct frame *frame, enum section section,
 			const char *first, const char *rest)
 {
 	unsigned int hidden = frame->count[section] - frame->shown[section];
@@ -191,7 +191,7 @@ static void begin_table(struct table *table, const struct frame *frame, enum sec
 	free(headings);
 }
 
-static void fill_connections(struct table *table, const struct frame *frame)
+static void fill_connections(struct text_table *table, const struct frame *frame)
 {
 	begin_table(table, frame, CONNECTIONS, "connection",
 		    "state|>req/s|>data/s|>p50|>p99|>credits|stage|>failed|>reconnects|label");
@@ -215,7 +215,7 @@ static void fill_connections(struct table *table, const struct frame *frame)
 	}
 }
 
-static void fill_operations(struct table *table, const struct frame *frame)
+static void fill_operations(struct text_table *table, const struct frame *frame)
 {
 	bool mixed = mixes_protocols(&frame->recent->window);
 
@@ -232,7 +232,7 @@ static void fill_operations(struct table *table, const struct frame *frame)
 	}
 }
 
-static void fill_mrs(struct table *table, const struct frame *frame)
+static void fill_mrs(struct text_table *table, const struct frame *frame)
 {
 	begin_table(table, frame, MRS, "MRs", ">held|>peak|>registered/s|>waits");
 	for (enum protocol_id protocol = 0; protocol < PROTOCOL_COUNT; protocol++) {
@@ -248,7 +248,7 @@ static void fill_mrs(struct table *table, const struct frame *frame)
 	}
 }
 
-static void add_age(struct table *table, const struct frame *frame, s64 time_ns)
+static void add_age(struct text_table *table, const struct frame *frame, s64 time_ns)
 {
 	s64 age = time_between(time_ns, frame->recent->end_ns);
 	char text[32];
@@ -257,7 +257,7 @@ static void add_age(struct table *table, const struct frame *frame, s64 time_ns)
 	table_text(table, known(age) ? text : NULL);
 }
 
-static void fill_slow(struct table *table, const struct frame *frame)
+static void fill_slow(struct text_table *table, const struct frame *frame)
 {
 	begin_table(table, frame, SLOW, "slow request",
 		    "op|>latency|>ago|conn|result|stage|process");
@@ -279,7 +279,7 @@ static void fill_slow(struct table *table, const struct frame *frame)
 	}
 }
 
-static void fill_findings(struct table *table, const struct frame *frame)
+static void fill_findings(struct text_table *table, const struct frame *frame)
 {
 	begin_table(table, frame, FINDINGS, "finding", "severity|>ago|summary");
 	for (unsigned int i = 0; i < frame->shown[FINDINGS]; i++) {
@@ -327,7 +327,7 @@ static unsigned int write_head(FILE *out, const struct frame *frame)
 
 struct top_layout top_write_text(FILE *out, const struct top_view *view)
 {
-	static void (*const fill[SECTIONS])(struct table *table, const struct frame *frame) = {
+	static void (*const fill[SECTIONS])(struct text_table *table, const struct frame *frame) = {
 		fill_connections, fill_operations, fill_mrs, fill_slow, fill_findings,
 	};
 	struct frame frame = { .view = view, .recent = view->recent };
@@ -349,7 +349,7 @@ struct top_layout top_write_text(FILE *out, const struct top_view *view)
 		frame.shown[FINDINGS] = min64(frame.count[FINDINGS], UNLIMITED_FINDINGS);
 	}
 	for (enum section section = 0; section < SECTIONS; section++) {
-		struct table table = {};
+		struct text_table table = {};
 
 		if (!frame.shown[section])
 			continue;
