@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "input/decoder.h"
+#include "input/needs.h"
 #include "input/reader.h"
 
 #define EVENT_TYPES	(1 << 16)
@@ -26,10 +27,16 @@ struct binding {
 	u8 layout;
 	bool is_signed;
 	bool is_sockaddr;
+	bool is_bytes;
 };
 
+/* How to read one format by one spec. */
 struct plan {
+	struct plan *next;	/* for another spec of the same event */
 	struct tep_event *format;
+	const char *name;
+	const char *lacks;
+	bool swap;
 	const struct event_spec *spec;
 	unsigned int spec_index;
 	unsigned int count;
@@ -100,9 +107,26 @@ static void bind_field(struct plan *plan, const struct field_spec *spec)
 	/* The same field is a printed address in one kernel, and a sockaddr in the next. */
 	binding->is_sockaddr = spec->type == FIELD_ADDRESS &&
 			       (!strstr(field->type, "char") || strstr(field->type, "unsigned"));
+	binding->is_bytes = binding->is_sockaddr || spec->type == FIELD_BYTES;
 	plan->least_size = max64(plan->least_size, field->offset + field->size);
 	plan->present |= BIT(spec->slot);
 	plan->count++;
+}
+
+static void make_plan(struct plan *plan, const struct event_table *wanted, unsigned int index,
+		      struct tep_event *format, bool swap)
+{
+	struct needs needs;
+
+	plan->format = format;
+	plan->name = intern_string(format->name);
+	plan->swap = swap;
+	plan->spec = wanted->specs[index];
+	plan->spec_index = index;
+	for (int i = 0; i < EVENT_FIELDS_MAX && plan->spec->fields[i].name; i++)
+		bind_field(plan, &plan->spec->fields[i]);
+	needs_init(&needs, plan->spec);
+	plan->lacks = needs_unmet(&needs, plan->present);
 }
 
 struct decoder *decoder_new(struct tep_handle *tep, const struct event_table *wanted)
@@ -120,11 +144,12 @@ struct decoder *decoder_new(struct tep_handle *tep, const struct event_table *wa
 
 		if (index < 0 || (u32)format->id >= EVENT_TYPES)
 			continue;
-		plan->format = format;
-		plan->spec = wanted->specs[index];
-		plan->spec_index = index;
-		for (int f = 0; f < EVENT_FIELDS_MAX && plan->spec->fields[f].name; f++)
-			bind_field(plan, &plan->spec->fields[f]);
+		make_plan(plan, wanted, index, format, decoder->swap);
+		while ((index = event_table_next(wanted, index)) >= 0) {
+			plan->next = xzalloc(sizeof(*plan));
+			plan = plan->next;
+			make_plan(plan, wanted, index, format, decoder->swap);
+		}
 		decoder->plan_of[format->id] = ++decoder->plan_count;
 	}
 	return decoder;
@@ -134,6 +159,12 @@ void decoder_free(struct decoder *decoder)
 {
 	if (!decoder)
 		return;
+	for (unsigned int i = 0; i < decoder->plan_count; i++) {
+		for (struct plan *plan = decoder->plans[i].next, *next; plan; plan = next) {
+			next = plan->next;
+			free(plan);
+		}
+	}
 	free(decoder->plans);
 	free(decoder);
 }
@@ -167,7 +198,7 @@ static bool decode_bytes(const struct binding *binding, const u8 *record, size_t
 	}
 	value->bytes = (const char *)record + offset;
 	value->is_sockaddr = binding->is_sockaddr;
-	if (!binding->is_sockaddr)
+	if (!binding->is_bytes)
 		length = strnlen(value->bytes, length);
 	/* The kernel ends each trace_marker line with a newline. */
 	if (binding->layout == LAYOUT_TAIL && length && value->bytes[length - 1] == '\n')
@@ -176,22 +207,17 @@ static bool decode_bytes(const struct binding *binding, const u8 *record, size_t
 	return true;
 }
 
-bool decoder_decode(const struct decoder *decoder, const void *record, size_t size,
-		    struct event *event)
+static inline bool decode_fields(const struct plan *plan, const u8 *bytes, size_t size,
+				 struct event *event)
 {
-	const bool swap = decoder->swap;
-	const struct plan *plan;
-	const u8 *bytes = record;
+	const bool swap = plan->swap;
 
-	if (size < RECORD_HEADER_SIZE)
-		return false;
-	plan = find_plan(decoder, record);
-	if (!plan || size < plan->least_size)
+	if (size < plan->least_size)
 		return false;
 	event->spec = plan->spec;
 	event->spec_index = plan->spec_index;
 	event->present = plan->present;
-	event->pid = load(bytes + PID_OFFSET, 4, true, swap);
+	event->lacks = plan->lacks;
 	for (unsigned int i = 0; i < plan->count; i++) {
 		const struct binding *binding = &plan->bindings[i];
 		struct value *value = &event->values[binding->slot];
@@ -203,6 +229,31 @@ bool decoder_decode(const struct decoder *decoder, const void *record, size_t si
 			return false;
 	}
 	return true;
+}
+
+static bool decode_as(const struct event *event, unsigned int spec_index, struct event *out)
+{
+	const struct plan *plan = event->format;
+
+	while (plan && plan->spec_index != spec_index)
+		plan = plan->next;
+	return plan && decode_fields(plan, event->record, event->record_size, out);
+}
+
+bool decoder_decode(const struct decoder *decoder, const void *record, size_t size,
+		    struct event *event)
+{
+	const struct plan *plan = size < RECORD_HEADER_SIZE ? NULL : find_plan(decoder, record);
+
+	if (!plan)
+		return false;
+	event->name = plan->name;
+	event->pid = load((const u8 *)record + PID_OFFSET, 4, true, plan->swap);
+	event->read_as = decode_as;
+	event->format = plan;
+	event->record = record;
+	event->record_size = size;
+	return decode_fields(plan, record, size, event);
 }
 
 struct tep_event *decoder_format(const struct decoder *decoder, const void *record)

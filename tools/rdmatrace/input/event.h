@@ -14,7 +14,7 @@
 
 #define EVENT_SLOTS		64
 #define EVENT_FIELDS_MAX	20
-#define EVENT_PATTERNS_MAX	3
+#define EVENT_PATTERNS_MAX	6
 
 struct event;
 struct source;
@@ -23,6 +23,7 @@ enum field_type {
 	FIELD_NUMBER,
 	FIELD_STRING,
 	FIELD_ADDRESS,		/* a sockaddr */
+	FIELD_BYTES,		/* an array, zeroes and all */
 };
 
 /* How text spells a number. A table ends with a NULL name. */
@@ -43,6 +44,7 @@ struct field_spec {
 #define SYMBOL(name, slot, table)	{ name, slot, FIELD_NUMBER, table }
 #define STRING(name, slot)		{ name, slot, FIELD_STRING }
 #define ADDRESS(name, slot)		{ name, slot, FIELD_ADDRESS }
+#define BYTES(name, slot)		{ name, slot, FIELD_BYTES }
 
 /* The smallest recording profile that holds an event. */
 enum event_profile {
@@ -54,7 +56,8 @@ enum event_profile {
 
 /*
  * A @name that ends in '*' takes every event with that prefix that no other
- * spec names. @system is compared only where the input gives one.
+ * spec names. @system is compared only where the input gives one, and "*" alone
+ * takes nothing where it does not. Several specs may name one event.
  *
  * Text is matched against each of @patterns in turn, and the first that fits
  * to its own end is used; the line may go on. In a pattern:
@@ -63,12 +66,19 @@ enum event_profile {
  *		address up to the pattern's next literal text (at the pattern's
  *		end, up to a space)
  *   {name:x}	a hexadecimal number without 0x
+ *   {name:p}	hexadecimal if it is eight digits with a leading 0 or a letter, as
+ *		"%08x" gives; else as {name}
  *   {name:*}	a string that runs to the end of the line
  *   *		anything, up to the pattern's next literal text
  *   space	any run of spaces
  *
  * Text that has no pattern or fits none is read as name=value pairs, which is
  * how this project's events print, and how perf prints what it cannot parse.
+ *
+ * @needs lists the fields without which the event cannot be used, with '|'
+ * between those that stand in for each other: "sector dev|major". "" needs none.
+ * NULL needs every field of the pattern that fits, or else a value in every
+ * slot. A symbol that its table lacks gives no value.
  */
 struct event_spec {
 	const char *system;
@@ -78,6 +88,9 @@ struct event_spec {
 	enum event_profile profile;
 	struct field_spec fields[EVENT_FIELDS_MAX];
 	const char *patterns[EVENT_PATTERNS_MAX];
+	const char *needs;
+	/* What is unknown if it cannot be read: "whether a Send failed". May be NULL. */
+	const char *tells;
 };
 
 struct value {
@@ -93,9 +106,12 @@ struct value {
 struct event {
 	const struct event_spec *spec;	/* NULL marks lost events */
 	unsigned int spec_index;	/* its place in the table given to the source */
+	const char *name;		/* lasts; the spec's may end in '*' */
+	const char *lacks;		/* a needed field that has no value; or NULL */
 	s64 time;			/* nanoseconds, or ticks: see source_info.clock */
 	s32 pid;
 	s32 tid;			/* in CTF, where @pid is the process; else 0 */
+	s32 tgid;			/* @pid's process, where text gives it; else 0 */
 	int cpu;			/* -1 when the input does not say */
 	u64 present;			/* a bit for each slot that has a value */
 	struct value values[EVENT_SLOTS];
@@ -107,12 +123,28 @@ struct event {
 		bool damaged;		/* the tracer kept them, and the file lost them */
 	} lost;
 	struct source *source;
+	const char *text;		/* its fields as printed; NULL unless the input is text */
+	/* For event_read_as(). */
+	bool (*read_as)(const struct event *event, unsigned int spec_index, struct event *out);
+	const void *format, *record;
+	size_t record_size;
 
 	/* Set by the session, which also moves @time to the first file's clock. */
 	unsigned int host;
 	unsigned int source_index;
 	s64 own_time;
 };
+
+/*
+ * Reads @event again, by another spec of the same name. False if the input
+ * shows that spec to be of another system.
+ */
+static inline bool event_read_as(const struct event *event, unsigned int spec_index,
+				 struct event *out)
+{
+	*out = *event;
+	return event->read_as(event, spec_index, out);
+}
 
 static inline bool event_has(const struct event *event, unsigned int slot)
 {

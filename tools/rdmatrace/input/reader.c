@@ -14,7 +14,7 @@ int event_table_find(const struct event_table *table, const char *system, const 
 		const struct event_spec *spec = table->specs[i];
 		size_t length;
 
-		if (spec->name[0] != name[0] && spec->name[0] != '*')
+		if (spec->name[0] != name[0] && (spec->name[0] != '*' || !system))
 			continue;
 		if (system && spec->system && strcmp(spec->system, system))
 			continue;
@@ -28,6 +28,17 @@ int event_table_find(const struct event_table *table, const char *system, const 
 		}
 	}
 	return best;
+}
+
+int event_table_next(const struct event_table *table, unsigned int index)
+{
+	const struct event_spec *spec = table->specs[index];
+
+	while (++index < table->count)
+		if (!strcmp(table->specs[index]->name, spec->name) &&
+		    !strcmp(table->specs[index]->system, spec->system))
+			return index;
+	return -1;
 }
 
 enum source_clock clock_by_name(const char *name)

@@ -18,8 +18,10 @@ struct source *text_open(struct stream *stream, const struct event_table *wanted
 struct source *ctf_open(const char *folder, const struct event_table *wanted, bool all_fields,
 			char **error);
 
-/* The index of the spec that takes an event, or -1. @system may be NULL. */
+/* The index of the first spec that takes an event, or -1. @system may be NULL. */
 int event_table_find(const struct event_table *table, const char *system, const char *name);
+/* The next spec after @index with the same system and name, or -1. */
+int event_table_next(const struct event_table *table, unsigned int index);
 
 /* What the kernel's trace clock of this name counts. */
 enum source_clock clock_by_name(const char *name);

@@ -132,6 +132,13 @@ void describe_trace(FILE *out, field_printer print, const struct summary *summar
 		phrase_add(&line, "%s; some are left out", session_limit_passed(session));
 	print_phrase(out, print, "Limit", &line);
 
+	for (unsigned int i = 0; i < 8 && session_unknown_event(session, i); i++)
+		phrase_item(&line, "%s", safe(session_unknown_event(session, i)).text);
+	if (*line.text)
+		phrase_add(&line, "%s: not known to this version, and no failure in them",
+			   session_unknown_event(session, 8) ? " and more" : "");
+	print_phrase(out, print, "Unread", &line);
+
 	for (unsigned int i = 0; i < session_source_count(session); i++) {
 		const struct placed_source *source = session_source(session, i);
 		const struct source_info *info = source->info;

@@ -3,65 +3,66 @@
 #include <assert.h>
 #include <string.h>
 
+#include "protocol/blind_spot.h"
 #include "protocol/recording.h"
 #include "protocol/state.h"
 
-/* Input delivers an event once, so a second reader of it follows the first. */
-static bool follow(struct registry *registry, const struct event_spec *spec, struct route route)
+static void add_route(struct registry *registry, const struct event_spec *spec)
 {
-	for (unsigned int i = 0; i < registry->table.count; i++) {
-		const struct event_spec *first = registry->table.specs[i];
+	struct event_table *table = &registry->table;
+	const struct event_spec **specs = xreallocarray((void *)table->specs, table->count + 1,
+							sizeof(void *));
+	struct route route = {
+		.spec = spec,
+		.index = table->count,
+		.reader = registry->reader_count,
+		.family = registry->family_count,
+	};
 
-		if (strcmp(first->name, spec->name) != 0 ||
-		    strcmp(first->system, spec->system) != 0)
-			continue;
-		route.next = registry->routes[i].next;
-		registry->routes[i].next = xzalloc(sizeof(route));
-		*registry->routes[i].next = route;
-		return true;
-	}
-	return false;
+	route.takes_unknown = strchr(spec->name, '*') && !spec->handle;
+	if (route.takes_unknown)
+		route.spec = unknown_events_spec(spec);
+	registry->routes = xreallocarray(registry->routes, table->count + 1, sizeof(route));
+	registry->routes[table->count] = route;
+	specs[table->count++] = route.spec;
+	table->specs = specs;
 }
 
-void event_translate(const struct event *event, const struct event_spec *spec, struct event *out)
+/* A recorder asks only the first spec of an event which profile holds it. */
+static void share_profile(struct registry *registry, struct route *first,
+			  const struct event_spec *later)
 {
-	*out = *event;
-	out->spec = spec;
-	out->present = 0;
-	for (const struct field_spec *to = spec->fields; to->name; to++) {
-		const struct field_spec *from = event->spec->fields;
+	struct event_spec *copy;
 
-		while (from->name && strcmp(from->name, to->name) != 0)
-			from++;
-		/* The first reader of an event asks for every field that a later one needs. */
-		assert(from->name);
-		out->values[to->slot] = event->values[from->slot];
-		out->present |= (u64)event_has(event, from->slot) << to->slot;
+	if (strcmp(first->spec->system, later->system) || later->profile == PROFILE_FULL ||
+	    first->spec->profile == PROFILE_DEFAULT || first->spec->profile == later->profile)
+		return;
+	copy = xzalloc(sizeof(*copy));
+	*copy = *first->spec;
+	copy->profile = later->profile;
+	first->spec = copy;
+	((const struct event_spec **)registry->table.specs)[first->index] = copy;
+}
+
+static void link_namesakes(struct registry *registry)
+{
+	struct route *end = registry->routes + registry->table.count;
+
+	for (struct route *route = registry->routes; route < end; route++) {
+		for (struct route *later = route + 1; later < end; later++) {
+			if (route->takes_unknown || strcmp(route->spec->name, later->spec->name))
+				continue;
+			route->next = route->next ?: later;
+			share_profile(registry, route, later->spec);
+		}
 	}
 }
 
 static void add_family(struct registry *registry, const struct event_family *family)
 {
-	struct event_table *table = &registry->table;
-	const struct event_spec **specs = (void *)table->specs;
-
 	assert(registry->family_count < FAMILIES_MAX);
-	for (const struct event_spec *spec = family->specs; spec->name; spec++) {
-		struct route route = {
-			.spec = spec,
-			.reader = registry->reader_count,
-			.family = registry->family_count,
-		};
-
-		if (follow(registry, spec, route))
-			continue;
-		specs = xreallocarray(specs, table->count + 1, sizeof(void *));
-		registry->routes = xreallocarray(registry->routes, table->count + 1,
-						 sizeof(*registry->routes));
-		specs[table->count] = spec;
-		registry->routes[table->count++] = route;
-		table->specs = specs;
-	}
+	for (const struct event_spec *spec = family->specs; spec->name; spec++)
+		add_route(registry, spec);
 	registry->families[registry->family_count++] = family;
 }
 
@@ -84,12 +85,72 @@ const struct registry *registry_get(void)
 	for (enum protocol_id id = 0; id < PROTOCOL_COUNT; id++)
 		add_reader(&registry, protocol_info(id)->reader);
 	add_reader(&registry, &recording_protocol);
+	add_family(&registry, &unknown_events);
+	link_namesakes(&registry);
 	return &registry;
 }
 
 const struct event_table *session_event_table(void)
 {
 	return &registry_get()->table;
+}
+
+/* Text may not name the system, and stock kernels have had events with the names of ours. */
+static bool are_rivals(const struct registry *registry, const struct route *a,
+		       const struct route *b)
+{
+	return a->family == b->family || strcmp(a->spec->system, b->spec->system) ||
+	       registry->families[a->family]->coverage.ours !=
+	       registry->families[b->family]->coverage.ours;
+}
+
+/* The probes' names are short, and the kernel's own "mr_dereg" has none of their fields. */
+static bool is_foreign(const struct event_family *family, const struct event *event)
+{
+	return event->text && !event->present && !protocol_info(family->coverage.protocol)->in_kernel;
+}
+
+/*
+ * Each family that names the event gets it once, by the first of its specs whose
+ * needs are met. A family that cannot read it has a blind spot, unless the event
+ * turns out to be another of the same name.
+ */
+void route_among_specs(struct session *session, const struct route *first,
+		       const struct event *event)
+{
+	const struct registry *registry = registry_get();
+	const struct route *taken[FAMILIES_MAX];
+	unsigned int taken_count = 0;
+	struct event other;
+	bool failed = false;
+
+	for (const struct route *route = first; route; route = route->next) {
+		const struct event *given = route == first ? event : &other;
+
+		if (taken_count && taken[taken_count - 1]->family == route->family)
+			continue;
+		if (route != first && !event_read_as(event, route->index, &other))
+			continue;
+		failed |= !!given->lacks;
+		if (given->lacks)
+			continue;
+		taken[taken_count++] = route;
+		route_deliver(session, route, given);
+	}
+	for (const struct route *route = first; failed && route; route = route->next) {
+		const struct event_family *family = registry->families[route->family];
+		const struct event *given = route == first ? event : &other;
+		bool excused = route != first && !event_read_as(event, route->index, &other);
+
+		for (unsigned int i = 0; i < taken_count; i++)
+			excused |= are_rivals(registry, route, taken[i]);
+		if (excused || !given->lacks || is_foreign(family, given))
+			continue;
+		if (!family->coverage.ours)
+			session->run.families_seen |= BIT(route->family);
+		blind_spot_unreadable(session, family, given);
+		return;
+	}
 }
 
 static bool family_seen(const struct session *session, unsigned int index)
@@ -114,7 +175,7 @@ static u64 protocols_seen(const struct session *session)
 
 bool session_saw_rdma(const struct session *session)
 {
-	return protocols_seen(session);
+	return protocols_seen(session) || session->run.blind_to_rdma;
 }
 
 const struct coverage *session_coverage(struct session *session, unsigned int *count)

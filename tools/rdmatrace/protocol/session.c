@@ -26,6 +26,7 @@ static void end_run(struct session *session)
 
 	for (unsigned int i = 0; i < registry->reader_count; i++)
 		registry->readers[i]->destroy(session->run.states[i]);
+	blind_spots_free(session);
 	while ((connection = session->run.connections)) {
 		session->run.connections = connection->next;
 		free(connection);
@@ -233,24 +234,6 @@ static struct event *next_event(struct session *session)
 	return event;
 }
 
-static void dispatch(struct session *session, const struct route *route, const struct event *event)
-{
-	struct event translated;
-
-	for (; route; route = route->next) {
-		const struct event *given = event;
-
-		session->run.families_seen |= BIT(route->family);
-		if (!route->spec->handle)
-			continue;
-		if (route->spec != event->spec) {
-			event_translate(event, route->spec, &translated);
-			given = &translated;
-		}
-		route->spec->handle(session->run.states[route->reader], given);
-	}
-}
-
 bool session_read(struct session *session, u64 limit)
 {
 	const struct route *routes = registry_get()->routes;
@@ -264,7 +247,7 @@ bool session_read(struct session *session, u64 limit)
 			handle_loss(session, event);
 			continue;
 		}
-		dispatch(session, &routes[event->spec_index], event);
+		route_event(session, &routes[event->spec_index], event);
 		if (++session->run.handled % ADVANCE_EVERY == 0)
 			session_advance(session, event->time);
 		if (session->run.handled % PROGRESS_EVERY == 0)

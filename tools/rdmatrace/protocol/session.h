@@ -75,6 +75,8 @@ const struct mr_totals *session_mrs(const struct session *session, enum protocol
 /* The families of each protocol that the trace has any event of. */
 const struct coverage *session_coverage(struct session *session, unsigned int *count);
 bool session_saw_rdma(const struct session *session);
+/* The name of the @index'th RDMA event that is unknown and showed no failure; or NULL. */
+const char *session_unknown_event(const struct session *session, unsigned int index);
 /* The first limit that made it leave something out, as a message; or NULL. */
 const char *session_limit_passed(const struct session *session);
 /* The first and the latest time read. UNKNOWN without events or without a clock. */

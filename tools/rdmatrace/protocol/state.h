@@ -24,6 +24,7 @@ struct file {
 };
 
 struct tick_samples;
+struct unknown_event;
 
 struct session {
 	struct file *files;
@@ -48,6 +49,8 @@ struct session {
 		s64 keep_since_ns, keep_until_ns;
 		s64 now_ns;
 		u64 handled;
+		struct unknown_event *unknown_events;
+		bool blind_to_rdma;
 		char limit_passed[96];
 	} run;
 };
@@ -55,7 +58,9 @@ struct session {
 /* Where an entry of session_event_table() came from. */
 struct route {
 	const struct event_spec *spec;
-	struct route *next;		/* another protocol that reads the same event */
+	struct route *next;		/* the next spec of the same name */
+	unsigned int index;
+	bool takes_unknown;		/* its name ends in '*', and it has no handler */
 	u8 reader;
 	u8 family;
 };
@@ -70,8 +75,31 @@ struct registry {
 };
 
 const struct registry *registry_get(void);
-/* Copies @event with its values in the slots that @spec asks for. */
-void event_translate(const struct event *event, const struct event_spec *spec, struct event *out);
+void route_among_specs(struct session *session, const struct route *first,
+		       const struct event *event);
+
+/* blind_spot.c */
+void blind_spot_check_unknown(struct session *session, const struct event *event);
+void blind_spots_free(struct session *session);
+
+static inline void route_deliver(struct session *session, const struct route *route,
+				 const struct event *event)
+{
+	session->run.families_seen |= BIT(route->family);
+	if (route->spec->handle)
+		route->spec->handle(session->run.states[route->reader], event);
+	else if (route->takes_unknown)
+		blind_spot_check_unknown(session, event);
+}
+
+static inline void route_event(struct session *session, const struct route *route,
+			       const struct event *event)
+{
+	if (route->next || event->lacks)
+		route_among_specs(session, route, event);
+	else
+		route_deliver(session, route, event);
+}
 
 /* Reads file @index alone to its end, for @observer if there is one. */
 void session_preview(struct session *session, unsigned int index, struct observer *observer);

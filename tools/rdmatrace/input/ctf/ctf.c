@@ -9,6 +9,7 @@
 
 #include "input/child.h"
 #include "input/ctf/wire.h"
+#include "input/needs.h"
 #include "input/reader.h"
 
 /* LTTng's deepest is SESSION/archives/CHUNK/ust/uid/N/64-bit/metadata. */
@@ -24,6 +25,7 @@ struct ctf_field {
 
 struct ctf_class {
 	unsigned int spec_index;
+	struct needs needs;
 	unsigned int count;
 	struct ctf_field fields[WIRE_FIELDS_MAX];
 };
@@ -104,6 +106,7 @@ static void add_class(struct ctf_source *ctf)
 	ctf->classes = xreallocarray(ctf->classes, ctf->class_count + 1, sizeof(*class));
 	class = &ctf->classes[ctf->class_count++];
 	class->spec_index = *data++;
+	needs_init(&class->needs, ctf->wanted->specs[class->spec_index]);
 	for (class->count = 0; data < end; class->count++) {
 		struct ctf_field *field = &class->fields[class->count];
 
@@ -145,6 +148,12 @@ static bool receive(struct ctf_source *ctf)
 	return false;
 }
 
+/* Only the fields of an event's first spec come from the decoder. */
+static bool ctf_read_as(const struct event *event, unsigned int spec_index, struct event *out)
+{
+	return false;
+}
+
 static void decode_event(struct ctf_source *ctf, struct event *event)
 {
 	const struct wire_message *message = ctf->message;
@@ -154,6 +163,8 @@ static void decode_event(struct ctf_source *ctf, struct event *event)
 
 	event->spec_index = class->spec_index;
 	event->spec = ctf->wanted->specs[class->spec_index];
+	event->name = event->spec->name;
+	event->read_as = ctf_read_as;
 	event->pid = message->pid;
 	event->tid = message->tid;
 	event->cpu = message->cpu >= 0 && message->cpu < CPUS_MAX ? message->cpu : -1;
@@ -171,6 +182,7 @@ static void decode_event(struct ctf_source *ctf, struct event *event)
 			event->present |= BIT(field->spec->slot);
 		}
 	}
+	event->lacks = needs_unmet(&class->needs, event->present);
 }
 
 static struct event *ctf_next(struct source *source)

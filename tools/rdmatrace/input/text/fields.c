@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
+#include "input/needs.h"
 #include "input/text/fields.h"
 
 #define RAW_MARK	"[FAILED TO PARSE]"
@@ -12,6 +13,7 @@ enum step_kind {
 	STEP_END,
 	STEP_NUMBER,
 	STEP_HEX,
+	STEP_PADDED,
 	STEP_TEXT,	/* up to the next step's literal */
 	STEP_WORD,
 	STEP_REST,
@@ -27,24 +29,12 @@ struct step {
 struct field_reader {
 	const struct event_spec *spec;
 	struct step *patterns[EVENT_PATTERNS_MAX];
+	struct needs pattern_needs[EVENT_PATTERNS_MAX];
+	struct needs needs;
 	unsigned int retries;
 	size_t array_used;
 	u8 array_bytes[ARRAY_BYTES_MAX];
 };
-
-static const struct field_spec *find_field(const struct event_spec *spec, struct text name)
-{
-	const size_t length = text_length(name);
-
-	for (int i = 0; i < EVENT_FIELDS_MAX && spec->fields[i].name; i++) {
-		const char *known_name = spec->fields[i].name;
-
-		if (*known_name == *name.start && !strncmp(known_name, name.start, length) &&
-		    !known_name[length])
-			return &spec->fields[i];
-	}
-	return NULL;
-}
 
 /* Compiles the "{...}" or "*" at @at, and returns what follows it. */
 static const char *compile_value(const struct event_spec *spec, const char *at, struct step *step)
@@ -57,7 +47,7 @@ static const char *compile_value(const struct event_spec *spec, const char *at, 
 		return at;
 	}
 	name_end = at + strcspn(at, ":}");
-	step->field = find_field(spec, (struct text){ at, name_end });
+	step->field = spec_field(spec, at, name_end - at);
 	at = strchr(name_end, '}');
 	if (!at++)
 		die("a pattern of %s has an open brace", spec->name);
@@ -65,6 +55,8 @@ static const char *compile_value(const struct event_spec *spec, const char *at, 
 		step->kind = STEP_REST;
 	else if (!strncmp(name_end, ":x", 2))
 		step->kind = STEP_HEX;
+	else if (!strncmp(name_end, ":p", 2))
+		step->kind = STEP_PADDED;
 	else if (step->field && step->field->type == FIELD_NUMBER)
 		step->kind = STEP_NUMBER;
 	else if (!*at || *at == '{' || *at == '*')
@@ -86,6 +78,16 @@ static struct step *compile(const struct event_spec *spec, const char *at)
 	}
 }
 
+static u64 pattern_slots(const struct step *step)
+{
+	u64 slots = 0;
+
+	for (; step->kind != STEP_END; step++)
+		if (step->field)
+			slots |= BIT(step->field->slot);
+	return slots;
+}
+
 struct field_reader *field_reader_new(const struct event_spec *spec)
 {
 	struct field_reader *reader = xzalloc(sizeof(*reader));
@@ -95,6 +97,12 @@ struct field_reader *field_reader_new(const struct event_spec *spec)
 		reader->patterns[i] = compile(spec, spec->patterns[i]);
 	if (!spec->patterns[0] && !strcmp(spec->name, "print"))
 		reader->patterns[0] = compile(spec, "{buf:*}");
+	needs_init(&reader->needs, spec);
+	for (int i = 0; i < EVENT_PATTERNS_MAX && reader->patterns[i]; i++) {
+		reader->pattern_needs[i] = reader->needs;
+		if (!spec->needs)
+			reader->pattern_needs[i].slots = pattern_slots(reader->patterns[i]);
+	}
 	return reader;
 }
 
@@ -147,6 +155,19 @@ static inline const char *read_number(const char *at, u64 *number)
 	if (negative && at)
 		*number = -*number;
 	return at;
+}
+
+/* Nothing pads a decimal, so eight digits with a leading 0 or a letter are from "%08x". */
+static inline bool is_padded_hex(const char *at)
+{
+	bool is_hex = *at == '0';
+
+	for (int i = 0; i < 8; i++) {
+		if (hex_value(at[i]) >= 16)
+			return false;
+		is_hex |= !is_digit(at[i]);
+	}
+	return is_hex && !is_word(at[8]);
 }
 
 /* The longest that fits, as a name may hold spaces. */
@@ -264,12 +285,16 @@ static bool match(struct field_reader *reader, const struct step *step, struct t
 			break;
 		case STEP_NUMBER:
 		case STEP_HEX:
+		case STEP_PADDED:
 			if (step->kind == STEP_NUMBER && step->field->symbols) {
 				at = read_symbols(start, step->field, event);
 				break;
 			}
-			at = step->kind == STEP_HEX ? read_hex(start, &number) :
-						      read_number(start, &number);
+			if (step->kind == STEP_HEX ||
+			    (step->kind == STEP_PADDED && is_padded_hex(start)))
+				at = read_hex(start, &number);
+			else
+				at = read_number(start, &number);
 			if (at && step->field && step->field->type == FIELD_NUMBER)
 				set_number(event, step->field, number);
 			break;
@@ -308,14 +333,13 @@ static const char *read_pair_number(const struct field_spec *field, const char *
 	const char *end;
 	u64 number, decimal;
 
-	/* "trace-cmd report -R" keeps a field's "%08x", and nothing pads a decimal. */
-	end = read_hex(at, &number);
-	if (!end || is_word(*end) || end - at != 8 || at[1] == 'x' ||
-	    (*at != '0' && read_decimal(at, &decimal) == end)) {
-		if (field->symbols)
-			return read_symbols(at, field, event);
+	/* "trace-cmd report -R" keeps a field's "%08x". */
+	if (is_padded_hex(at))
+		end = read_hex(at, &number);
+	else if (field->symbols)
+		return read_symbols(at, field, event);
+	else
 		end = read_number(at, &number);
-	}
 	if (!end)
 		return at;
 	/* The kernel's "fields" option prints "0xfffffffb (-5)". */
@@ -357,7 +381,7 @@ static const char *read_pair(struct field_reader *reader, const struct field_spe
 		return read_array(reader, field, at + 6, event);
 	if (!strncmp(at, "{0x", 3))
 		return read_array(reader, field, at + 1, event);
-	if (field->type == FIELD_ADDRESS && hex_value(at[0]) < 16 && at[1] && at[2] == ',')
+	if (field->type != FIELD_STRING && hex_value(at[0]) < 16 && at[1] && at[2] == ',')
 		return read_array(reader, field, at, event);
 	end = field->type == FIELD_STRING ? string_end(at) : strchrnul(at, ' ');
 	set_bytes(event, field, at, end);
@@ -375,24 +399,31 @@ static void read_pairs(struct field_reader *reader, struct text text, struct eve
 
 		while (name.start > at && is_name_char(name.start[-1]))
 			name.start--;
-		field = find_field(reader->spec, name);
+		field = spec_field(reader->spec, name.start, text_length(name));
 		at = equals + 1;
 		if (field && !event_has(event, field->slot))
 			at = read_pair(reader, field, at, event);
 	}
 }
 
-bool field_reader_read(struct field_reader *reader, struct text text, struct event *event)
+void field_reader_read(struct field_reader *reader, struct text text, struct event *event)
 {
+	const char *lacks = NULL;
 	bool raw = text_starts(text, RAW_MARK);
 
 	for (int i = 0; i < EVENT_PATTERNS_MAX && reader->patterns[i] && !raw; i++) {
 		event->present = 0;
 		reader->retries = 0;
-		if (match(reader, reader->patterns[i], text, event))
-			return true;
+		if (!match(reader, reader->patterns[i], text, event))
+			continue;
+		lacks = needs_unmet(&reader->pattern_needs[i], event->present);
+		event->lacks = lacks;
+		if (!lacks)
+			return;
 	}
 	event->present = 0;
 	read_pairs(reader, text, event);
-	return event->present || !reader->patterns[0] || raw;
+	event->lacks = needs_unmet(&reader->needs, event->present);
+	if (event->lacks && lacks)
+		event->lacks = lacks;
 }

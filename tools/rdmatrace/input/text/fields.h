@@ -13,8 +13,8 @@ void field_reader_free(struct field_reader *reader);
 
 /*
  * Sets the values of @event, which then point into @text or @reader. @text is
- * followed by a zero. False if it fits no pattern and holds no field by name.
+ * followed by a zero. Sets @event->lacks too.
  */
-bool field_reader_read(struct field_reader *reader, struct text text, struct event *event);
+void field_reader_read(struct field_reader *reader, struct text text, struct event *event);
 
 #endif

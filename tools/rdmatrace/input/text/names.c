@@ -91,10 +91,16 @@ static struct event_name *add_name(struct event_names *names, struct text text,
 	name->spec_index = index;
 	if (index < 0)
 		return name;
-	if (!names->readers[index])
-		names->readers[index] = field_reader_new(names->wanted->specs[index]);
-	name->reader = names->readers[index];
+	name->has_system = strchr(name->text, ':');
+	name->event = intern_string(name->has_system ? strchr(name->text, ':') + 1 : name->text);
 	return name;
+}
+
+struct field_reader *event_names_reader(struct event_names *names, unsigned int spec_index)
+{
+	if (!names->readers[spec_index])
+		names->readers[spec_index] = field_reader_new(names->wanted->specs[spec_index]);
+	return names->readers[spec_index];
 }
 
 const struct event_name *event_names_find(struct event_names *names, struct text text,

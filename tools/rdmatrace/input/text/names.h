@@ -9,7 +9,8 @@
 struct event_name {
 	struct event_name *next;
 	int spec_index;			/* -1 if it is not wanted */
-	struct field_reader *reader;
+	const char *event;		/* interned, without its system; if it is wanted */
+	bool has_system;
 	bool after_function;		/* trace-cmd prints "print: FUNCTION: TEXT" */
 	unsigned int field_count;	/* by count_fields(), on its first line */
 	size_t length;
@@ -24,6 +25,8 @@ void event_names_free(struct event_names *names);
 /* @text is "EVENT" or "SYSTEM:EVENT", and @fields the rest of its line. Never NULL. */
 const struct event_name *event_names_find(struct event_names *names, struct text text,
 					  struct text fields);
+
+struct field_reader *event_names_reader(struct event_names *names, unsigned int spec_index);
 
 /* A rough count, to tell a line that was cut from one that only lacks its newline. */
 unsigned int count_fields(struct text fields);

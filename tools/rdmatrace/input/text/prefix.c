@@ -20,13 +20,6 @@ static inline const char *back_spaces(const char *at)
 	return at;
 }
 
-static inline const char *back_digits(const char *at)
-{
-	while (is_digit(at[-1]))
-		at--;
-	return at;
-}
-
 /* Reads the number that ends at @end, and returns its start; NULL if there is none. */
 static inline const char *back_number(const char *end, u64 *number)
 {
@@ -123,11 +116,12 @@ static const char *back_cpu(const char *time, struct prefix *prefix)
 
 static bool back_process(const char *start, const char *at, struct prefix *prefix)
 {
-	u64 pid;
+	u64 pid, tgid = 0;
 
 	at = back_spaces(at);
 	if (at[-1] == ')') {
 		/* The thread group: "(  264)" or "(-------)". */
+		back_number(at - 1, &tgid);
 		for (at--; at[-1] == ' ' || at[-1] == '-' || is_digit(at[-1]);)
 			at--;
 		if (at[-1] != '(')
@@ -138,12 +132,15 @@ static bool back_process(const char *start, const char *at, struct prefix *prefi
 	if (!at || pid > INT32_MAX)
 		return false;
 	prefix->pid = pid;
+	prefix->tgid = tgid & INT32_MAX;
 	if (at[-1] == '-' && prefix->form != FORM_PERF_SCRIPT) {
 		prefix->process = (struct text){ start, at - 1 };
 		return true;
 	}
-	if (at[-1] == '/')
-		at = back_digits(at - 1);
+	if (at[-1] == '/') {
+		at = back_number(at - 1, &tgid) ?: at - 1;
+		prefix->tgid = tgid & INT32_MAX;
+	}
 	prefix->process = (struct text){ start, at };
 	if (prefix->form != FORM_PLAIN && prefix->form != FORM_PERF_SCRIPT)
 		return false;
@@ -181,6 +178,7 @@ static bool parse_verbose(const char *start, const char *colon, struct prefix *p
 	at = back_number(back_spaces(at), &number);
 	prefix->form = FORM_LATENCY;
 	prefix->pid = number;
+	prefix->tgid = 0;
 	prefix->process = (struct text){ start, at };
 	return at;
 }
@@ -281,6 +279,7 @@ bool parse_perf_trace_prefix(struct text line, struct prefix *prefix)
 	prefix->in_ticks = false;
 	prefix->cpu = -1;
 	prefix->pid = pid;
+	prefix->tgid = 0;
 	prefix->process = (struct text){ start, at ? at - 1 : start };
 	prefix->rest = name;
 	return true;

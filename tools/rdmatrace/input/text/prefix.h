@@ -20,6 +20,7 @@ struct prefix {
 	bool in_ticks;
 	int cpu;		/* or -1 */
 	s32 pid;
+	s32 tgid;		/* or 0 */
 	struct text process;	/* with all that stands before it: see process_name() */
 	const char *rest;	/* where the event's name starts */
 };

@@ -132,6 +132,7 @@ static void copy_line(struct record_reader *reader)
 	record->time = prefix->time;
 	record->line = reader->lines->number;
 	record->pid = prefix->pid;
+	record->tgid = prefix->tgid;
 	record->cpu = prefix->cpu;
 	record->form = prefix->form;
 	record->length = 0;
@@ -210,7 +211,7 @@ static bool take_event(struct record_reader *reader)
 		read_decimal(rest.start + strlen("PERF_RECORD_LOST lost "), &count);
 		add_loss(reader, cpu, count & (BIT(48) - 1));
 	}
-	if (!name || !name->reader)
+	if (!name || name->spec_index < 0)
 		return false;
 
 	if (name->after_function)
@@ -222,7 +223,8 @@ static bool take_event(struct record_reader *reader)
 		copy_line(reader);
 		record->fields_start = record->process_length;
 	}
-	record->reader = name->reader;
+	record->name = name->event;
+	record->has_system = name->has_system;
 	record->spec_index = name->spec_index;
 	return true;
 }

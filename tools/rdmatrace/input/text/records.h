@@ -14,10 +14,11 @@
 struct record {
 	s64 time;
 	u64 line;
-	s32 pid;
+	s32 pid, tgid;
 	int cpu;
-	struct field_reader *reader;	/* NULL for a loss */
+	const char *name;		/* NULL for a loss */
 	unsigned int spec_index;
+	bool has_system;
 	u8 form;
 	bool wrapped;
 	s64 lost;

@@ -11,7 +11,7 @@ static bool earlier(const struct record *a, const struct record *b)
 {
 	if (a->time != b->time)
 		return a->time < b->time;
-	return a->line != b->line ? a->line < b->line : !a->reader && b->reader;
+	return a->line != b->line ? a->line < b->line : !a->name && b->name;
 }
 
 static void push(struct reorder *reorder, const struct record *original)

@@ -43,31 +43,47 @@ static const struct record *next_record(struct text_source *text)
 	return record;
 }
 
+static void read_fields(struct text_source *text, unsigned int spec_index, struct event *event)
+{
+	event->spec_index = spec_index;
+	event->spec = text->wanted->specs[spec_index];
+	field_reader_read(event_names_reader(text->names, spec_index), record_fields(text->record),
+			  event);
+}
+
+static bool text_read_as(const struct event *event, unsigned int spec_index, struct event *out)
+{
+	struct text_source *text = to_text(event->source);
+
+	if (text->record->has_system &&
+	    strcmp(event->spec->system, text->wanted->specs[spec_index]->system))
+		return false;
+	read_fields(text, spec_index, out);
+	return true;
+}
+
 static struct event *text_next(struct source *source)
 {
 	struct text_source *text = to_text(source);
+	const struct record *record = next_record(text);
 	struct event *event = &text->event;
-	const struct record *record;
 
-	while ((record = next_record(text))) {
-		event->time = record->time;
-		event->cpu = record->cpu;
-		if (!record->reader) {
-			source_mark_loss(source, event, record->lost, record->since,
-					 record->wrapped);
-			break;
-		}
-		if (field_reader_read(record->reader, record_fields(record), event)) {
-			event->pid = record->pid;
-			event->spec_index = record->spec_index;
-			event->spec = text->wanted->specs[record->spec_index];
-			break;
-		}
-		source->info.skipped_lines++;
-	}
 	text->record = record;
 	source->info.bytes_read = stream_position(text->stream);
-	return record ? event : NULL;
+	if (!record)
+		return NULL;
+	event->time = record->time;
+	event->cpu = record->cpu;
+	if (!record->name) {
+		source_mark_loss(source, event, record->lost, record->since, record->wrapped);
+		return event;
+	}
+	event->pid = record->pid;
+	event->tgid = record->tgid;
+	event->name = record->name;
+	event->text = record_fields(record).start;
+	read_fields(text, record->spec_index, event);
+	return event;
 }
 
 static const char *text_process(struct source *source, const struct event *event)
@@ -84,7 +100,7 @@ static char *text_describe(struct source *source, const struct event *event)
 {
 	const struct record *record = to_text(source)->record;
 
-	return xstrdup(record && record->reader ? record_fields(record).start : "");
+	return xstrdup(record && record->name ? record_fields(record).start : "");
 }
 
 static void start(struct text_source *text)
@@ -135,6 +151,7 @@ struct source *text_open(struct stream *stream, const struct event_table *wanted
 
 	source->ops = &text_ops;
 	text->event.source = source;
+	text->event.read_as = text_read_as;
 	text->wanted = wanted;
 	text->stream = stream;
 	text->names = event_names_new(wanted);

@@ -419,7 +419,7 @@ static const struct event_spec specs[] = {
 	EVENT("op", op, ENDPOINT, NUMBER("op_id", ID), OPERATION, NUMBER("context", CONTEXT),
 	      NUMBER("length", LENGTH), NUMBER("flags", FLAGS), NUMBER("completes", COMPLETES),
 	      NUMBER("parent_id", PARENT), SYMBOL("form", FORM, forms)),
-	EVENT("op_wr", op_wr, NUMBER("top_op_id", ID)),
+	{ "rdmatrace_fabric", "op_wr", op_wr, .fields = { NUMBER("top_op_id", ID) } },
 	EVENT("op_failed", op_failed, ENDPOINT, NUMBER("op_id", ID), OPERATION,
 	      NUMBER("context", CONTEXT), NUMBER("error", ERROR)),
 	EVENT("eagain", eagain, ENDPOINT, OPERATION, NUMBER("peer", PEER), NUMBER("count", COUNT),

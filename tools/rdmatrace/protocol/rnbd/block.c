@@ -273,24 +273,25 @@ static void rq_complete(void *state, const struct event *event)
 	NUMBER("dev", SLOT_DEV), NUMBER("major", SLOT_MAJOR),		\
 	NUMBER("minor", SLOT_MINOR), STRING("rwbs", SLOT_RWBS),		\
 	NUMBER("sector", SLOT_SECTOR), NUMBER("nr_sector", SLOT_SECTORS)
+#define BLOCK_NEEDS	"dev|major rwbs sector nr_sector"
 
 static const struct event_spec specs[] = {
 	{ "block", "block_bio_queue", bio_queue, PROFILE_DEFAULT_STOCK,
 	  { BLOCK_FIELDS },
-	  { "{major},{minor} {rwbs} {sector} + {nr_sector}" } },
+	  { "{major},{minor} {rwbs} {sector} + {nr_sector}" }, BLOCK_NEEDS },
 	{ "block", "block_bio_complete", bio_complete, PROFILE_DEFAULT_STOCK,
 	  { BLOCK_FIELDS, NUMBER("error", SLOT_ERROR) },
-	  { "{major},{minor} {rwbs} {sector} + {nr_sector} [{error}]" } },
+	  { "{major},{minor} {rwbs} {sector} + {nr_sector} [{error}]" }, BLOCK_NEEDS " error" },
 	{ "block", "block_rq_issue", rq_issue, PROFILE_DEFAULT_STOCK,
 	  { BLOCK_FIELDS },
-	  { "{major},{minor} {rwbs} *) {sector} + {nr_sector}" } },
+	  { "{major},{minor} {rwbs} *) {sector} + {nr_sector}" }, BLOCK_NEEDS },
 	{ "block", "block_rq_requeue", rq_requeue, PROFILE_DEFAULT_STOCK,
 	  { BLOCK_FIELDS },
-	  { "{major},{minor} {rwbs} *) {sector} + {nr_sector}" } },
+	  { "{major},{minor} {rwbs} *) {sector} + {nr_sector}" }, BLOCK_NEEDS },
 	{ "block", "block_rq_complete", rq_complete, PROFILE_DEFAULT_STOCK,
 	  { BLOCK_FIELDS, NUMBER("error", SLOT_ERROR) },
 	  { "{major},{minor} {rwbs} *) {sector} + {nr_sector} [{error}]",
-	    "{major},{minor} {rwbs} *) {sector} + {nr_sector} * [{error}]" } },
+	    "{major},{minor} {rwbs} *) {sector} + {nr_sector} * [{error}]" }, BLOCK_NEEDS " error" },
 	{}
 };
 

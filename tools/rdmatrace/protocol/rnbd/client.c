@@ -356,7 +356,7 @@ static const struct event_spec rtrs_specs[] = {
 	{ "rtrs_clt", "rtrs_clt_failover_failed", failover_failed, PROFILE_DEFAULT,
 	  { BUFFER_FIELDS } },
 	{ "rtrs_clt", "rtrs_clt_reg", reg, PROFILE_DEFAULT,
-	  { BUFFER_FIELDS, NUMBER("length", SLOT_BYTES) } },
+	  { BUFFER_FIELDS, NUMBER("length", SLOT_BYTES) }, .needs = "sess path buf" },
 	{ "rtrs_clt", "rtrs_clt_remote_inv", remote_inv, PROFILE_DEFAULT, { BUFFER_FIELDS } },
 	{ "rtrs_clt", "rtrs_clt_local_inv", local_inv, PROFILE_DEFAULT, { BUFFER_FIELDS } },
 	{ "rtrs_clt", "rtrs_clt_local_inv_done", local_inv_done, PROFILE_FULL,

@@ -324,7 +324,7 @@ static void con_reject(void *state, const struct event *event)
 	{ system, system "_path_open", path_open, PROFILE_DEFAULT,		\
 	  { OPEN_FIELDS(states) } },						\
 	{ system, system "_path_stop", path_stop, PROFILE_DEFAULT,		\
-	  { STOP_FIELDS(states) } },						\
+	  { STOP_FIELDS(states) }, .needs = "sess path state reason status" },	\
 	{ system, system "_con_error", con_error, PROFILE_DEFAULT,		\
 	  { PATH_FIELDS, STATUS_FIELD } },					\
 	{ system, system "_qp_event", qp_event, PROFILE_DEFAULT,		\

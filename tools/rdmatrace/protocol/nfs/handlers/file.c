@@ -45,7 +45,8 @@ static void concludes(void *state, const struct event *event)
 	{ NUMBER("dev", F_DEVICE), NUMBER("major", F_MAJOR), NUMBER("minor", F_MINOR), \
 	  NUMBER("fileid", F_FILE), NUMBER("offset", F_OFFSET), NUMBER(count, F_COUNT) }
 #define FILE_TEXT(count) \
-	{ "*fileid={major:x}:{minor:x}:{fileid} *offset={offset} count={" count "}" }
+	{ "*fileid={major:x}:{minor:x}:{fileid} *offset={offset} count={" count "}" }, \
+	"dev|major fileid offset " count
 
 static const struct event_spec client_specs[] = {
 	{ "nfs", "nfs_initiate_read", initiates, PROFILE_FULL,
