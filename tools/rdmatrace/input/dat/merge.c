@@ -7,6 +7,7 @@
 #include "input/dat/prefetch.h"
 #include "input/dat/printer.h"
 #include "input/stream.h"
+#include "lib/heap.h"
 
 /* The next entry of a ring. */
 struct head {
@@ -40,20 +41,7 @@ static bool earlier(const struct head *a, const struct head *b)
 	return a->time < b->time || (a->time == b->time && a->ring < b->ring);
 }
 
-static inline void sift_down(struct head *heap, unsigned int size, unsigned int at)
-{
-	for (unsigned int child; (child = 2 * at + 1) < size; at = child) {
-		struct head parent;
-
-		if (child + 1 < size && earlier(&heap[child + 1], &heap[child]))
-			child++;
-		if (!earlier(&heap[child], &heap[at]))
-			break;
-		parent = heap[at];
-		heap[at] = heap[child];
-		heap[child] = parent;
-	}
-}
+DEFINE_HEAP(heads, struct head, earlier)
 
 static bool next_batch(struct dat_source *dat, struct head *head)
 {
@@ -81,8 +69,7 @@ static void start(struct dat_source *dat)
 		dat->heap[dat->heap_size].ring = ring;
 		dat->heap_size += next_batch(dat, &dat->heap[dat->heap_size]);
 	}
-	for (unsigned int at = dat->heap_size / 2; at--;)
-		sift_down(dat->heap, dat->heap_size, at);
+	heads_build(dat->heap, dat->heap_size);
 }
 
 static void advance(struct dat_source *dat)
@@ -94,7 +81,7 @@ static void advance(struct dat_source *dat)
 		head->time = ((const struct entry *)head->entry)->time;
 	else if (!next_batch(dat, head))
 		*head = dat->heap[--dat->heap_size];
-	sift_down(dat->heap, dat->heap_size, 0);
+	heads_sift_down(dat->heap, dat->heap_size, 0);
 	dat->entry = NULL;
 }
 

@@ -2,17 +2,22 @@
 #include <stdlib.h>
 
 #include "input/text/reorder.h"
+#include "lib/heap.h"
 
 /* perf trace empties one CPU's buffer after another, and has been seen a second behind. */
 #define WINDOW_NS	(10 * NSEC_PER_SEC)
 #define BYTES_MAX	(12 << 20)
 
-static bool earlier(const struct record *a, const struct record *b)
+static bool earlier(struct record *const *left, struct record *const *right)
 {
+	const struct record *a = *left, *b = *right;
+
 	if (a->time != b->time)
 		return a->time < b->time;
 	return a->line != b->line ? a->line < b->line : !a->name && b->name;
 }
+
+DEFINE_HEAP(records, struct record *, earlier)
 
 static void push(struct reorder *reorder, const struct record *original)
 {
@@ -27,24 +32,13 @@ static void push(struct reorder *reorder, const struct record *original)
 		reorder->heap = xreallocarray(reorder->heap, reorder->capacity,
 					      sizeof(struct record *));
 	}
-	for (; at && earlier(record, reorder->heap[(at - 1) / 2]); at = (at - 1) / 2)
-		reorder->heap[at] = reorder->heap[(at - 1) / 2];
-	reorder->heap[at] = record;
+	records_push(reorder->heap, at, record);
 }
 
 static struct record *pop(struct reorder *reorder)
 {
-	struct record **heap = reorder->heap, *first = heap[0], *last = heap[--reorder->count];
-	size_t at = 0;
+	struct record *first = records_pop(reorder->heap, reorder->count--);
 
-	for (size_t child; (child = 2 * at + 1) < reorder->count; at = child) {
-		if (child + 1 < reorder->count && earlier(heap[child + 1], heap[child]))
-			child++;
-		if (!earlier(heap[child], last))
-			break;
-		heap[at] = heap[child];
-	}
-	heap[at] = last;
 	reorder->bytes -= record_size(first);
 	return first;
 }
