@@ -35,8 +35,18 @@ def all_drivers() -> list[str]:
                   for top in ("drivers", "net") for manifest in (TOP / top).rglob("sites"))
 
 
+def only_module(folder: str) -> str | None:
+    """The one module to build, where the kernel's folder holds other drivers too."""
+    path = TOP / folder / "module"
+    return read(path).strip() if path.is_file() else None
+
+
+def driver_name(folder: str) -> str:
+    return only_module(folder) or Path(folder).name
+
+
 def find_drivers(names: list[str]) -> list[str]:
-    known = {Path(folder).name: folder for folder in all_drivers()}
+    known = {driver_name(folder): folder for folder in all_drivers()}
     for name in names:
         if name not in known:
             raise BuildError(f"no driver is called '{name}'; there are: {', '.join(known)}")

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import BuildError, Tree, find_drivers
+from . import BuildError, Tree, all_drivers, driver_name, find_drivers
 from .kernel import Kernel, find_source, stock_files
 
 
@@ -26,7 +26,8 @@ class Job:
 def new_parser(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description)
     add = parser.add_argument
-    add("drivers", nargs="*", metavar="DRIVER", help="xprtrdma, rtrs or rnbd (default: all)")
+    add("drivers", nargs="*", metavar="DRIVER",
+        help=f"any of {', '.join(map(driver_name, all_drivers()))} (default: all)")
     add("--kdir", type=Path, default=Path(f"/lib/modules/{os.uname().release}/build"),
         help="the kernel's headers or build tree (default: the running kernel's)")
     add("--ksrc", type=Path, help="its source tree or tarball (default: KDIR if that is "
@@ -46,7 +47,8 @@ def run(parser: argparse.ArgumentParser, action: Callable[[Job], None]) -> None:
         folders = find_drivers(options.drivers)
         kernel = Kernel(options.kdir)
         work = options.build.resolve() / "kernel" / kernel.release
-        source = find_source(kernel, options.ksrc, options.cache or work.parent / "sources")
+        source = find_source(kernel, options.ksrc, options.cache or work.parent / "sources",
+                             folders)
         work.mkdir(parents=True, exist_ok=True)
         with open(work / ".lock", "w", encoding="ascii") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)

@@ -8,7 +8,7 @@ import re
 import subprocess
 from pathlib import Path
 
-from . import BuildError, Tree, all_drivers, read, say, write_if_changed
+from . import BuildError, Tree, all_drivers, driver_name, only_module, read, say, write_if_changed
 from .kernel import Kernel
 
 
@@ -33,14 +33,24 @@ class Build:
                     path.unlink()
 
     def _options(self) -> list[str]:
-        """Turn on the drivers that the kernel's configuration leaves out."""
-        names = [name for folder in self.folders for name in
-                 re.findall(r"obj-\$\((CONFIG_\w+)\)", self.tree[f"{folder}/Makefile"])]
-        for name in names:
-            if self.kernel.option(name) == "y":
-                raise BuildError(f"{self.kernel.release} has {name}=y: "
-                                 "a module cannot replace a driver that is built in")
-        return [f"{name}=m" for name in names]
+        """Turn on our drivers, even if the kernel has them off, and their neighbours off."""
+        options = []
+        for folder in self.folders:
+            only = only_module(folder)
+            for name, module in re.findall(r"obj-\$\((CONFIG_\w+)\)\s*[+:]=\s*([\w-]+)",
+                                           self.tree[f"{folder}/Makefile"]):
+                if only and module != only:
+                    options.append(f"{name}=")
+                    continue
+                if self.kernel.option(name) == "y":
+                    raise BuildError(f"{self.kernel.release} has {name}=y: "
+                                     "a module cannot replace a driver that is built in")
+                # Such a module needs the core beside it, which is the kernel's to provide.
+                if only and not self.kernel.option(name):
+                    raise BuildError(f"{self.kernel.release} lacks {name}=m, so there is no "
+                                     f"{only} to replace. Leave it out with DRIVERS=.")
+                options.append(f"{name}=m")
+        return options
 
     def _make(self, arguments: list[str]) -> str:
         environment = {key: value for key, value in os.environ.items()
@@ -72,7 +82,7 @@ class Build:
             return
         stamp.unlink(missing_ok=True)
         say("KBUILD", f"{self.kernel.release}, {self.work.name}: "
-            + " ".join(Path(folder).name for folder in self.folders))
+            + " ".join(driver_name(folder) for folder in self.folders))
         print(self._make([f"-j{jobs}", *arguments]), end="")
         write_if_changed(stamp, digest)
 

@@ -85,25 +85,25 @@ def mismatch(kernel: Kernel, source: Path, have: str, want: str) -> BuildError:
                       f"fixes. Get the source of {want}, and name it with KSRC=.")
 
 
-def wanted() -> list[str]:
-    return ["MAINTAINERS", "Makefile", *all_drivers()]
+def wanted(folders: list[str]) -> list[str]:
+    return ["MAINTAINERS", "Makefile", *folders]
 
 
-def complete(root: Path) -> bool:
-    return all((root / name).exists() for name in wanted())
+def complete(root: Path, folders: list[str]) -> bool:
+    return all((root / name).exists() for name in wanted(folders))
 
 
 def extract(tarball: Path, target: Path) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     with open(target.parent / ".lock", "w", encoding="ascii") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        if complete(target):
+        if complete(target, all_drivers()):
             return
         say("UNPACK", tarball)
         with tempfile.TemporaryDirectory(dir=target.parent) as scratch:
             root = Path(scratch, "linux")
             root.mkdir()
-            members = [f"*/{name}" for name in wanted()]
+            members = [f"*/{name}" for name in wanted(all_drivers())]
             if subprocess.run(["tar", "-xf", tarball, "-C", root, "--strip-components=1",
                                "--no-same-owner", "--wildcards", "--no-wildcards-match-slash",
                                *members], check=False).returncode:
@@ -125,11 +125,11 @@ def unpacked(kernel: Kernel, tarball: Path, cache: Path) -> Path:
     return target
 
 
-def find_source(kernel: Kernel, ksrc: Path | None, cache: Path) -> Path:
+def find_source(kernel: Kernel, ksrc: Path | None, cache: Path, folders: list[str]) -> Path:
     """The root of a tree with the drivers of exactly this kernel."""
     # linux-source upgrades in place, so the cache may be all that is left
     # of an older kernel's source.
-    if not ksrc and kernel.package and complete(cache / kernel.package):
+    if not ksrc and kernel.package and complete(cache / kernel.package, folders):
         ksrc = cache / kernel.package
     ksrc = (ksrc or kernel.default_source()).expanduser().resolve()
     root = ksrc if ksrc.is_dir() else unpacked(kernel, ksrc, cache)

@@ -43,7 +43,7 @@ class Selection:
 
 def in_tree_makefile(folder: str, tree: Tree) -> str:
     """The stock Makefile, and the lines of our Kbuild whose objects exist by now."""
-    added = [line for line in read(TOP / folder / "Kbuild").splitlines()
+    added = [line for kbuild in (TOP / folder).glob("Kbuild") for line in read(kbuild).splitlines()
              if (objects := re.findall(r"([\w-]+)\.o\b", line))
              and all(f"{folder}/{name}.c" in tree for name in objects)]
     return tree[f"{folder}/Makefile"] + "".join(f"{line}\n" for line in added)

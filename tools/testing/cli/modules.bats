@@ -138,15 +138,15 @@ EOF
 @test "Kconfig selects the drivers" {
 	export KCONFIG_CONFIG=$PWD/config
 	run -0 "$TOP/scripts/kernel/selected-drivers"
-	[ "$output" = "rnbd rtrs xprtrdma" ]
-	printf '# CONFIG_%s is not set\n' XPRTRDMA RTRS >config
+	[ "$output" = "rnbd rtrs nvme-rdma nvmet-rdma xprtrdma" ]
+	printf '# CONFIG_%s is not set\n' XPRTRDMA RTRS NVME_RDMA NVMET_RDMA >config
 	run -0 "$TOP/scripts/kernel/selected-drivers"
 	[ "$output" = "rnbd rtrs" ]
 
 	# A driver that is not selected is not even read.
 	rm -r "$XPRTRDMA"
 	run -0 make -C "$TOP" check-rules BUILD="$PWD/build" KSRC="$PWD/linux" KDIR="$KDIR"
-	printf '# CONFIG_%s is not set\n' XPRTRDMA RTRS RNBD >config
+	printf '# CONFIG_%s is not set\n' XPRTRDMA RTRS RNBD NVME_RDMA NVMET_RDMA >config
 	run -2 make -C "$TOP" modules BUILD="$PWD/build" KSRC="$PWD/linux" KDIR="$KDIR"
 	[[ $output == *"selects no driver"* ]]
 }

@@ -73,6 +73,8 @@ trace_macros+='|MULTISTATEMENT_MACRO_USE_DO_WHILE|MACRO_ARG_REUSE'
 		"$checkpatch" --no-tree --strict --no-signoff --show-types --showfile --terse \
 			"$TOP/build/patches/$release"/*.patch >report || true
 		[ "$(grep -c ^total: report)" -gt 0 ]
+		# MAINTAINERS lists the whole of NVMe's folders.
+		sed -i '/^drivers.nvme.* WARNING:FILE_PATH_CHANGES:/d' report
 		run -1 grep -vE "^total:|^(include/trace/|[^ ]+-(trace|events).h:)[^ ]+ [A-Z]+:($trace_macros):" report
 	done
 }
