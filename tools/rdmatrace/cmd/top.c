@@ -5,7 +5,7 @@
 
 #include "cmd/commands.h"
 #include "cmd/parser.h"
-#include "record/top.h"
+#include "live/top.h"
 
 #define INTERVAL_LEAST		(100 * NSEC_PER_MSEC)
 #define INTERVAL_DEFAULT	NSEC_PER_SEC

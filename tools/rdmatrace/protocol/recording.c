@@ -127,10 +127,18 @@ static const struct fact_reader {
 	{ "drivers" },
 	{ "profile" },
 	{ "peer" },
-	{ "rnbd_major" },
 	{ "trigger" },
 	{}
 };
+
+static bool is_protocol_fact(const char *name)
+{
+	for_each_recording(recording)
+		for_each_name(each, recording->plain_facts)
+			if (!strcmp(*each, name))
+				return true;
+	return false;
+}
 
 static void read_fact(struct recorded_host *host, const struct event *event, const char *name,
 		      char *value)
@@ -146,7 +154,7 @@ static void read_fact(struct recorded_host *host, const struct event *event, con
 		reader++;
 	if (reader->read)
 		reader->read(host, value);
-	else if (reader->name)
+	else if (reader->name || is_protocol_fact(name))
 		session_set_fact(host->session, host->index, name, value);
 	else if (!strcmp(name, "wall_offset_ns"))
 		read_wall_offset(host, event, value);

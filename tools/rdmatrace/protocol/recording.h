@@ -3,7 +3,8 @@
 #ifndef RDMATRACE_PROTOCOL_RECORDING_H
 #define RDMATRACE_PROTOCOL_RECORDING_H
 
-#define RECORDING_PREFIX	"rdmatrace: "
+#include "model/recording.h"
+
 /* Rises only when a name changes its meaning. New names need no new format. */
 #define RECORDING_FORMAT	1
 

@@ -8,12 +8,12 @@
 #include <unistd.h>
 
 #include "output/safe.h"
-#include "record/facts.h"
+#include "record/host/facts.h"
 #include "record/process.h"
 #include "record/record.h"
 #include "record/review.h"
-#include "record/ring.h"
-#include "record/spool.h"
+#include "record/spool/joiner.h"
+#include "record/spool/spool.h"
 
 struct recorder {
 	const struct record_options *options;

@@ -12,7 +12,7 @@
 
 #include "input/live_pages.h"
 #include "record/process.h"
-#include "record/userspace.h"
+#include "record/program/userspace.h"
 
 #define GRACE_NS		(3 * NSEC_PER_SEC)
 

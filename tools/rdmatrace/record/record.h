@@ -3,8 +3,8 @@
 #ifndef RDMATRACE_RECORD_RECORD_H
 #define RDMATRACE_RECORD_RECORD_H
 
-#include "record/tracer.h"
-#include "record/trigger.h"
+#include "record/flight/trigger.h"
+#include "record/tracefs/tracer.h"
 
 struct record_options {
 	struct tracer_options tracer;

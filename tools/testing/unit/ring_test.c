@@ -8,7 +8,7 @@
 
 #include <cmocka.h>
 
-#include "record/ring.h"
+#include "record/flight/ring.h"
 
 #define PAGE_BYTES	256
 #define DELTA_BITS	27

@@ -7,7 +7,7 @@
 #include <cmocka.h>
 
 #include "protocol/protocol.h"
-#include "record/trigger.h"
+#include "record/flight/trigger.h"
 
 #define MS	NSEC_PER_MSEC
 

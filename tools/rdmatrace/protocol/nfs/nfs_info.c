@@ -2,11 +2,13 @@
 #include "model/protocol_info.h"
 #include "protocol/nfs/nfs.h"
 #include "protocol/nfs/nfs_advice.h"
+#include "protocol/nfs/nfs_record.h"
 
 const struct protocol_info nfs_info = {
 	.name = "nfs",
 	.reader = &nfs_protocol,
 	.advice = &nfs_advice,
+	.recording = &nfs_recording,
 	.in_kernel = true,
 	.has_chunks = true,
 	.has_server_threads = true,

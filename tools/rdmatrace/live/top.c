@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "live/top.h"
+#include "output/atomic_file.h"
+#include "protocol/protocol.h"
+#include "record/host/facts.h"
+#include "record/process.h"
+#include "record/tracefs/monitor.h"
+
+struct top {
+	const struct top_options *options;
+	struct monitor monitor;
+	struct recent recent;
+	struct top_view view;
+	struct top_screen *screen;
+	char *drivers;
+	/* Those that were there at the start, and have not moved since. */
+	struct backlogs stuck;
+	unsigned int updates;
+	bool failed;
+};
+
+static void start_counting(struct top *top)
+{
+	struct filter filter = { .peer.host = top->options->tracer.peer };
+
+	recent_start(&top->recent, top->monitor.session, &filter, &top->options->thresholds,
+		     top->monitor.now_ns);
+}
+
+static void note_drivers(struct top *top)
+{
+	free(top->drivers);
+	top->drivers = tracer_drivers(top->monitor.tracer);
+	top->view.drivers = top->drivers;
+}
+
+static bool write_metrics(struct top *top)
+{
+	struct atomic_file file;
+	int error = atomic_file_open(&file, top->options->metrics);
+
+	if (!error) {
+		top_write_metrics(file.stream, &top->view);
+		error = atomic_file_commit(&file);
+	}
+	if (error && !top->failed)
+		warning("cannot write %s: %s", top->options->metrics, strerror(-error));
+	return !error;
+}
+
+/* A disk is not tied to a connection, and a connection's server may be unknown. */
+static bool may_have_moved(const struct top *top, const struct backlog *backlog)
+{
+	for_each_group(each, top->recent.window.connections) {
+		const struct connection *connection = each->key.connection;
+
+		if (each->tally.completed &&
+		    (!connection ||
+		     (connection->protocol == backlog->protocol &&
+		      (protocol_info(backlog->protocol)->serves_disks ||
+		       !strcmp(connection->server.host ?: backlog->name, backlog->name)))))
+			return true;
+	}
+	return false;
+}
+
+static bool still_stuck(const struct top *top, const struct backlog *old, struct backlogs now)
+{
+	const char *peer = top->options->tracer.peer;
+
+	if (peer && strcmp(peer, old->name) != 0)
+		return false;
+	for (unsigned int i = 0; i < now.count; i++)
+		if (!strcmp(now.items[i].name, old->name))
+			return now.items[i].requests >= old->requests && !may_have_moved(top, old);
+	return false;
+}
+
+static void follow_stuck(struct top *top)
+{
+	struct backlogs now = top->stuck.count ? backlogs_read() : (struct backlogs){};
+	struct backlog *stuck = top->stuck.items;
+	unsigned int kept = 0;
+	u64 most = 0;
+
+	top->view.unseen = 0;
+	for (unsigned int i = 0; i < top->stuck.count; i++)
+		if (still_stuck(top, &stuck[i], now))
+			stuck[kept++] = stuck[i];
+	top->stuck.count = kept;
+	free(now.items);
+	for (unsigned int i = 0; i < kept; i++) {
+		const struct backlog *each = &stuck[i];
+
+		top->view.unseen += each->requests;
+		if (each->requests > most) {
+			most = each->requests;
+			top->view.unseen_where = each->name;
+		}
+	}
+}
+
+static void close_window(struct top *top)
+{
+	monitor_each_pending(&top->monitor, &top->recent.observer);
+	recent_close_window(&top->recent, top->monitor.now_ns);
+	follow_stuck(top);
+	/* A disk that is full now may not be later, and the old file stays meanwhile. */
+	top->failed = top->options->metrics && !write_metrics(top);
+}
+
+/* False if that was the last. */
+static bool update(struct top *top)
+{
+	close_window(top);
+	note_drivers(top);
+	/* The wall clock can be set, as it is early in a boot. */
+	session_edit_host(top->monitor.session, 0)->wall_offset_ns = live_wall_offset();
+	if (top->screen)
+		top_screen_update(top->screen);
+	if (top->options->batch) {
+		if (top->updates)
+			putchar('\n');
+		top_write_text(stdout, &top->view);
+		if (fflush(stdout))
+			return false;
+	}
+	if (monitor_is_cluttered(&top->monitor)) {
+		recent_stop(&top->recent);
+		monitor_renew(&top->monitor);
+		start_counting(top);
+	}
+	return ++top->updates != top->options->count;
+}
+
+static void watch(struct top *top)
+{
+	struct monitor *monitor = &top->monitor;
+
+	for (;;) {
+		s64 left = top->recent.end_ns + top->options->interval_ns - monitor->now_ns;
+		struct wakeup wakeup;
+
+		if (left <= 0) {
+			if (!update(top))
+				return;
+			continue;
+		}
+		wakeup = signals_wait(min64(monitor->rest_ns, left),
+				      top->screen ? STDIN_FILENO : -1);
+		if (wakeup.stop || (top->screen && !top_screen_poll(top->screen)))
+			break;
+		if (!monitor_read(monitor)) {
+			top->failed = true;
+			return;
+		}
+	}
+	/* So that the file's last counts are complete. */
+	monitor_read_now(monitor);
+	close_window(top);
+}
+
+int top_run(const struct top_options *options)
+{
+	struct top top = { .options = options, .view = { .sort = options->sort } };
+	struct tracer *tracer;
+
+	require_tracefs();
+	process_prepare();
+	tracer = tracer_start(&options->tracer);
+	monitor_open(&top.monitor, tracer, (struct page_tap){});
+	facts_write(tracer);
+	start_counting(&top);
+	top.stuck = backlogs_read();
+	top.view.recent = &top.recent;
+	note_drivers(&top);
+	if (options->metrics && !write_metrics(&top))
+		exit(EXIT_BAD_INPUT);
+	if (options->screen)
+		top.screen = top_screen_open(&top.view);
+
+	watch(&top);
+
+	if (top.screen)
+		top_screen_close(top.screen);
+	recent_stop(&top.recent);
+	monitor_close(&top.monitor);
+	tracer_close(tracer);
+	free(top.stuck.items);
+	free(top.drivers);
+	return top.failed ? EXIT_BAD_INPUT : EXIT_SUCCESS;
+}

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Reads the counters of NFS over RDMA mounts, and the requests that their transports hold. */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "lib/files.h"
+#include "protocol/nfs/nfs_record.h"
+
+#define COLUMNS_MAX	32
+
+/* The numbers after "xprt: rdma" that are worth keeping, by position. */
+static const char *const transport_columns[COLUMNS_MAX] = {
+	[2] = "connects",
+	[7] = "bad_xids",
+	[18] = "failed_marshals",
+	[19] = "bad_replies",
+	[21] = "mrs_recycled",
+	[22] = "mrs_orphaned",
+	[23] = "mrs_allocated",
+};
+
+enum op_column {
+	OP_COUNT,
+	OP_TRANSMISSIONS,
+	OP_TIMEOUTS,
+	OP_RTT_MS = 6,
+	OP_EXECUTE_MS,
+};
+
+static void parse_columns(const char *text, u64 *columns)
+{
+	char *end;
+
+	for (int i = 0; i < COLUMNS_MAX; i++, text = end)
+		columns[i] = strtoull(text, &end, 10);
+}
+
+static void add_transport(struct counter_reading *reading, const char *numbers)
+{
+	u64 columns[COLUMNS_MAX];
+
+	parse_columns(numbers, columns);
+	for (int i = 0; i < COLUMNS_MAX; i++)
+		if (transport_columns[i])
+			counter_add(reading, transport_columns[i], columns[i]);
+}
+
+static void add_operation(struct counter_reading *reading, char *line)
+{
+	char *colon = strchr(line, ':');
+	u64 columns[COLUMNS_MAX];
+
+	if (!colon || !isupper((u8)*line))
+		return;
+	*colon = '\0';
+	parse_columns(colon + 1, columns);
+	counter_add(reading, line, columns[OP_COUNT]);
+	if (!strcmp(line, "READ") || !strcmp(line, "WRITE")) {
+		counter_add(reading, *line == 'R' ? "READ_rtt_ms" : "WRITE_rtt_ms",
+			    columns[OP_RTT_MS]);
+		counter_add(reading, *line == 'R' ? "READ_execute_ms" : "WRITE_execute_ms",
+			    columns[OP_EXECUTE_MS]);
+	}
+	counter_add(reading, "retransmits", max64(columns[OP_TRANSMISSIONS] - columns[OP_COUNT], 0));
+	counter_add(reading, "major_timeouts", columns[OP_TIMEOUTS]);
+}
+
+static const char *after(const char *text, const char *prefix)
+{
+	return strncmp(text, prefix, strlen(prefix)) ? NULL : text + strlen(prefix);
+}
+
+/* Reads the indented lines that follow a mount's own. Only RDMA mounts give counters. */
+static void read_mount(char **rest, struct counter_reading *reading)
+{
+	bool rdma = false, in_operations = false;
+
+	while (*rest && isspace((u8)**rest)) {
+		char *line = strsep(rest, "\n");
+		const char *numbers;
+
+		line += strspn(line, " \t");
+		numbers = after(line, "xprt:\trdma ");
+		if (numbers) {
+			rdma = true;
+			add_transport(reading, numbers);
+		} else if (rdma && in_operations) {
+			add_operation(reading, line);
+		}
+		in_operations |= !strcmp(line, "per-op statistics");
+	}
+}
+
+void nfs_write_mount_counters(struct fact_sink *sink)
+{
+	static const char mounted_on[] = " mounted on ";
+	char *mountstats = read_text("/proc/self/mountstats"), *rest = mountstats;
+
+	while (rest) {
+		char *point = strstr(strsep(&rest, "\n"), mounted_on);
+		struct counter_reading reading = {};
+
+		if (!point)
+			continue;
+		read_mount(&rest, &reading);
+		/* The kernel escapes spaces in the path. */
+		point += strlen(mounted_on);
+		counters_write(sink, "mount", strsep(&point, " "), &reading);
+	}
+	free(mountstats);
+}
+
+static u64 sum_after(const char *text, const char *label)
+{
+	u64 sum = 0;
+
+	while (text && (text = strstr(text, label))) {
+		text += strlen(label);
+		sum += strtoull(text, NULL, 10);
+	}
+	return sum;
+}
+
+void nfs_read_backlogs(struct backlogs *backlogs)
+{
+	glob_t found = find_paths("/sys/kernel/sunrpc/xprt-switches/*/xprt-*-rdma");
+
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		char *info = read_text("%s/xprt_info", found.gl_pathv[i]);
+		char *server = read_line("%s/dstaddr", found.gl_pathv[i]);
+
+		/* Each RPC sleeps on one of the binding, sending, pending and backlog queues. */
+		backlog_add(backlogs, PROTOCOL_NFS, server ?: "?", sum_after(info, "_q_len="));
+		free(server);
+		free(info);
+	}
+	globfree(&found);
+}

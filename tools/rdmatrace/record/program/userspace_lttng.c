@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <fcntl.h>
+#include <ftw.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "lib/base.h"
+#include "record/program/userspace_lttng.h"
+
+#define SYSTEM_RUN_FOLDER	"/var/run/lttng"
+#define EXIT_NOT_FOUND		127
+#define POLL_NS			(20 * NSEC_PER_MSEC)
+#define PATIENCE_POLLS		(120 * NSEC_PER_SEC / POLL_NS)
+#define MAX_ARGUMENTS		16
+
+/*
+ * For root, LTTng's tools ignore LTTNG_HOME and use the system's folder. Give
+ * them a view in which that folder is ours. The traced program needs no such
+ * view, since it looks in both places. Where a container forbids this, the
+ * daemon is the system's one for as long as it runs.
+ */
+static void hide_system_daemon(const struct lttng_daemon *daemon)
+{
+	char *ours = xasprintf("%s/.lttng", daemon->home);
+
+	mkdir(ours, 0700);
+	mkdir(SYSTEM_RUN_FOLDER, 0755);
+	if (!unshare(CLONE_NEWNS) && !mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL))
+		mount(ours, SYSTEM_RUN_FOLDER, NULL, MS_BIND, NULL);
+	free(ours);
+}
+
+static __noreturn void run_tool(const struct lttng_daemon *daemon, const char *const *argv,
+				const char *log)
+{
+	int input = open("/dev/null", O_RDONLY | O_CLOEXEC);
+	int output = open(log, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+	sigset_t none;
+
+	/* Out of reach of Ctrl-C, which is for the traced program. */
+	setsid();
+	sigemptyset(&none);
+	sigprocmask(SIG_SETMASK, &none, NULL);
+	if (input < 0 || output < 0 || dup2(input, STDIN_FILENO) < 0 ||
+	    dup2(output, STDOUT_FILENO) < 0 || dup2(output, STDERR_FILENO) < 0)
+		_exit(EXIT_FAILURE);
+	if (!getuid())
+		hide_system_daemon(daemon);
+	setenv("LTTNG_HOME", daemon->home, 1);
+	/* The daemon ends, and saves what it has, even if we are killed. */
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
+	execvp(argv[0], (char *const *)argv);
+	_exit(EXIT_NOT_FOUND);
+}
+
+static pid_t spawn(const struct lttng_daemon *daemon, const char *const *argv, const char *log)
+{
+	pid_t pid = fork();
+
+	if (!pid)
+		run_tool(daemon, argv, log);
+	if (pid < 0)
+		warning("cannot start %s: %s", argv[0], strerror(errno));
+	return pid;
+}
+
+static void repeat_lines(const char *log, const char *word)
+{
+	FILE *file = fopen(log, "re");
+	char line[512];
+
+	if (!file)
+		return;
+	while (fgets(line, sizeof(line), file)) {
+		line[strcspn(line, "\n")] = '\0';
+		if (*line && strstr(line, word))
+			warning("LTTng: %s", line);
+	}
+	fclose(file);
+}
+
+void lttng_repeat_output(const struct lttng_daemon *daemon, const char *word)
+{
+	repeat_lines(daemon->log, word);
+}
+
+static void explain_failure(const char *tool, int status, const char *log)
+{
+	if (WIFEXITED(status) && WEXITSTATUS(status) == EXIT_NOT_FOUND) {
+		warning("cannot run %s: install lttng-tools", tool);
+		return;
+	}
+	warning("%s failed", tool);
+	repeat_lines(log, "");
+}
+
+bool lttng_command(const struct lttng_daemon *daemon, ...)
+{
+	const char *argv[MAX_ARGUMENTS + 1] = { "lttng", "--no-sessiond" };
+	int status = -1;
+	va_list arguments;
+	pid_t pid;
+
+	va_start(arguments, daemon);
+	for (int i = 2; i < MAX_ARGUMENTS && argv[i - 1]; i++)
+		argv[i] = va_arg(arguments, const char *);
+	va_end(arguments);
+
+	pid = spawn(daemon, argv, daemon->log);
+	if (pid < 0)
+		return false;
+	while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
+		;
+	if (status)
+		explain_failure(argv[0], status, daemon->log);
+	return !status;
+}
+
+static bool await_daemon(struct lttng_daemon *daemon, const sigset_t *ready, const char *log)
+{
+	const struct timespec interval = { .tv_nsec = POLL_NS };
+	siginfo_t sender;
+	int status;
+
+	for (int i = 0; i < PATIENCE_POLLS; i++) {
+		if (sigtimedwait(ready, &sender, &interval) > 0 && sender.si_pid == daemon->pid)
+			return true;
+		if (waitpid(daemon->pid, &status, WNOHANG) > 0) {
+			daemon->pid = 0;
+			explain_failure("lttng-sessiond", status, log);
+			return false;
+		}
+	}
+	warning("lttng-sessiond did not become ready");
+	return false;
+}
+
+static bool launch(struct lttng_daemon *daemon)
+{
+	char *log = xasprintf("%s/daemon.log", daemon->home);
+	char *no_sessions = xasprintf("%s/sessions", daemon->home);
+	const char *const argv[] = {
+		"lttng-sessiond", "--no-kernel", "--sig-parent", "--load", no_sessions, NULL
+	};
+	sigset_t ready, before;
+	bool started;
+
+	/* An empty folder, in place of the sessions that the system starts by itself. */
+	mkdir(no_sessions, 0700);
+	sigemptyset(&ready);
+	sigaddset(&ready, SIGUSR1);
+	sigprocmask(SIG_BLOCK, &ready, &before);
+	daemon->pid = spawn(daemon, argv, log);
+	started = daemon->pid > 0 && await_daemon(daemon, &ready, log);
+	sigprocmask(SIG_SETMASK, &before, NULL);
+	free(no_sessions);
+	free(log);
+	return started;
+}
+
+bool lttng_daemon_start(struct lttng_daemon *daemon)
+{
+	const char *temporary = getenv("TMPDIR");
+
+	/* The daemon's sockets go below it, and a socket's path has at most 107 bytes. */
+	if (!temporary || *temporary != '/' || strlen(temporary) > 40)
+		temporary = "/tmp";
+	*daemon = (struct lttng_daemon){ .home = xasprintf("%s/rdmatrace.XXXXXX", temporary) };
+	if (!mkdtemp(daemon->home)) {
+		warning("cannot make a folder in %s: %s", temporary, strerror(errno));
+		free(daemon->home);
+		daemon->home = NULL;
+		return false;
+	}
+	daemon->log = xasprintf("%s/command.log", daemon->home);
+	return launch(daemon);
+}
+
+static void end_process_group(pid_t leader)
+{
+	const struct timespec interval = { .tv_nsec = POLL_NS };
+
+	kill(leader, SIGTERM);
+	for (int i = 0; i < PATIENCE_POLLS; i++) {
+		siginfo_t ended = {};
+
+		if (waitid(P_PID, leader, &ended, WEXITED | WNOHANG | WNOWAIT))
+			return;
+		if (ended.si_pid)
+			break;
+		nanosleep(&interval, NULL);
+	}
+	/* Its helpers too. The leader is not reaped yet, so the group's number is still ours. */
+	kill(-leader, SIGKILL);
+	waitpid(leader, NULL, 0);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+	remove(path);
+	return 0;
+}
+
+void lttng_daemon_stop(struct lttng_daemon *daemon)
+{
+	if (daemon->pid > 0)
+		end_process_group(daemon->pid);
+	if (daemon->home)
+		nftw(daemon->home, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+	free(daemon->home);
+	free(daemon->log);
+	*daemon = (struct lttng_daemon){};
+}

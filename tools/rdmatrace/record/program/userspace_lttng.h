@@ -1,0 +1,25 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* An LTTng session daemon that shares nothing with the user's or the system's. */
+#ifndef RDMATRACE_RECORD_PROGRAM_USERSPACE_LTTNG_H
+#define RDMATRACE_RECORD_PROGRAM_USERSPACE_LTTNG_H
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct lttng_daemon {
+	char *home;	/* its LTTNG_HOME, a temporary folder */
+	char *log;	/* what the last command printed */
+	pid_t pid;
+};
+
+/* These print their own errors. Call lttng_daemon_stop() even if the start failed. */
+bool lttng_daemon_start(struct lttng_daemon *daemon);
+void lttng_daemon_stop(struct lttng_daemon *daemon);
+
+/* Runs lttng(1) with the arguments, which end in NULL. */
+__attribute__((sentinel)) bool lttng_command(const struct lttng_daemon *daemon, ...);
+
+/* Repeats, as warnings, the last command's lines that contain @word. */
+void lttng_repeat_output(const struct lttng_daemon *daemon, const char *word);
+
+#endif

@@ -1,0 +1,283 @@
+// SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "lib/files.h"
+#include "lib/hash.h"
+#include "record/host/facts.h"
+#include "record/tracefs/choice.h"
+#include "record/tracefs/signalling.h"
+#include "record/tracefs/tracer.h"
+
+#define REFRESH_EVERY	NSEC_PER_SEC
+#define REST_SHORTEST	NSEC_PER_MSEC
+#define REST_LONGEST	(100 * NSEC_PER_MSEC)
+#define DEBUGFS		"/sys/kernel/debug"
+
+static struct tracer *active;
+static pid_t active_pid;
+
+static void close_at_exit(void)
+{
+	if (active && active_pid == getpid())
+		tracer_close(active);
+}
+
+static void write_marker(struct fact_sink *sink, const char *line)
+{
+	write_text(line, "%s/trace_marker", container_of(sink, struct tracer, marker)->instance.path);
+}
+
+/* NULL if its id is that of another event in this trace. */
+static struct traced_event *remember_event(struct tracer *tracer, const char *system,
+					   const char *name, const char *format)
+{
+	const char *id_line = format ? strstr(format, "\nID: ") : NULL;
+	struct traced_event *event;
+	int id;
+
+	if (!id_line)
+		return NULL;
+	id = strtol(id_line + strlen("\nID: "), NULL, 10);
+	LL_SEARCH_SCALAR(tracer->events, event, id, id);
+	if (event) {
+		bool same = !strcmp(event->format, format);
+
+		tracer->ids_clash |= !same;
+		return same ? event : NULL;
+	}
+	event = xzalloc(sizeof(*event));
+	event->system = xstrdup(system);
+	event->name = xstrdup(name);
+	event->format = xstrdup(format);
+	event->id = id;
+	LL_APPEND(tracer->events, event);
+	return event;
+}
+
+/* For an event that no driver lists. NULL if the kernel lacks it. */
+static struct traced_event *remember_by_name(struct tracer *tracer, const char *system,
+					     const char *name)
+{
+	char *format = read_text("%s/%s/%s/format", tracer->events_path, system, name);
+	struct traced_event *event = remember_event(tracer, system, name, format);
+
+	free(format);
+	return event;
+}
+
+static void enable_event(struct tracer *tracer, struct traced_event *event, const char *filter)
+{
+	const char *events = tracer->events_path, *system = event->system, *name = event->name;
+
+	if ((filter || event->filtered) &&
+	    !write_text(filter ?: "0", "%s/%s/%s/filter", events, system, name))
+		warning("%s:%s is not filtered: %s", system, name, strerror(errno));
+	event->filtered = filter;
+	if (!write_text("1", "%s/%s/%s/enable", events, system, name))
+		warning("cannot enable %s:%s: %s", system, name, strerror(errno));
+}
+
+static void take_chosen(void *tracer, const struct event_choice *choice, const char *filter)
+{
+	struct traced_event *event = remember_event(tracer, choice->system, choice->name,
+						    choice->format);
+
+	if (event)
+		enable_event(tracer, event, filter);
+}
+
+static void enable_events(struct tracer *tracer)
+{
+	struct event_choice choice = {
+		.events = tracer->events_path,
+		.full = tracer->options.full,
+		.peer = tracer->options.peer,
+	};
+	u64 before;
+
+	lock_setup(tracer->instance.tracefs);
+	/* A module that loads meanwhile must not pass for one that was seen to. */
+	do {
+		before = choice_fingerprint(tracer->events_path);
+		choose_events(choice, take_chosen, tracer);
+		tracer->fingerprint = choice_fingerprint(tracer->events_path);
+	} while (tracer->fingerprint != before);
+	unlock_setup();
+}
+
+static void name_processes_cheaply(struct tracer *tracer)
+{
+	struct traced_event *rename = remember_by_name(tracer, "task", "task_rename");
+
+	lock_setup(tracer->instance.tracefs);
+	if (rename) {
+		instance_forgo_names(&tracer->instance);
+		process_names_follow_renames(tracer->pages->names, rename->format);
+		enable_event(tracer, rename, NULL);
+	}
+	unlock_setup();
+}
+
+char *tracer_drivers(const struct tracer *tracer)
+{
+	char *text = NULL;
+
+	for_each_driver(driver) {
+		enum driver_build build = driver_build(tracer->events_path, driver);
+
+		if (build != BUILD_ABSENT)
+			list_append(&text, ", ", "%s (%s)", driver->name,
+				    build == BUILD_STOCK ? "stock" : "instrumented");
+	}
+	return text ?: xstrdup("no driver yet");
+}
+
+static void require_driver(const struct tracer *tracer)
+{
+	char *commands = NULL;
+
+	for_each_driver(driver)
+		if (driver_build(tracer->events_path, driver) != BUILD_ABSENT)
+			return;
+	for_each_driver(driver)
+		list_append(&commands, ", ", "\"modprobe %s\" (%s)", driver->module, driver->name);
+	die("no driver that can be traced is loaded; run one of %s", commands);
+}
+
+static bool survey_host(const struct tracer *tracer, bool first)
+{
+	bool changed = false;
+
+	for_each_recording(recording)
+		changed |= recording->survey && recording->survey(tracer->options.peer, first);
+	return changed;
+}
+
+static bool claim_signalling(const struct tracer *tracer)
+{
+	bool supported;
+
+	lock_setup(tracer->instance.tracefs);
+	supported = signalling_claim();
+	unlock_setup();
+	return supported;
+}
+
+/* Instrumented drivers name a connection once, so a late start needs their replay. */
+static void check_debugfs(const struct tracer *tracer)
+{
+	for_each_driver(driver) {
+		if (driver_build(tracer->events_path, driver) == BUILD_INSTRUMENTED &&
+		    !path_exists(DEBUGFS "/%s", driver->debugfs)) {
+			warning("open connections will lack detail; for that, run: "
+				"mount -t debugfs none " DEBUGFS);
+			return;
+		}
+	}
+}
+
+struct tracer *tracer_start(const struct tracer_options *options)
+{
+	const char *tracefs = require_tracefs();
+	struct tracer *tracer = xzalloc(sizeof(*tracer));
+
+	lock_setup(tracefs);
+	instances_clear_stale(tracefs);
+	signalling_release();
+	instance_create(&tracer->instance, tracefs);
+	unlock_setup();
+
+	tracer->options = *options;
+	tracer->marker.write = write_marker;
+	tracer->events_path = xasprintf("%s/events", tracer->instance.path);
+	active = tracer;
+	active_pid = getpid();
+	atexit(close_at_exit);
+
+	if (!options->wait_for_drivers)
+		require_driver(tracer);
+	if (options->signal_fastreg && !claim_signalling(tracer))
+		warning("--signal-fastreg has no effect on stock modules; it needs those of "
+			"\"make modules\"");
+	check_debugfs(tracer);
+
+	instance_configure(&tracer->instance, options->buffer_bytes);
+	tracer->pages = live_pages_open(tracer->instance.handle);
+	survey_host(tracer, true);
+	if (!options->full && tracer->pages->names)
+		name_processes_cheaply(tracer);
+	remember_by_name(tracer, "ftrace", "print");
+	enable_events(tracer);
+	tracer->refreshed_ns = live_now();
+	if (tracefs_trace_on(tracer->instance.handle))
+		die("cannot start tracing in %s: %s", tracer->instance.path, strerror(errno));
+	return tracer;
+}
+
+bool tracer_refresh(struct tracer *tracer)
+{
+	s64 now = live_now();
+
+	if (now - tracer->refreshed_ns < REFRESH_EVERY)
+		return true;
+	tracer->refreshed_ns = now;
+	if (!survey_host(tracer, false) &&
+	    choice_fingerprint(tracer->events_path) == tracer->fingerprint)
+		return true;
+
+	enable_events(tracer);
+	if (tracer->ids_clash)
+		return false;
+	if (tracer->options.signal_fastreg)
+		claim_signalling(tracer);
+	facts_write(tracer);
+	return true;
+}
+
+s64 tracer_rest(const struct tracer *tracer, u64 pages, s64 elapsed_ns)
+{
+	double to_fill = (double)elapsed_ns * tracer->pages->pages_per_cpu / max64(pages, 1);
+
+	/* A quarter leaves room for a burst. */
+	return to_fill / 4 < REST_LONGEST ? max64(to_fill / 4, REST_SHORTEST) : REST_LONGEST;
+}
+
+void tracer_replay_connections(struct tracer *tracer)
+{
+	for_each_driver(driver)
+		write_text("1", DEBUGFS "/%s/emit_state", driver->debugfs);
+}
+
+void tracer_stop(struct tracer *tracer)
+{
+	tracefs_trace_off(tracer->instance.handle);
+}
+
+void tracer_close(struct tracer *tracer)
+{
+	active = NULL;
+	if (tracer->ids_clash)
+		warning("this run ended early: a module was replaced, and its events changed their "
+			"numbers");
+	if (tracer->pages)
+		live_pages_close(tracer->pages);
+	lock_setup(tracer->instance.tracefs);
+	signalling_release();
+	instance_remove(&tracer->instance);
+	unlock_setup();
+
+	while (tracer->events) {
+		struct traced_event *event = tracer->events;
+
+		tracer->events = event->next;
+		free(event->system);
+		free(event->name);
+		free(event->format);
+		free(event);
+	}
+	free(tracer->events_path);
+	free(tracer);
+}
