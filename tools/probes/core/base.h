@@ -39,7 +39,17 @@ static inline uint64_t now_ns(void)
 void probes_lock(void);
 void probes_unlock(void);
 
-/* Call when a device or fabric is opened: until then the library does nothing. */
-void probes_start(void);
+/* The libraries that are probed, from the lowest up. */
+enum probed_library {
+	PROBED_VERBS,
+	PROBED_FABRIC,
+	NR_PROBED
+};
+
+/*
+ * Call when a device or fabric is opened: until then this library does nothing. When a
+ * tracer arrives, @dump is called, on any thread, to emit *_live events from our records.
+ */
+void probes_start(enum probed_library library, void (*dump)(void));
 
 #endif

@@ -19,6 +19,7 @@ static const int never;
 static const struct backend *backend;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool started;
+static void (*dumps[NR_PROBED])(void);
 
 #define NEVER(provider, name, class) &never,
 const int *lttng_enabled[NR_EVENTS] = { ALL_EVENTS(NEVER) };
@@ -60,8 +61,12 @@ static void dump_live_objects(void)
 	KEEP_ERRNO();
 
 	trace(probe, process_live, .pid = getpid(), .name = program_invocation_short_name);
-	verbs_dump();
-	fabric_dump();
+	for (int library = 0; library < NR_PROBED; library++) {
+		void (*dump)(void) = __atomic_load_n(&dumps[library], __ATOMIC_ACQUIRE);
+
+		if (dump)
+			dump();
+	}
 }
 
 void dump_for_usdt(unsigned short attached)
@@ -117,13 +122,15 @@ static void start_once(void)
 	__atomic_store_n(&started, true, __ATOMIC_RELEASE);
 }
 
-void probes_start(void)
+void probes_start(enum probed_library library, void (*dump)(void))
 {
 	static pthread_once_t once = PTHREAD_ONCE_INIT;
 	const struct backend *found, *none = NULL;
 
 	KEEP_ERRNO();
 
+	if (!__atomic_load_n(&dumps[library], __ATOMIC_RELAXED))
+		__atomic_store_n(&dumps[library], dump, __ATOMIC_RELEASE);
 	if (__atomic_load_n(&started, __ATOMIC_ACQUIRE))
 		return;
 	/* Outside the once: a thread that waits for it may be a constructor inside dlopen(). */

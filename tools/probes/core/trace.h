@@ -49,8 +49,4 @@ static inline void notice_usdt_tools(void)
 		dump_for_usdt(attached);
 }
 
-/* These emit *_live events from our own records, and may run on any thread. */
-void verbs_dump(void);
-void fabric_dump(void);
-
 #endif

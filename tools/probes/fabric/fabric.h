@@ -71,6 +71,7 @@ void hook_close(struct fid *fid);
 /* endpoint.c */
 void watch_endpoint(struct fid_ep *ep, const struct ep_record *initial);
 void endpoint_closed(struct ep_record *last);
+void fabric_dump(void);
 
 /* queues.c */
 void watch_cq(struct fid_cq *cq, enum fi_cq_format format, uint8_t layer);

@@ -192,7 +192,7 @@ DEFINE_HOOK(int, eq_open, ALWAYS,
 
 static int hook_fabric(struct fi_fabric_attr *attr, struct fid_fabric **fabric, void *context)
 {
-	probes_start();
+	probes_start(PROBED_FABRIC, fabric_dump);
 	*fabric = attr->fabric;
 	hook_op(open_domain, attr->fabric->ops, domain);
 	hook_op(open_domain2, attr->fabric->ops, domain2);

@@ -37,11 +37,18 @@ void *find_real(void **cache, const char *name, const char *version)
 	return function;
 }
 
+static void verbs_dump(void)
+{
+	dump_cqs();
+	dump_srqs();
+	dump_qps();
+}
+
 bool watch_context(struct ibv_context *context, bool through_symbols)
 {
 	struct context_record *known;
 
-	probes_start();
+	probes_start(PROBED_VERBS, verbs_dump);
 	known = registry_find(&contexts, context);
 	if (!known) {
 		known = registry_adopt(&contexts, context, &(struct context_record){}, 0);
@@ -146,11 +153,4 @@ exported int ibv_get_async_event(struct ibv_context *context, struct ibv_async_e
 	if (!result && event_on(verbs, async_event))
 		trace_async_event(context, event);
 	return result;
-}
-
-void verbs_dump(void)
-{
-	dump_cqs();
-	dump_srqs();
-	dump_qps();
 }
