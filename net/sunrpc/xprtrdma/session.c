@@ -181,6 +181,14 @@ static ssize_t emit_state_write(struct file *file, const char __user *buf, size_
 				loff_t *position)
 {
 	struct rpcrdma_session *session;
+	bool emit;
+	int err;
+
+	err = kstrtobool_from_user(buf, count, &emit);
+	if (err)
+		return err;
+	if (!emit)
+		return count;
 
 	spin_lock(&open_sessions_lock);
 	list_for_each_entry(session, &open_sessions, open_sessions)

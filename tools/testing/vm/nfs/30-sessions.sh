@@ -7,6 +7,9 @@ guest() {
 	nfs_round_trip 4K 4K
 	wait_for 60 one_connection
 	nfs_emit_state
+	# Neither of these is a second replay.
+	echo 0 >/sys/kernel/debug/rpcrdma/emit_state
+	refute tee /sys/kernel/debug/rpcrdma/emit_state <<<maybe
 	rdma -j -d resource show cm_id >cm_id.json
 	cat /sys/kernel/sunrpc/xprt-switches/*/xprt-*-rdma/xprt_info >xprt_info
 	echo /sys/kernel/sunrpc/xprt-switches/*/xprt-*-rdma >xprt_path
