@@ -31,6 +31,8 @@ enum finding_kind {
 	FINDING_MR_STARVED,
 	FINDING_POST_FAILED,
 	FINDING_EVENTS_LOST,
+	FINDING_BLIND_SPOT,
+	FINDING_CALLBACK_DOWN,
 	FINDING_KINDS
 };
 
@@ -124,7 +126,7 @@ struct finding_info {
 	const struct origin *follows;	/* the most direct cause first */
 	bool dated_early;		/* by its requests' start, which can precede its cause */
 	bool about_recording;		/* and not about what was recorded */
-	/* For the family that counts signals: "3 posts refused: DETAIL". */
+	/* For the family that counts signals: "3 posts refused: DETAIL", or with no noun DETAIL. */
 	struct {
 		enum signal_kind signal;
 		enum severity severity;

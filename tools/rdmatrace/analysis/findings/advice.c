@@ -15,6 +15,7 @@ static const char *const general_steps[ADVICE_TOPICS] = {
 		"record the peer too: this side alone cannot tell the network from the server",
 	[ADVICE_SERVER_THREADS] = "find what keeps the server's threads busy",
 	[ADVICE_CREDITS] = "raise the connection's queue depth, on both ends",
+	[ADVICE_CALLBACKS] = "read both hosts' logs",
 };
 
 static const struct advice by_cause[CAUSE_COUNT] = {
@@ -44,6 +45,13 @@ static const struct advice by_cause[CAUSE_COUNT] = {
 	[CAUSE_TOO_MANY_SGES] = { "raise the queue pair's SGE limit, or split the request" },
 	[CAUSE_EAGAIN] = {
 		"check that the peer is alive, and bound the retries: a dead peer gives EAGAIN for ever" },
+	[CAUSE_QUEUE_ACCOUNTING] = {
+		"the kernel has miscounted its send queue, and no setting mends that: update it, or report this to its vendor" },
+	[CAUSE_TRANSMIT_LOOP] = {
+		"the client keeps failing to send one request: look in its dmesg, and for a shortage of memory or MRs" },
+	[CAUSE_MISSING_EVENTS] = { "record again with the events that are named here" },
+	[CAUSE_BYPASSED] = { "this traffic goes round the trace points: use the port's counters" },
+	[CAUSE_OVER_LIMIT] = { "read fewer files at a time, or record fewer connections" },
 	[CAUSE_INPUT_DAMAGED] = { "get an undamaged copy of the file" },
 };
 

@@ -40,7 +40,7 @@ static void clear(void *state)
 static bool continues(const struct error_count *errors, const struct error_count *latest)
 {
 	if (finding_info(errors->kind)->counts.once)
-		return true;
+		return errors->kind != FINDING_BLIND_SPOT || errors->cause == latest->cause;
 	return errors->protocol == latest->protocol && errors->cause == latest->cause &&
 	       elapsed(errors->last_ns, latest->first_ns) <= QUIET_NS;
 }
@@ -191,6 +191,8 @@ static void describe(const struct diagnosis *diagnosis, struct finding *finding,
 		finding->summary = describe_gaps(diagnosis, errors);
 		if (is_ring_at_work(diagnosis, errors))
 			finding->severity = SEVERITY_INFO;
+	} else if (!info->counts.noun) {
+		finding->summary = xstrdup(errors->examples[0].text ?: info->headline);
 	} else {
 		finding->summary = xasprintf("%llu %s%s%s: %s", count, info->counts.noun,
 					     plural(count), info->counts.verb,
@@ -205,6 +207,9 @@ static enum recovery recovery_of(struct diagnosis *diagnosis, const struct error
 
 	if (errors->kind == FINDING_PATH_FAILOVER)
 		return RECOVERY_YES;
+	/* Answered requests say nothing of these. */
+	if (errors->kind == FINDING_BLIND_SPOT || errors->kind == FINDING_CALLBACK_DOWN)
+		return RECOVERY_UNKNOWN;
 	if (errors->kind == FINDING_MR_LEAK || errors->scope.count != 1 || !known(errors->last_ns))
 		return RECOVERY_UNKNOWN;
 	return outages_last_answer(diagnosis, connection) > errors->last_ns ?
@@ -212,10 +217,22 @@ static enum recovery recovery_of(struct diagnosis *diagnosis, const struct error
 		       RECOVERY_UNKNOWN;
 }
 
+static void report_limit(struct diagnosis *diagnosis, const char *limit)
+{
+	struct finding *finding = finding_new(diagnosis, FINDING_BLIND_SPOT, SEVERITY_WARNING,
+					      UNKNOWN, UNKNOWN);
+
+	finding->cause = cause_name(CAUSE_OVER_LIMIT);
+	finding->summary = xasprintf("%s, so a fault among the rest may be missed", limit);
+	finding->advice = xstrdup(advice_for(finding->kind, CAUSE_OVER_LIMIT, PROTOCOL_COUNT));
+}
+
 static void report(void *state, struct diagnosis *diagnosis)
 {
 	const struct error_counts *counts = state;
 
+	if (session_limit_passed(diagnosis->session))
+		report_limit(diagnosis, session_limit_passed(diagnosis->session));
 	for (unsigned int i = 0; i < counts->count; i++) {
 		const struct error_count *errors = &counts->all[i];
 		struct finding *finding = finding_new(diagnosis, errors->kind,

@@ -108,6 +108,18 @@ static const struct finding_info kinds[FINDING_KINDS] = {
 		.advice = { "record again with a larger buffer (trace-cmd record -b), or fewer events" },
 		.about_recording = true,
 	},
+	[FINDING_BLIND_SPOT] = {
+		"blind_spot", "UNSURE", "part of the trace could not be judged", &count_family,
+		.counts = { SIGNAL_BLIND_SPOT, SEVERITY_WARNING, .once = true },
+		.advice = { "do not take this trace as proof of health; send its event formats to rdmatrace's maintainers" },
+		.about_recording = true,
+	},
+	[FINDING_CALLBACK_DOWN] = {
+		"callback_down", "ERRORS", "the server cannot call the client back", &count_family,
+		.counts = { SIGNAL_CALLBACK_DOWN, SEVERITY_WARNING },
+		.advice.topic = ADVICE_CALLBACKS,
+		.follows = FOLLOWS({ FINDING_CONNECTION_LOST, MEND_CONNECTION }),
+	},
 };
 
 const struct finding_info *finding_info(enum finding_kind kind)

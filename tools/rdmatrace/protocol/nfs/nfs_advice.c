@@ -10,4 +10,6 @@ const struct protocol_advice nfs_advice = { {
 		"find what keeps the threads busy; if the disks keep up, add threads in /proc/fs/nfsd/threads",
 	[ADVICE_CREDITS] =
 		"raise sunrpc.svc_rdma.max_requests on the server, or mount with nconnect",
+	[ADVICE_CALLBACKS] =
+		"read the callback state in /proc/fs/nfsd/clients/*/info on the server; a remount makes a new session, and fs.leases-enable=0 there stops delegations",
 } };
