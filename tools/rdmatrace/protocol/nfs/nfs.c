@@ -17,6 +17,8 @@ static void *nfs_create(struct session *session)
 
 	nfs->session = session;
 	nfs->hosts = xzalloc(session_host_count(session) * sizeof(*nfs->hosts));
+	nfs->threads = (struct thread_table){ session, &nfs_thread_type };
+	nfs->server.threads = (struct thread_table){ session, &server_thread_type };
 	nfs->last_advance_ns = UNKNOWN;
 	return nfs;
 }
@@ -31,7 +33,7 @@ static void nfs_destroy(void *state)
 	transports_free(nfs);
 	links_free(nfs);
 	attachments_free(nfs);
-	threads_free(nfs);
+	threads_free(&nfs->threads);
 	free(nfs->hosts);
 	free(nfs);
 }
@@ -58,7 +60,8 @@ static void nfs_advance(void *state, s64 now_ns)
 		calls_settle(nfs, settled_ns);
 	}
 	nfs->last_advance_ns = now_ns;
-	threads_sweep(nfs, now_ns);
+	threads_expire(&nfs->threads, now_ns);
+	threads_expire(&nfs->server.threads, now_ns);
 }
 
 static void nfs_finish(void *state)

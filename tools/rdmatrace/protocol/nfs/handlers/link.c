@@ -21,12 +21,9 @@ static void completion_fails(void *state, const struct event *event)
 
 			if (call)
 				snprintf(victim, sizeof(victim), ", for xid 0x%08x", call->xid);
-			link_symptom(state, link, event,
-				     (struct signal){ .kind = SIGNAL_COMPLETION_ERROR,
-						      .cause = completion_cause(status) },
-				     "%s on a server %s%s", wc_status_name(status),
-				     completion_subject(event), victim);
-			link_end(state, link, event->time, true);
+			link_fail(state, link, event->time, SIGNAL_COMPLETION_ERROR,
+				  completion_cause(status), "%s on a server %s%s",
+				  wc_status_name(status), completion_subject(event), victim);
 		}
 	}
 	if (!call)
@@ -47,11 +44,8 @@ static void qp_fails(void *state, const struct event *event)
 	link = link_of_client(state, event->host, &client);
 	if (!link || !is_fatal_qp_event(event_number(event, F_EVENT)))
 		return;
-	link_symptom(state, link, event,
-		     (struct signal){ .kind = SIGNAL_OTHER_CAUSE, .cause = CAUSE_QP_ERROR },
-		     "the server's queue pair reported %s",
-		     qp_event_name(event_number(event, F_EVENT)));
-	link_end(state, link, event->time, true);
+	link_fail(state, link, event->time, SIGNAL_OTHER_CAUSE, CAUSE_QP_ERROR,
+		  "the server's queue pair reported %s", qp_event_name(event_number(event, F_EVENT)));
 }
 
 static void loses_device(void *state, const struct event *event)
@@ -72,13 +66,10 @@ static void loses_device(void *state, const struct event *event)
 static void post_fails(void *state, const struct event *event)
 {
 	struct call *call = call_of_thread(state, event);
-	s32 error = (s32)event_number(event, F_STATUS);
+	struct signal_origin at = link_origin(state, call ? call_link(state, call) : NULL,
+					      event->time);
 
-	nfs_signal(state, event, call ? link_connection(state, call_link(state, call)) : NULL,
-		   SIDE_SERVER,
-		   (struct signal){ .kind = SIGNAL_POST_FAILED,
-				    .cause = error == -ENOMEM ? CAUSE_QUEUE_FULL : CAUSE_REFUSED },
-		   "%s: %s", event->spec->name, errno_name(error));
+	signal_post_failed(&at, event->spec->name, (s32)event_number(event, F_STATUS));
 }
 
 static void accept_fails(void *state, const struct event *event)
@@ -86,7 +77,7 @@ static void accept_fails(void *state, const struct event *event)
 	const char *client = event_string(event, F_PEER);
 	struct nfs *nfs = state;
 
-	if (!nfs->hosts[event->host].has_own_links)
+	if (!nfs->hosts[event->host].server.has_own_links)
 		nfs_signal(nfs, event, NULL, SIDE_SERVER,
 			   (struct signal){ .kind = SIGNAL_CONNECT_FAILED },
 			   "the server could not accept %s (%s: %s)", client ? client : "a client",
@@ -100,7 +91,7 @@ static void accepts(void *state, const struct event *event)
 	struct endpoints endpoints = ENDPOINTS_UNKNOWN;
 	struct nfs *nfs = state;
 
-	if (!protocol || strcmp(protocol, "rdma") != 0 || nfs->hosts[event->host].has_own_links)
+	if (!protocol || strcmp(protocol, "rdma") != 0 || nfs->hosts[event->host].server.has_own_links)
 		return;
 	event_address(event, F_LOCAL, &endpoints.local);
 	event_address(event, F_PEER, &endpoints.remote);

@@ -12,16 +12,16 @@ static void receives(void *state, const struct event *event)
 	receive_note(state, event);
 }
 
-static void forget_header(struct thread *thread)
+static void forget_header(struct server_thread *thread)
 {
 	memset(thread->chunks, 0, sizeof(thread->chunks));
 	thread->handle = 0;
 }
 
 /* Segments from before a gap may be those of another call. */
-static struct thread *decoding_thread(struct nfs *nfs, const struct event *event)
+static struct server_thread *decoding_thread(struct nfs *nfs, const struct event *event)
 {
-	struct thread *thread = nfs_thread(nfs, event);
+	struct server_thread *thread = server_thread(nfs, event);
 
 	if (thread->header_losses != nfs->hosts[event->host].losses)
 		forget_header(thread);
@@ -31,7 +31,7 @@ static struct thread *decoding_thread(struct nfs *nfs, const struct event *event
 
 static void decodes_segment(struct nfs *nfs, const struct event *event, enum chunk_kind kind)
 {
-	struct thread *thread = decoding_thread(nfs, event);
+	struct server_thread *thread = decoding_thread(nfs, event);
 
 	if (!thread->handle)
 		thread->handle = event_number(event, F_HANDLE);
@@ -64,7 +64,7 @@ static void note_callback_link(struct nfs *nfs, struct rpc *rpc, const struct ev
 static void decodes(void *state, const struct event *event)
 {
 	struct nfs *nfs = state;
-	struct thread *thread = decoding_thread(nfs, event);
+	struct server_thread *thread = decoding_thread(nfs, event);
 	struct rpc *callback = rpc_find_callback(nfs, event_number(event, F_XID));
 	s64 arrived_ns = receive_take(nfs, event);
 	struct call *call;
@@ -98,10 +98,10 @@ static void posts_read(void *state, const struct event *event)
 	call->read_posted_ns = event->time;
 	call_await(nfs, call, event);
 	receive = key_pair(call->receive_cq, call->receive_cid);
-	stale = table_find(&nfs->calls_by_receive, call->host, receive);
+	stale = table_find(&nfs->server.calls_by_receive, call->host, receive);
 	if (stale)
-		table_remove(&nfs->calls_by_receive, stale);
-	table_add(&nfs->calls_by_receive, &call->by_receive, call->host, receive);
+		table_remove(&nfs->server.calls_by_receive, stale);
+	table_add(&nfs->server.calls_by_receive, &call->by_receive, call->host, receive);
 }
 
 static void read_completes(void *state, const struct event *event)
@@ -119,12 +119,12 @@ static void resumes(void *state, const struct event *event)
 {
 	struct nfs *nfs = state;
 	u64 receive = key_pair(event_number(event, F_CQ), event_number(event, F_CID));
-	struct call *call = owner_of(table_find(&nfs->calls_by_receive, event->host, receive),
+	struct call *call = owner_of(table_find(&nfs->server.calls_by_receive, event->host, receive),
 				     struct call, by_receive);
 
 	if (call && call_missed_events(nfs, call))
 		call = NULL;
-	call_bind(nfs, nfs_thread(nfs, event), call);
+	call_bind(nfs, server_thread(nfs, event), call);
 	if (!call)
 		return;
 	call->resumed_ns = event->time;
@@ -137,8 +137,8 @@ static struct call *take_up(struct nfs *nfs, const struct event *event)
 	struct call *call = call_find_running(nfs, event->host, event_number(event, F_XID));
 
 	if (!call)
-		return call_new(nfs, nfs_thread(nfs, event), event);
-	call_bind(nfs, nfs_thread(nfs, event), call);
+		return call_new(nfs, server_thread(nfs, event), event);
+	call_bind(nfs, server_thread(nfs, event), call);
 	call_touch(nfs, call, event);
 	return call;
 }
@@ -221,7 +221,7 @@ static void fills_send(void *state, const struct event *event)
 static void posts_send(void *state, const struct event *event)
 {
 	struct call *call = call_of_thread(state, event);
-	struct thread *thread;
+	struct server_thread *thread;
 
 	if (call) {
 		call_await(state, call, event);
@@ -229,7 +229,7 @@ static void posts_send(void *state, const struct event *event)
 		call_end(state, call, event->time);
 		return;
 	}
-	thread = nfs_thread(state, event);
+	thread = server_thread(state, event);
 	thread->posted_ns = event->time;
 	thread->posted_cq = event_number(event, F_CQ);
 }
@@ -239,7 +239,7 @@ static void send_completes(void *state, const struct event *event)
 	struct nfs *nfs = state;
 	struct call *call = call_take_awaited(nfs, event);
 
-	nfs->hosts[event->host].has_acks = true;
+	nfs->hosts[event->host].server.has_acks = true;
 	if (call)
 		call_acknowledged(nfs, call);
 }
@@ -259,7 +259,7 @@ static void cannot_reply(void *state, const struct event *event)
 
 static void has_sent(void *state, const struct event *event)
 {
-	struct thread *thread = nfs_thread(state, event);
+	struct server_thread *thread = server_thread(state, event);
 	struct call *call = call_of_thread(state, event);
 	s64 posted_ns = thread->posted_ns;
 	struct address client;
@@ -287,11 +287,11 @@ static void has_sent(void *state, const struct event *event)
 static void transmits(void *state, const struct event *event)
 {
 	struct rpc *rpc = rpc_find(state, event->host, event_task(event));
-	struct thread *thread;
+	struct server_thread *thread;
 
 	if (!rpc || !rpc->callback)
 		return;
-	thread = nfs_thread(state, event);
+	thread = server_thread(state, event);
 	if (known(thread->posted_ns) && thread->posted_ns >= rpc->begun_ns) {
 		note_callback_link(state, rpc, event, thread->posted_cq);
 		rpc->attempts++;
@@ -302,7 +302,7 @@ static void transmits(void *state, const struct event *event)
 static void rejects_header(void *state, const struct event *event)
 {
 	struct link *link = link_of_cq(state, event->host, event_number(event, F_CQ));
-	struct thread *thread = nfs_thread(state, event);
+	struct server_thread *thread = server_thread(state, event);
 	const char *name = event->spec->name;
 	enum cause cause = strstr(name, "vers") ? CAUSE_BAD_VERSION :
 			   strstr(name, "parse") ? CAUSE_BAD_CHUNK : CAUSE_BAD_HEADER;

@@ -36,7 +36,7 @@ static void server_opens(void *state, const struct event *event)
 	struct transport *transport;
 	struct nfs *nfs = state;
 
-	nfs->hosts[event->host].has_own_links = true;
+	nfs->hosts[event->host].server.has_own_links = true;
 	link->credits = (u32)event_number(event, F_CREDITS);
 	DL_FOREACH(nfs->transports, transport)
 		join_ends(nfs, transport, link);
@@ -46,23 +46,18 @@ static void server_closes(void *state, const struct event *event)
 {
 	struct link *link = session_link(state, event, false);
 	enum close_reason reason = close_reason(event);
+	s64 status = event_number(event, F_STATUS);
 
 	if (reason == CLOSE_PEER_CLOSED) {
 		link_peer_closed(state, link, event);
 	} else if (reason == CLOSE_DEVICE_REMOVED) {
 		link_device_removed(state, link, event);
 	} else if (reason == CLOSE_COMPLETION_ERROR) {
-		link_symptom(state, link, event, (struct signal){
-				.kind = SIGNAL_COMPLETION_ERROR,
-				.cause = completion_cause(event_number(event, F_STATUS)) },
-			     "%s on the server", wc_status_name(event_number(event, F_STATUS)));
-		link_end(state, link, event->time, true);
+		link_fail(state, link, event->time, SIGNAL_COMPLETION_ERROR,
+			  completion_cause(status), "%s on the server", wc_status_name(status));
 	} else if (further_causes[reason].cause) {
-		link_symptom(state, link, event,
-			     (struct signal){ .kind = SIGNAL_OTHER_CAUSE,
-					      .cause = further_causes[reason].cause },
-			     "the server disconnected because %s", further_causes[reason].phrase);
-		link_end(state, link, event->time, true);
+		link_fail(state, link, event->time, SIGNAL_OTHER_CAUSE, further_causes[reason].cause,
+			  "the server disconnected because %s", further_causes[reason].phrase);
 	}
 	link->flushed |= reason == CLOSE_FLUSHED;
 	link_server_closed(state, link, event);
@@ -74,7 +69,7 @@ static void accept_fails(void *state, const struct event *event)
 	const char *step = symbol_name(connect_steps, event_number(event, F_STEP));
 	struct nfs *nfs = state;
 
-	nfs->hosts[event->host].has_own_links = true;
+	nfs->hosts[event->host].server.has_own_links = true;
 	nfs_signal(nfs, event, NULL, SIDE_SERVER, (struct signal){ .kind = SIGNAL_CONNECT_FAILED },
 		   "the server could not accept %s (%s at %s)",
 		   address_format(&endpoints.remote).text,
@@ -84,7 +79,7 @@ static void accept_fails(void *state, const struct event *event)
 /* Its xid ties the stock event that follows to a call, even after a gap. */
 static void server_posts(void *state, const struct event *event)
 {
-	struct thread *thread = nfs_thread(state, event);
+	struct server_thread *thread = server_thread(state, event);
 	struct call *call = call_of_thread(state, event);
 
 	if (call || thread->bad_header)

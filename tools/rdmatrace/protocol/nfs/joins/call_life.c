@@ -14,18 +14,16 @@ void call_prove_rdma(struct nfs *nfs, struct call *call)
 	if (call->rdma)
 		return;
 	call->rdma = true;
-	table_add(&nfs->calls_by_xid, &call->by_xid, 0, call->xid);
+	table_add(&nfs->server.calls_by_xid, &call->by_xid, 0, call->xid);
 	join_call(nfs, call);
 }
 
 /* With no client in the trace, a resent call shows as the same xid after a reconnect. */
 static void absorb_earlier_attempt(struct nfs *nfs, struct call *call)
 {
-	struct entry *entry = table_find(&nfs->calls_by_xid, 0, call->xid);
+	struct call *earlier;
 
-	for (; entry; entry = table_find_next(entry)) {
-		struct call *earlier = container_of(entry, struct call, by_xid);
-
+	table_for_each_equal(earlier, &nfs->server.calls_by_xid, by_xid, 0, call->xid) {
 		if (earlier->link != call->link || earlier->generation >= call->generation ||
 		    earlier->rpc || earlier->counted)
 			continue;
@@ -45,28 +43,26 @@ void call_end(struct nfs *nfs, struct call *call, s64 time_ns)
 
 	call->ended_ns = time_ns;
 	link_set_cqs(nfs, link, call->receive_cq, call->send_cq);
-	table_remove(&nfs->calls_by_receive, &call->by_receive);
+	table_remove(&nfs->server.calls_by_receive, &call->by_receive);
 	if (call->rpc) {
 		link_join_call(call);
-		call_move(call, NULL);
+		pending_remove(&call->pending);
 		return;
 	}
 	if (!call->counted)
 		absorb_earlier_attempt(nfs, call);
-	call_move(call, &nfs->done);
+	pending_move(&call->pending, &nfs->server.done, call->ended_ns);
 }
 
 void calls_finish(struct nfs *nfs)
 {
-	struct call *call, *next;
+	struct call *call;
 
-	for (call = nfs->active.head; call; call = next) {
-		next = call->next;
+	pending_for_each(call, &nfs->server.active, pending) {
 		if (known(call->stranded_ns) && !call->processed && !call->rpc &&
 		    !call_missed_events(nfs, call)) {
 			call->dropped = true;
 			call_end(nfs, call, call->stranded_ns);
-			next = nfs->active.head;
 		}
 	}
 	calls_settle(nfs, INT64_MAX);
@@ -79,31 +75,30 @@ static void retire(struct nfs *nfs, struct call *call)
 	call_free(nfs, call);
 }
 
-static bool is_due(const struct call_list *list, s64 until_ns, unsigned int count_max)
-{
-	return list->head && (list->head->ended_ns <= until_ns || list->count > count_max);
-}
-
 void calls_settle(struct nfs *nfs, s64 settled_ns)
 {
-	while (is_due(&nfs->done, settled_ns - DONE_WAIT_NS, DONE_MAX)) {
-		struct call *call = nfs->done.head;
+	struct call *call;
+
+	while ((call = pending_due(&nfs->server.done, settled_ns - DONE_WAIT_NS, DONE_MAX,
+				   struct call, pending))) {
 		bool may_return = call->dropped ||
-				  (!call->acknowledged && nfs->hosts[call->host].has_acks);
+				  (!call->acknowledged && nfs->hosts[call->host].server.has_acks);
 
 		if (may_return && !call->counted)
-			call_move(call, &nfs->unacknowledged);
+			pending_move(&call->pending, &nfs->server.unacknowledged, call->ended_ns);
 		else
 			retire(nfs, call);
 	}
-	while (is_due(&nfs->unacknowledged, settled_ns - UNACKNOWLEDGED_WAIT_NS,
-		      UNACKNOWLEDGED_MAX))
-		retire(nfs, nfs->unacknowledged.head);
+	while ((call = pending_due(&nfs->server.unacknowledged, settled_ns - UNACKNOWLEDGED_WAIT_NS,
+				   UNACKNOWLEDGED_MAX, struct call, pending)))
+		retire(nfs, call);
 }
 
 void calls_each_pending(struct nfs *nfs)
 {
-	for (struct call *call = nfs->active.head; call; call = call->next)
+	struct call *call;
+
+	pending_for_each(call, &nfs->server.active, pending)
 		if (!call->rpc && !call->counted && call_is_pending(nfs, call))
 			nfs_emit(nfs, NULL, call, false);
 }

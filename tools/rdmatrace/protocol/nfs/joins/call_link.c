@@ -24,7 +24,7 @@ static struct link *find_by_cq(struct nfs *nfs, const struct call *call)
 {
 	bool by_send = call->receive_cq == NO_CQ;
 	u64 key = link_cq_key(by_send ? call->send_cq : call->receive_cq, by_send);
-	struct entry *entry = table_find(&nfs->links_by_cq, call->host, key);
+	struct entry *entry = table_find(&nfs->server.links_by_cq, call->host, key);
 	struct link *best = NULL;
 	int best_fit = 0;
 

@@ -1,12 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Pairs a client's RPC with the server's call. Two clients can use one xid, so
- * a pair is judged by its memory handle and by where that transport's calls
- * have arrived before. A weak pair gives way to a better one.
+ * Pairs a client's RPC with the server's call.
+ *
+ * Both are indexed by xid, and whichever is seen second looks for the other.
+ * Two clients can use one xid, so judge() rules out a pair whose times cannot
+ * fit, and ranks the rest: by equal memory handles, then by whether the call
+ * came on the CQ where that transport's calls usually do. The best pair is
+ * made at once. If a better call turns up later it takes the RPC, and the call
+ * that it displaces looks again.
+ *
+ * Example: clients A and B each send a GETATTR, which has no handle, with xid 7.
+ * A's calls have been arriving on CQ 2. B is not recorded.
+ *
+ *	A sends xid 7
+ *	xid 7 is decoded from CQ 4	paired with A's RPC, as FIT_OTHER_CQ
+ *	xid 7 is decoded from CQ 2	FIT_USUAL_CQ, so it takes A's RPC
+ *
+ * The first call finds no other RPC, and becomes a request that only the server
+ * saw. An RPC that was sent twice has room for two calls, and keeps the later.
  */
 #include "protocol/nfs/joins/server.h"
 
-/* How many odd arrivals it takes to change what a transport is known for. */
+/* This many calls in a row on another CQ make that one a transport's usual CQ. */
 #define SERVER_CQ_VOTES	4
 
 enum fit {
@@ -21,19 +36,19 @@ static enum fit judge(struct nfs *nfs, const struct rpc *rpc, const struct call 
 {
 	s64 slack_ns = session_clock_slack(nfs->session);
 	const struct transport *transport = rpc->transport;
-	bool whole = rpc->losses.first == nfs->hosts[rpc->host].losses;
+	bool no_gap = rpc->losses.first == nfs->hosts[rpc->host].losses;
 
 	if (rpc->callback || call->rpc || call->counted)
 		return FIT_NONE;
 	if (rpc->handle && rpc->handle == call->handle)
 		return FIT_HANDLE;
-	if (rpc->attempts <= 1 && rpc->handle && call->handle && whole)
+	if (rpc->attempts <= 1 && rpc->handle && call->handle && no_gap)
 		return FIT_NONE;
 	/* It has not been sent, or not over RDMA. */
-	if (known(rpc->begun_ns) && !rpc->rdma && !slack_ns && whole)
+	if (known(rpc->begun_ns) && !rpc->rdma && !slack_ns && no_gap)
 		return FIT_NONE;
 	if (known(call->decoded_ns) &&
-	    call->decoded_ns + slack_ns < min_known(rpc->begun_ns, rpc->first_sent_ns) && whole)
+	    call->decoded_ns + slack_ns < min_known(rpc->begun_ns, rpc->first_sent_ns) && no_gap)
 		return FIT_NONE;
 	if (known(rpc->answered_ns) && call->decoded_ns > rpc->answered_ns + slack_ns &&
 	    rpc->attempts <= 1)
@@ -43,7 +58,7 @@ static enum fit judge(struct nfs *nfs, const struct rpc *rpc, const struct call 
 	return transport->server_cq == call->receive_cq ? FIT_USUAL_CQ : FIT_OTHER_CQ;
 }
 
-/* Each attempt has one call, where the trace shows every attempt. */
+/* An RPC has one call for each attempt. After a gap, its attempts may be undercounted. */
 static bool has_room(const struct nfs *nfs, const struct rpc *rpc)
 {
 	return !rpc->call || rpc->calls < rpc->attempts ||
@@ -102,13 +117,11 @@ static struct call *pair(struct nfs *nfs, struct rpc *rpc, struct call *call, bo
 void join_call(struct nfs *nfs, struct call *call)
 {
 	while (call) {
-		struct entry *entry = table_find(&nfs->rpcs_by_xid, 0, call->xid);
 		enum fit best_fit = FIT_NONE;
 		unsigned int rivals = 0;
-		struct rpc *best = NULL;
+		struct rpc *rpc, *best = NULL;
 
-		for (; entry; entry = table_find_next(entry)) {
-			struct rpc *rpc = container_of(entry, struct rpc, by_xid);
+		table_for_each_equal(rpc, &nfs->rpcs_by_xid, by_xid, 0, call->xid) {
 			enum fit how_well = fit(nfs, rpc, call);
 
 			rivals += judge(nfs, rpc, call) != FIT_NONE;
@@ -125,13 +138,13 @@ void join_call(struct nfs *nfs, struct call *call)
 /* For an RPC whose first event came after the server's. */
 void join_rpc(struct nfs *nfs, struct rpc *rpc)
 {
-	struct entry *entry = rpc->call ? NULL : table_find(&nfs->calls_by_xid, 0, rpc->xid);
 	enum fit best_fit = FIT_NONE;
 	unsigned int rivals = 0;
-	struct call *best = NULL;
+	struct call *call, *best = NULL;
 
-	for (; entry; entry = table_find_next(entry)) {
-		struct call *call = container_of(entry, struct call, by_xid);
+	if (rpc->call)
+		return;
+	table_for_each_equal(call, &nfs->server.calls_by_xid, by_xid, 0, rpc->xid) {
 		enum fit how_well = judge(nfs, rpc, call);
 
 		rivals += how_well != FIT_NONE;
@@ -154,17 +167,17 @@ static bool ran_during(struct nfs *nfs, const struct call *call, const struct rp
 }
 
 /*
- * A gap is marked only at its end, so a pair may have been refused for want of
- * events that were lost, and a call may be in two pieces. Neither is a second request.
+ * A gap in the trace is marked only at its end. Until then, judge() may have refused a true
+ * pair, or one call may have been taken for two. This runs before @rpc is handed out, so
+ * that no such call is counted as a second request.
  */
 void join_leftovers(struct nfs *nfs, struct rpc *rpc)
 {
-	struct entry *entry = table_find(&nfs->calls_by_xid, 0, rpc->xid), *next;
+	struct call *call;
 
-	for (; entry && rpc->has_xid && !rpc->callback; entry = next) {
-		struct call *call = container_of(entry, struct call, by_xid);
-
-		next = table_find_next(entry);
+	if (!rpc->has_xid || rpc->callback)
+		return;
+	table_for_each_equal(call, &nfs->server.calls_by_xid, by_xid, 0, rpc->xid) {
 		if (call->rpc || call->counted || !ran_during(nfs, call, rpc))
 			continue;
 		if (!rpc->call)

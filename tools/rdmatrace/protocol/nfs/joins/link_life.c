@@ -18,36 +18,49 @@ static bool is_outdated(const struct link *link)
 			      connection->state == CONNECTION_CLOSED);
 }
 
-void link_symptom(struct nfs *nfs, struct link *link, const struct event *event,
-		  struct signal signal, const char *detail, ...)
+struct signal_origin link_origin(struct nfs *nfs, struct link *link, s64 time_ns)
 {
-	char text[DETAIL_MAX];
-	va_list args;
+	return (struct signal_origin){
+		nfs->session, link ? link_connection(nfs, link) : NULL, SIDE_SERVER, time_ns
+	};
+}
+
+static void report(struct nfs *nfs, struct link *link, s64 time_ns, enum signal_kind kind,
+		   enum cause cause, const char *detail)
+{
+	struct signal_origin at;
 
 	if (is_outdated(link))
 		return;
-	va_start(args, detail);
-	vsnprintf(text, sizeof(text), detail, args);
-	va_end(args);
-	nfs_signal(nfs, event, link_connection(nfs, link), SIDE_SERVER, signal, "%s", text);
+	at = link_origin(nfs, link, time_ns);
+	signal_printf(&at, kind, cause, "%s", detail);
 }
 
 void link_end(struct nfs *nfs, struct link *link, s64 time_ns, bool lost)
 {
-	struct event at = { .time = min_known(link->ended_ns, time_ns) };
-
 	if (link->lost || (known(link->ended_ns) && !lost))
 		return;
-	link->ended_ns = at.time;
+	time_ns = min_known(link->ended_ns, time_ns);
+	link->ended_ns = time_ns;
 	link->lost = lost;
 	calls_strand(nfs, link);
 	if (lost && link->peer_closed && !link->transport)
-		link_symptom(nfs, link, &at, (struct signal){ .kind = SIGNAL_PEER_CLOSED },
-			     "the client disconnected");
-	if (lost)
-		link_symptom(nfs, link, &at, (struct signal){ .kind = SIGNAL_LOST }, "%s", "");
-	else if (link->own_connection)
-		link_symptom(nfs, link, &at, (struct signal){ .kind = SIGNAL_CLOSED }, "%s", "");
+		report(nfs, link, time_ns, SIGNAL_PEER_CLOSED, CAUSE_NONE, "the client disconnected");
+	if (lost || link->own_connection)
+		report(nfs, link, time_ns, lost ? SIGNAL_LOST : SIGNAL_CLOSED, CAUSE_NONE, "");
+}
+
+void link_fail(struct nfs *nfs, struct link *link, s64 time_ns, enum signal_kind kind,
+	       enum cause cause, const char *detail, ...)
+{
+	char text[DETAIL_MAX];
+	va_list args;
+
+	va_start(args, detail);
+	vsnprintf(text, sizeof(text), detail, args);
+	va_end(args);
+	report(nfs, link, time_ns, kind, cause, text);
+	link_end(nfs, link, time_ns, true);
 }
 
 /* Where the client is recorded, it knows better whether it meant to close. */
@@ -101,12 +114,13 @@ void link_server_closed(struct nfs *nfs, struct link *link, const struct event *
 		return;
 
 	/* An nfsd thread closes what others have asked it to; anyone else is the one asking. */
-	if (process && strcmp(process, "nfsd") != 0)
-		link_symptom(nfs, link, event,
-			     (struct signal){ .kind = SIGNAL_OTHER_CAUSE,
-					      .cause = CAUSE_PEER_CLOSED },
-			     "%s (pid %d) on the server closed the connection", process,
-			     event->pid);
+	if (process && strcmp(process, "nfsd") != 0) {
+		char detail[DETAIL_MAX];
+
+		snprintf(detail, sizeof(detail), "%s (pid %d) on the server closed the connection",
+			 process, event->pid);
+		report(nfs, link, event->time, SIGNAL_OTHER_CAUSE, CAUSE_PEER_CLOSED, detail);
+	}
 	end_unless_idle(nfs, link, event);
 }
 
@@ -114,23 +128,20 @@ void link_device_removed(struct nfs *nfs, struct link *link, const struct event 
 {
 	const char *device = link->endpoints.device;
 
-	link_symptom(nfs, link, event, (struct signal){ .kind = SIGNAL_DEVICE_REMOVED },
-		     "the server's device%s%s was removed", device ? " " : "",
-		     device ? device : "");
-	link_end(nfs, link, event->time, true);
+	link_fail(nfs, link, event->time, SIGNAL_DEVICE_REMOVED, CAUSE_NONE,
+		  "the server's device%s%s was removed", device ? " " : "", device ? device : "");
 }
 
 void link_flushed(struct nfs *nfs, struct link *link, const struct call *call,
 		  const struct event *event)
 {
 	bool cut_off = flush_cuts_off_call(nfs, link, call, event->time);
-	struct event first = { .time = min_known(link->ended_ns, event->time) };
-	struct signal flush = { .kind = SIGNAL_FLUSH };
+	s64 first_ns = min_known(link->ended_ns, event->time);
 
 	if (link->transport || link->lost || cut_off || calls_running_on(nfs, link)) {
 		for (; link->idle_flushes; link->idle_flushes--)
-			link_symptom(nfs, link, &first, flush, "%s", "");
-		link_symptom(nfs, link, event, flush, "%s", "");
+			report(nfs, link, first_ns, SIGNAL_FLUSH, CAUSE_NONE, "");
+		report(nfs, link, event->time, SIGNAL_FLUSH, CAUSE_NONE, "");
 	} else {
 		link->idle_flushes++;
 	}

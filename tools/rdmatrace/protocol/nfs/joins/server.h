@@ -3,6 +3,7 @@
 #ifndef RDMATRACE_PROTOCOL_NFS_JOINS_SERVER_H
 #define RDMATRACE_PROTOCOL_NFS_JOINS_SERVER_H
 
+#include "protocol/common/life.h"
 #include "protocol/nfs/stores/client.h"
 #include "protocol/nfs/stores/server.h"
 
@@ -17,8 +18,11 @@ void calls_each_pending(struct nfs *nfs);
 struct link *call_link(struct nfs *nfs, struct call *call);
 
 /* link_life.c: how links end */
-__printf(5, 6) void link_symptom(struct nfs *nfs, struct link *link, const struct event *event,
-				 struct signal signal, const char *detail, ...);
+/* For a signal from the server. @link may be NULL. */
+struct signal_origin link_origin(struct nfs *nfs, struct link *link, s64 time_ns);
+/* Ends @link as lost, after signalling why. */
+__printf(6, 7) void link_fail(struct nfs *nfs, struct link *link, s64 time_ns,
+			      enum signal_kind kind, enum cause cause, const char *detail, ...);
 void link_end(struct nfs *nfs, struct link *link, s64 time_ns, bool lost);
 /* @call is the one whose work request was flushed, or NULL. */
 void link_flushed(struct nfs *nfs, struct link *link, const struct call *call,

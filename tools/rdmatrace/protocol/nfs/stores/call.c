@@ -19,56 +19,56 @@ static u64 event_cid(const struct event *event)
 	return key_pair(event_number(event, F_CQ), event_number(event, F_CID));
 }
 
-static s64 receive_free(struct nfs *nfs, struct entry *entry)
+static void thread_init(void *thread)
 {
-	struct receive *receive = container_of(entry, struct receive, entry);
-	s64 time_ns = receive->time_ns;
-
-	table_remove(&nfs->receives, entry);
-	free(receive);
-	return time_ns;
+	((struct server_thread *)thread)->posted_ns = UNKNOWN;
 }
+
+static bool thread_is_busy(const void *thread)
+{
+	const struct call *call = ((const struct server_thread *)thread)->call;
+
+	return call && !known(call->ended_ns);
+}
+
+static void thread_release(void *state)
+{
+	struct server_thread *thread = state;
+
+	if (thread->call)
+		thread->call->thread = NULL;
+}
+
+const struct thread_type server_thread_type = {
+	sizeof(struct server_thread), thread_init, thread_is_busy, thread_release
+};
 
 s64 receive_take(struct nfs *nfs, const struct event *event)
 {
-	struct entry *entry = table_find(&nfs->receives, event->host, event_cid(event));
+	struct receive *receive = table_get(&nfs->server.receives, event->host, event_cid(event));
+	s64 time_ns = receive ? receive->time_ns : UNKNOWN;
 
-	return entry ? receive_free(nfs, entry) : UNKNOWN;
+	table_delete(&nfs->server.receives, receive);
+	return time_ns;
 }
 
 void receive_note(struct nfs *nfs, const struct event *event)
 {
-	struct receive *receive = xzalloc(sizeof(*receive));
+	struct receive *receive;
 
 	receive_take(nfs, event);
-	if (table_count(&nfs->receives) >= RECEIVES_MAX)
-		receive_free(nfs, nfs->receives.oldest);
+	receive = table_new_evicting(&nfs->server.receives, sizeof(*receive), RECEIVES_MAX,
+				     event->host, event_cid(event));
 	receive->time_ns = event->time;
-	table_add(&nfs->receives, &receive->entry, event->host, event_cid(event));
 }
 
 void receives_forget(struct nfs *nfs, unsigned int host)
 {
-	struct entry *entry, *next;
+	struct receive *receive;
 
-	for (entry = nfs->receives.oldest; entry; entry = next) {
-		next = table_newer(entry);
-		if (entry->key[0] == host)
-			receive_free(nfs, entry);
-	}
-}
-
-void call_move(struct call *call, struct call_list *list)
-{
-	if (call->list) {
-		DL_DELETE(call->list->head, call);
-		call->list->count--;
-	}
-	call->list = list;
-	if (list) {
-		DL_APPEND(list->head, call);
-		list->count++;
-	}
+	table_for_each(receive, &nfs->server.receives, entry)
+		if (receive->entry.key[0] == host)
+			table_delete(&nfs->server.receives, receive);
 }
 
 void call_free(struct nfs *nfs, struct call *call)
@@ -77,15 +77,15 @@ void call_free(struct nfs *nfs, struct call *call)
 		call->thread->call = NULL;
 	if (call->rpc)
 		call->rpc->call = NULL;
-	table_remove(&nfs->calls_by_xid, &call->by_xid);
-	table_remove(&nfs->calls_by_receive, &call->by_receive);
-	table_remove(&nfs->calls_by_post, &call->by_post);
-	call_move(call, NULL);
+	table_remove(&nfs->server.calls_by_xid, &call->by_xid);
+	table_remove(&nfs->server.calls_by_receive, &call->by_receive);
+	table_remove(&nfs->server.calls_by_post, &call->by_post);
+	pending_remove(&call->pending);
 	request_events_free(&call->events);
 	free(call);
 }
 
-void call_bind(struct nfs *nfs, struct thread *thread, struct call *call)
+void call_bind(struct nfs *nfs, struct server_thread *thread, struct call *call)
 {
 	struct call *before = thread->call;
 
@@ -125,14 +125,15 @@ bool call_is_pending(const struct nfs *nfs, const struct call *call)
 		(!known(call->stranded_ns) && (call->rpc || known(call->read_posted_ns))));
 }
 
-struct call *call_new(struct nfs *nfs, struct thread *thread, const struct event *event)
+struct call *call_new(struct nfs *nfs, struct server_thread *thread, const struct event *event)
 {
 	struct call *call = xzalloc(sizeof(*call));
+	struct call *oldest = pending_oldest(&nfs->server.active, struct call, pending);
 
-	if (nfs->active.count >= ACTIVE_MAX) {
-		if (call_is_pending(nfs, nfs->active.head))
+	if (nfs->server.active.count >= ACTIVE_MAX) {
+		if (call_is_pending(nfs, oldest))
 			session_over_limit(nfs->session, "calls running on a server", ACTIVE_MAX);
-		call_free(nfs, nfs->active.head);
+		call_free(nfs, oldest);
 	}
 	*call = (struct call){
 		.host = event->host,
@@ -152,7 +153,7 @@ struct call *call_new(struct nfs *nfs, struct thread *thread, const struct event
 		.ended_ns = UNKNOWN,
 		.execute_ns = UNKNOWN,
 	};
-	call_move(call, &nfs->active);
+	pending_move(&call->pending, &nfs->server.active, event->time);
 	call_bind(nfs, thread, call);
 	call_touch(nfs, call, event);
 	return call;
@@ -160,7 +161,7 @@ struct call *call_new(struct nfs *nfs, struct thread *thread, const struct event
 
 struct call *call_of_thread(struct nfs *nfs, const struct event *event)
 {
-	struct call *call = nfs_thread(nfs, event)->call;
+	struct call *call = server_thread(nfs, event)->call;
 
 	if (!call)
 		return NULL;
@@ -174,14 +175,11 @@ struct call *call_of_thread(struct nfs *nfs, const struct event *event)
 
 struct call *call_find_running(struct nfs *nfs, unsigned int host, u32 xid)
 {
-	struct entry *entry = table_find(&nfs->calls_by_xid, 0, xid);
+	struct call *call;
 
-	for (; entry; entry = table_find_next(entry)) {
-		struct call *call = container_of(entry, struct call, by_xid);
-
+	table_for_each_equal(call, &nfs->server.calls_by_xid, by_xid, 0, xid)
 		if (call->host == host && !known(call->ended_ns))
 			return call;
-	}
 	return NULL;
 }
 
@@ -189,15 +187,15 @@ void call_await(struct nfs *nfs, struct call *call, const struct event *event)
 {
 	call_take_awaited(nfs, event);
 	call->send_cq = event_number(event, F_CQ);
-	table_add(&nfs->calls_by_post, &call->by_post, event->host, event_cid(event));
+	table_add(&nfs->server.calls_by_post, &call->by_post, event->host, event_cid(event));
 }
 
 struct call *call_take_awaited(struct nfs *nfs, const struct event *event)
 {
-	struct entry *entry = table_find(&nfs->calls_by_post, event->host, event_cid(event));
+	struct entry *entry = table_find(&nfs->server.calls_by_post, event->host, event_cid(event));
 
 	if (entry)
-		table_remove(&nfs->calls_by_post, entry);
+		table_remove(&nfs->server.calls_by_post, entry);
 	return owner_of(entry, struct call, by_post);
 }
 
@@ -211,8 +209,8 @@ unsigned int call_executions(const struct call *call)
 void call_acknowledged(struct nfs *nfs, struct call *call)
 {
 	call->acknowledged = true;
-	if (call->list == &nfs->unacknowledged)
-		call_move(call, &nfs->done);
+	if (call->pending.list == &nfs->server.unacknowledged)
+		pending_move(&call->pending, &nfs->server.done, call->ended_ns);
 }
 
 void call_discount(struct nfs *nfs, struct call *call)
@@ -229,14 +227,14 @@ void call_claim(struct call *call, struct rpc *rpc)
 {
 	call->rpc = rpc;
 	if (known(call->ended_ns))
-		call_move(call, NULL);
+		pending_remove(&call->pending);
 }
 
 void call_disown(struct nfs *nfs, struct call *call)
 {
 	call->rpc = NULL;
 	if (known(call->ended_ns))
-		call_move(call, &nfs->done);
+		pending_move(&call->pending, &nfs->server.done, call->ended_ns);
 }
 
 static bool runs_on(const struct call *call, const struct link *link)
@@ -249,15 +247,18 @@ static bool runs_on(const struct call *call, const struct link *link)
 unsigned int calls_running_on(const struct nfs *nfs, const struct link *link)
 {
 	unsigned int count = 0;
+	const struct call *call;
 
-	for (const struct call *call = nfs->active.head; call; call = call->next)
+	pending_for_each(call, &nfs->server.active, pending)
 		count += call_is_pending(nfs, call) && runs_on(call, link);
 	return count;
 }
 
 void calls_strand(struct nfs *nfs, struct link *link)
 {
-	for (struct call *call = nfs->active.head; call; call = call->next) {
+	struct call *call;
+
+	pending_for_each(call, &nfs->server.active, pending) {
 		if (call->processed || !known(call->read_posted_ns) || !runs_on(call, link))
 			continue;
 		call->link = link;
@@ -268,11 +269,13 @@ void calls_strand(struct nfs *nfs, struct link *link)
 
 void calls_free(struct nfs *nfs)
 {
-	struct call_list *lists[] = { &nfs->active, &nfs->done, &nfs->unacknowledged };
+	struct server_store *store = &nfs->server;
+	struct pending_list *lists[] = { &store->active, &store->done, &store->unacknowledged };
+	struct call *call;
 
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
-		while (lists[i]->head)
-			call_free(nfs, lists[i]->head);
-	while (nfs->receives.oldest)
-		receive_free(nfs, nfs->receives.oldest);
+		pending_for_each(call, lists[i], pending)
+			call_free(nfs, call);
+	table_delete_all(&store->receives);
+	threads_free(&store->threads);
 }

@@ -15,20 +15,20 @@ void link_set_cqs(struct nfs *nfs, struct link *link, u32 receive_cq, u32 send_c
 {
 	if (receive_cq != NO_CQ && link->receive_cq == NO_CQ) {
 		link->receive_cq = receive_cq;
-		table_add(&nfs->links_by_cq, &link->by_receive_cq, link->host,
+		table_add(&nfs->server.links_by_cq, &link->by_receive_cq, link->host,
 			  link_cq_key(receive_cq, false));
 	}
 	if (send_cq != NO_CQ && link->send_cq == NO_CQ) {
 		link->send_cq = send_cq;
-		table_add(&nfs->links_by_cq, &link->by_send_cq, link->host,
+		table_add(&nfs->server.links_by_cq, &link->by_send_cq, link->host,
 			  link_cq_key(send_cq, true));
 	}
 }
 
 void link_forget_cqs(struct nfs *nfs, struct link *link)
 {
-	table_remove(&nfs->links_by_cq, &link->by_receive_cq);
-	table_remove(&nfs->links_by_cq, &link->by_send_cq);
+	table_remove(&nfs->server.links_by_cq, &link->by_receive_cq);
+	table_remove(&nfs->server.links_by_cq, &link->by_send_cq);
 	link->receive_cq = NO_CQ;
 	link->send_cq = NO_CQ;
 }
@@ -91,7 +91,7 @@ struct link *link_of_cq(struct nfs *nfs, unsigned int host, u32 cq)
 	int best_fit = 0;
 
 	for (int send = 0; send <= 1; send++) {
-		struct entry *entry = table_find(&nfs->links_by_cq, host, link_cq_key(cq, send));
+		struct entry *entry = table_find(&nfs->server.links_by_cq, host, link_cq_key(cq, send));
 
 		for (; entry; entry = table_find_next(entry)) {
 			struct link *link = as_link(entry);

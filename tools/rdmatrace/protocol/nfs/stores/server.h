@@ -34,10 +34,9 @@ struct link {
 /* The server's half of one attempt at a request. */
 struct call {
 	struct entry by_xid, by_receive, by_post;
-	struct call *prev, *next;
-	struct call_list *list;
+	struct pending pending;
 	struct link *link;
-	struct thread *thread;
+	struct server_thread *thread;
 	struct rpc *rpc;
 	struct request_event *events;
 
@@ -67,13 +66,32 @@ struct call {
 	s64 execute_ns;			/* as the kernel reports it */
 };
 
+/* Few of a call's events carry its xid. The rest belong to the call that their thread took up. */
+struct server_thread {
+	struct thread_entry entry;
+	struct call *call;
+	struct chunk chunks[CHUNK_KINDS];	/* of the header being decoded */
+	u32 handle;
+	u32 header_losses;
+	bool bad_header;		/* its next Send is an error reply, to no call */
+	s64 posted_ns;			/* a Send that no known call explains */
+	u32 posted_cq;
+};
+
+extern const struct thread_type server_thread_type;
+
+static inline struct server_thread *server_thread(struct nfs *nfs, const struct event *event)
+{
+	return thread_get(&nfs->server.threads, event);
+}
+
 /* call.c: which call an event means */
 void receive_note(struct nfs *nfs, const struct event *event);
 /* When the Receive that @event names completed, or UNKNOWN. */
 s64 receive_take(struct nfs *nfs, const struct event *event);
 void receives_forget(struct nfs *nfs, unsigned int host);
-struct call *call_new(struct nfs *nfs, struct thread *thread, const struct event *event);
-void call_bind(struct nfs *nfs, struct thread *thread, struct call *call);
+struct call *call_new(struct nfs *nfs, struct server_thread *thread, const struct event *event);
+void call_bind(struct nfs *nfs, struct server_thread *thread, struct call *call);
 /* Completion ids are reused, so after a gap only its xid tells the call. */
 bool call_missed_events(const struct nfs *nfs, const struct call *call);
 void call_touch(struct nfs *nfs, struct call *call, const struct event *event);
@@ -93,8 +111,6 @@ unsigned int calls_running_on(const struct nfs *nfs, const struct link *link);
 /* Notes which calls had not got past their RDMA Read when @link ended. */
 void calls_strand(struct nfs *nfs, struct link *link);
 bool call_is_pending(const struct nfs *nfs, const struct call *call);
-/* A NULL @list takes it off the one that it is on. */
-void call_move(struct call *call, struct call_list *list);
 void call_free(struct nfs *nfs, struct call *call);
 void calls_free(struct nfs *nfs);
 

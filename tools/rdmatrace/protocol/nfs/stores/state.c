@@ -5,69 +5,27 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "protocol/nfs/stores/server.h"
+#include "protocol/nfs/stores/state.h"
 
-#define THREADS_MAX	8192
-#define THREAD_IDLE_NS	(30 * NSEC_PER_SEC)
 /* More than a transport ever has queued, and a 1 in 16,000 chance for a stranger. */
 #define XID_WINDOW	65536
 
-static void thread_free(struct nfs *nfs, struct entry *entry)
+static void thread_init(void *state)
 {
-	struct thread *thread = container_of(entry, struct thread, entry);
+	struct thread *thread = state;
 
-	if (thread->call)
-		thread->call->thread = NULL;
-	table_remove(&nfs->threads, entry);
-	free(thread);
-}
-
-struct thread *nfs_thread(struct nfs *nfs, const struct event *event)
-{
-	/* Every CPU's idle task has pid 0. */
-	u64 key = key_pair(event->pid ? 0 : event->cpu + 1, event->pid);
-	struct entry *entry = table_find(&nfs->threads, event->host, key);
-	struct thread *thread = owner_of(entry, struct thread, entry);
-
-	if (thread) {
-		thread->seen_ns = event->time;
-		return thread;
-	}
-	if (table_count(&nfs->threads) >= THREADS_MAX)
-		thread_free(nfs, nfs->threads.oldest);
-
-	thread = xzalloc(sizeof(*thread));
-	thread->seen_ns = event->time;
 	thread->client = CLIENT_THREAD_INIT;
-	thread->posted_ns = UNKNOWN;
 	thread->endpoints = ENDPOINTS_UNKNOWN;
-	table_add(&nfs->threads, &thread->entry, event->host, key);
-	return thread;
 }
 
-/* No event says that a process has gone, and a live session sees ever new ones. */
-void threads_sweep(struct nfs *nfs, s64 now_ns)
+static bool thread_is_busy(const void *state)
 {
-	struct entry *entry, *next;
+	const struct thread *thread = state;
 
-	if (now_ns - nfs->threads_swept_ns < THREAD_IDLE_NS)
-		return;
-	for (entry = nfs->threads.oldest; entry; entry = next) {
-		const struct thread *thread = container_of(entry, struct thread, entry);
-
-		next = table_newer(entry);
-		if (thread->seen_ns < nfs->threads_swept_ns && !thread->call &&
-		    !thread->worker_of && !thread->disconnecting)
-			thread_free(nfs, entry);
-	}
-	nfs->threads_swept_ns = now_ns;
+	return thread->worker_of || thread->disconnecting;
 }
 
-void threads_free(struct nfs *nfs)
-{
-	while (nfs->threads.oldest)
-		thread_free(nfs, nfs->threads.oldest);
-}
+const struct thread_type nfs_thread_type = { sizeof(struct thread), thread_init, thread_is_busy };
 
 void nfs_signal(struct nfs *nfs, const struct event *event, struct connection *connection,
 		enum side side, struct signal signal, const char *detail, ...)

@@ -6,9 +6,8 @@
 #ifndef RDMATRACE_PROTOCOL_NFS_STORES_STATE_H
 #define RDMATRACE_PROTOCOL_NFS_STORES_STATE_H
 
-#include "lib/table.h"
 #include "protocol/nfs/stores/client_state.h"
-#include "protocol/protocol.h"
+#include "protocol/nfs/stores/server_state.h"
 #include "protocol/rdma.h"
 
 enum nfs_slot {
@@ -37,23 +36,13 @@ struct endpoints {
 
 /* Many events are related only by coming next in the same thread. */
 struct thread {
-	struct entry entry;
-	s64 seen_ns;
+	struct thread_entry entry;
 
 	/* On the client. */
 	struct client_thread client;
 	struct transport *worker_of;	/* it is carrying out a connect */
 	bool saw_failure;		/* the completion being handled failed */
 	bool disconnecting;		/* from @endpoints */
-
-	/* On the server. */
-	struct call *call;
-	struct chunk chunks[CHUNK_KINDS];	/* of the header being decoded */
-	u32 handle;
-	u32 header_losses;
-	bool bad_header;		/* its next Send is an error reply, to no call */
-	s64 posted_ns;			/* a Send that no known call explains */
-	u32 posted_cq;
 
 	struct endpoints endpoints;	/* of the connection it last worked on */
 };
@@ -66,38 +55,32 @@ struct loss_marks {
 struct nfs_host {
 	u32 losses;
 	struct client_host client;
-	bool has_acks, has_own_transports, has_own_links;
-};
-
-struct call_list {
-	struct call *head;
-	unsigned int count;
+	struct server_host server;
+	bool has_own_transports;
 };
 
 struct nfs {
 	struct session *session;
 	struct nfs_host *hosts;
-	struct table threads;
-	s64 threads_swept_ns;
+	struct thread_table threads;
 	s64 last_advance_ns;
 
 	struct client_store client;
 	struct table rpcs_by_xid;
 	struct transport *transports;
 
-	struct table receives, calls_by_xid, calls_by_receive, calls_by_post;
-	struct call_list active;
-	struct call_list done;		/* waiting for a client's half */
-	struct call_list unacknowledged;	/* the client may send them again */
+	struct server_store server;
 	struct link *links;
-	struct table links_by_cq;
 
 	struct table attachments;	/* the devices of new connections */
 };
 
-struct thread *nfs_thread(struct nfs *nfs, const struct event *event);
-void threads_sweep(struct nfs *nfs, s64 now_ns);
-void threads_free(struct nfs *nfs);
+extern const struct thread_type nfs_thread_type;
+
+static inline struct thread *nfs_thread(struct nfs *nfs, const struct event *event)
+{
+	return thread_get(&nfs->threads, event);
+}
 
 /* Sends a signal that happened at @event. */
 __printf(6, 7) void nfs_signal(struct nfs *nfs, const struct event *event,
