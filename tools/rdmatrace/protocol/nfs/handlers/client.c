@@ -42,27 +42,41 @@ static void note_procedure(struct rpc *rpc, const struct event *event)
 		rpc->label = labels[version];
 }
 
+static void stop_slot_wait(struct rpc *rpc, s64 time_ns)
+{
+	if (known(rpc->no_slot_ns))
+		rpc->slot_wait_ns += time_ns - rpc->no_slot_ns;
+	rpc->no_slot_ns = UNKNOWN;
+}
+
+/* A task that has ended may call again, as after NFS4ERR_DELAY. That is a new RPC. */
+static struct rpc *restart(struct nfs *nfs, struct rpc *earlier, const struct event *event)
+{
+	struct rpc *rpc = rpc_begin(nfs, event);
+
+	rpc->begun_ns = event->time;
+	rpc->process = earlier->process;
+	rpc->pid = earlier->pid;
+	rpc->io = earlier->io;
+	if (rpc_is_held(nfs, earlier))
+		backoff_continue(nfs, rpc, earlier);
+	return rpc;
+}
+
 static void task_calls(void *state, const struct event *event)
 {
 	struct nfs *nfs = state;
 	struct rpc *rpc = rpc_find(nfs, event->host, event_task(event));
 
-	/* A task that ends may call again, as after NFS4ERR_DELAY. */
-	if (rpc && known(rpc->ended_ns)) {
-		struct rpc before = *rpc;
-
-		rpc = rpc_begin(nfs, event);
-		rpc->process = before.process;
-		rpc->pid = before.pid;
-		rpc->io = before.io;
-	} else {
-		rpc = rpc_of(nfs, event);
-	}
+	rpc = rpc && known(rpc->ended_ns) ? restart(nfs, rpc, event) : rpc_of(nfs, event);
 	if (!rpc)
 		return;
 	if (!known(rpc->begun_ns) && !rpc->attempts)
 		rpc->begun_ns = event->time;
+	stop_slot_wait(rpc, event->time);
 	note_procedure(rpc, event);
+	if (nfs->client.held.count && !rpc->backoff.tries)
+		backoff_continue_thread(nfs, rpc);
 }
 
 static void task_reserves(void *state, const struct event *event)
@@ -70,21 +84,59 @@ static void task_reserves(void *state, const struct event *event)
 	rpc_of(state, event);
 }
 
+static void timer_fires(void *state, const struct event *event)
+{
+	struct rpc *rpc = rpc_find_xid(state, event->host, event_number(event, F_XID));
+
+	if (!rpc || known(rpc->answered_ns))
+		return;
+	rpc_touch(state, rpc, event);
+	nfs_thread(state, event)->saw_failure = rpc->transport;
+	transport_rpc_timed_out(state, rpc, event->time);
+}
+
+static bool queue_ends_with(const struct event *event, const char *name)
+{
+	const struct value *queue = &event->values[F_NAME];
+	size_t length = strlen(name);
+
+	return event_has(event, F_NAME) && queue->length >= length &&
+	       memcmp(queue->bytes + queue->length - length, name, length) == 0;
+}
+
 static void task_sleeps(void *state, const struct event *event)
 {
 	struct nfs *nfs = state;
 	struct rpc *rpc = rpc_find(nfs, event->host, event_task(event));
-	struct thread *thread = nfs_thread(nfs, event);
+	struct client_thread *thread = &nfs_thread(nfs, event)->client;
+	struct transport *connecting = thread->connecting;
 
-	if (rpc)
-		rpc_touch(nfs, rpc, event);
-	/* The task that starts a connect sleeps next, and is told how it went. */
-	if (rpc && thread->client.connecting) {
-		thread->client.connecting->starter = event_task(event);
-		if (!rpc->transport)
-			transport_adopt(thread->client.connecting, rpc);
+	thread->connecting = NULL;
+	if (!rpc)
+		return;
+	rpc_touch(nfs, rpc, event);
+	if (queue_ends_with(event, "xprt_pending")) {
+		/* The task that starts a connect sleeps next, and is told how it went. */
+		if (connecting)
+			connecting->starter = event_task(event);
+		if (connecting && !rpc->transport)
+			transport_adopt(connecting, rpc);
+	} else if (known(rpc->ended_ns)) {
+		rpc->backoff.task_sleeps |= queue_ends_with(event, "delayq");
+	} else if (queue_ends_with(event, "Slot table")) {
+		rpc->no_slot_ns = min_known(rpc->no_slot_ns, event->time);
 	}
-	thread->client.connecting = NULL;
+	forced_close_explain(nfs, rpc, event);
+}
+
+static void task_gives_up(void *state, const struct event *event)
+{
+	struct rpc *rpc = rpc_find(state, event->host, event_task(event));
+
+	if (!rpc)
+		return;
+	rpc_touch(state, rpc, event);
+	rpc->timed_out |= (s32)event_number(event, F_STATUS) == -ETIMEDOUT;
 }
 
 static void task_resends(void *state, const struct event *event)
@@ -107,6 +159,9 @@ static void task_ends(void *state, const struct event *event)
 	rpc->status = (s32)event_number(event, F_STATUS);
 	rpc->has_status = true;
 	rpc->ended_ns = event->time;
+	stop_slot_wait(rpc, event->time);
+	forced_close_explain(nfs, rpc, event);
+	backoff_note_end(nfs, rpc);
 	nfs_thread(nfs, event)->client.ended_task = event_task(event);
 	/* rpc_stats_latency follows for a task that has an xid. */
 	if (!client_host(nfs, event->host)->has_stats || (!rpc->has_xid && known(rpc->begun_ns)))
@@ -253,6 +308,7 @@ static void posts_send(void *state, const struct event *event)
 
 	if (!rpc)
 		return;
+	stop_slot_wait(rpc, event->time);
 	transport_send(state, rpc, event);
 	if (known(rpc->no_mr_ns))
 		rpc->mr_wait_ns += event->time - rpc->no_mr_ns;
@@ -389,8 +445,9 @@ static const struct event_spec rpc_specs[] = {
 	  { TASK_FIELDS, PROCEDURE_FIELDS }, { TASK_TEXT " " PROCEDURE_TEXT " (" } },
 	{ "sunrpc", "xprt_reserve", task_reserves, PROFILE_DEFAULT,
 	  { TASK_FIELDS, XID_FIELD }, { XID_TEXT } },
-	{ "sunrpc", "rpc_task_sleep", task_sleeps, PROFILE_DEFAULT_STOCK,
-	  { TASK_FIELDS }, { TASK_TEXT } },
+	{ "sunrpc", "rpc_task_sleep", task_sleeps, PROFILE_DEFAULT,
+	  { TASK_FIELDS, STRING("q_name", F_NAME) }, { TASK_TEXT " *queue={q_name:*}" } },
+	{ "sunrpc", "xprt_timer", timer_fires, PROFILE_DEFAULT, { XID_FIELD }, { "*xid={xid}" } },
 	{ "sunrpc", "rpc_connect_status", task_connect_result, PROFILE_DEFAULT,
 	  { TASK_FIELDS, NUMBER("status", F_STATUS) }, { TASK_TEXT " status={status}" } },
 	{ "sunrpc", "xprt_retransmit", task_resends, PROFILE_DEFAULT,
@@ -404,8 +461,9 @@ static const struct event_spec rpc_specs[] = {
 	  { XID_TEXT " " PROCEDURE_TEXT " backlog={backlog} rtt={rtt} execute={execute}" } },
 	{ "sunrpc", "rpc_call_status", rpc_mention, PROFILE_FULL, { TASK_FIELDS }, { TASK_TEXT } },
 	{ "sunrpc", "rpc_task_timeout", rpc_mention, PROFILE_FULL, { TASK_FIELDS }, { TASK_TEXT } },
-	{ "sunrpc", "rpc_call_rpcerror", rpc_mention, PROFILE_FULL,
-	  { TASK_FIELDS }, { TASK_TEXT } },
+	{ "sunrpc", "rpc_call_rpcerror", task_gives_up, PROFILE_DEFAULT,
+	  { TASK_FIELDS, NUMBER("rpc_status", F_STATUS) },
+	  { TASK_TEXT " *rpc_status={rpc_status}" } },
 	{}
 };
 

@@ -51,6 +51,7 @@ static void client_opens(void *state, const struct event *event)
 		/* The stock event comes just before this one, if it is on. */
 		transport = thread->client.has_connected;
 		if (!transport) {
+			forced_close_report(nfs, event->host);
 			transport = transport_to_connect(nfs, event->host, &endpoints.remote, true);
 			transport_connected(nfs, transport, event);
 		}
@@ -85,7 +86,7 @@ static void client_closes(void *state, const struct event *event)
 				.kind = SIGNAL_COMPLETION_ERROR,
 				.cause = completion_cause(event_number(event, F_STATUS)) },
 			   "%s on the client", wc_status_name(event_number(event, F_STATUS)));
-	else if (reason == CLOSE_REQUESTED && !transport_name_who_asked(state, transport, event))
+	else if (reason == CLOSE_REQUESTED && !transport_was_forced(state, transport))
 		nfs_signal(state, event, transport->connection, SIDE_CLIENT,
 			   (struct signal){ .kind = SIGNAL_OTHER_CAUSE,
 					    .cause = CAUSE_LOCAL_REQUEST },
@@ -157,11 +158,9 @@ static void mr_destroyed(void *state, const struct event *event)
 static void registration_done(void *state, const struct event *event)
 {
 	struct nfs *nfs = state;
-	struct rpc *rpc = owner_of(table_find(&nfs->rpcs_by_xid, 0,
-					      (u32)event_number(event, F_XID)),
-				   struct rpc, by_xid);
+	struct rpc *rpc = rpc_find_xid(nfs, event->host, event_number(event, F_XID));
 
-	if (rpc && rpc->host == event->host)
+	if (rpc)
 		session_keep_event_in(nfs->session, &rpc->events, event);
 }
 

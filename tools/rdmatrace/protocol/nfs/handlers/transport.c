@@ -24,7 +24,7 @@ static void disconnect(struct nfs *nfs, struct transport *transport, const struc
 	} else if (status == -ENODEV && !lost) {
 		transport_device_removed(nfs, transport, event);
 	} else if (intent == INTENT_FORCED || lost || transport->in_flight) {
-		transport_name_who_asked(nfs, transport, event);
+		transport_was_forced(nfs, transport);
 		transport_lost(nfs, transport, event);
 	} else {
 		/* Without the sunrpc events, idleness is the only sign of good order. */
@@ -34,7 +34,7 @@ static void disconnect(struct nfs *nfs, struct transport *transport, const struc
 
 static bool shows_trouble(const struct transport *transport)
 {
-	return transport->flushed || transport->closing ||
+	return transport->flushed || transport->closing || transport->reply_overdue ||
 	       transport->connection->state == CONNECTION_LOST;
 }
 
@@ -172,6 +172,7 @@ static void ends_connect(void *state, const struct event *event)
 	}
 	if (same_address(&thread->endpoints.remote, &peer))
 		transport_set_endpoints(transport, &thread->endpoints);
+	forced_close_report(nfs, event->host);
 	transport_connected(state, transport, event);
 	thread->client.has_connected = transport;
 }
@@ -270,10 +271,13 @@ static void forces(void *state, const struct event *event)
 	/* A request on a transport that is closing or connecting starts nothing. */
 	if (!thread->saw_failure && host->has_receives &&
 	    (event_number(event, F_STATE) & (XPRT_CONNECTED | XPRT_CLOSE_WAIT)) == XPRT_CONNECTED) {
-		host->forced.peer = event_peer(event);
-		host->forced.process = event_process(event);
-		host->forced.pid = event->pid;
-		host->forced.time_ns = event->time;
+		forced_close_report(nfs, event->host);
+		host->forced = (struct forced_close){
+			.peer = event_peer(event),
+			.process = event_process(event),
+			.pid = event->pid,
+			.time_ns = event->time,
+		};
 	}
 	thread->saw_failure = false;
 }

@@ -9,11 +9,16 @@
 #define REPLIED_MAX	512
 #define REPLIED_WAIT_NS	NSEC_PER_SEC
 
+static void emit_completed(struct nfs *nfs, struct rpc *rpc)
+{
+	join_leftovers(nfs, rpc);
+	nfs_emit(nfs, rpc, rpc->call, true);
+}
+
 static void retire(struct nfs *nfs, struct rpc *rpc)
 {
 	if (rpc_is_rdma(nfs, rpc)) {
-		join_leftovers(nfs, rpc);
-		nfs_emit(nfs, rpc, rpc->call, true);
+		emit_completed(nfs, rpc);
 	} else if (rpc->pending.list != &nfs->client.doubtful && rpc->has_xid &&
 		   !known(rpc->begun_ns)) {
 		/* The trace began at its very end; its transport may yet show up. */
@@ -28,7 +33,7 @@ static void settle_replied(struct nfs *nfs, s64 until_ns)
 {
 	struct rpc *rpc;
 
-	while ((rpc = pending_oldest(&nfs->client.replied, struct rpc, pending))) {
+	pending_for_each(rpc, &nfs->client.replied, pending) {
 		const struct client_host *host = client_host(nfs, rpc->host);
 
 		if (host->has_ends || (host->has_tasks && until_ns == INT64_MAX))
@@ -54,19 +59,55 @@ static void retire_ended(struct nfs *nfs, s64 until_ns, unsigned int doubtful_ma
 
 void rpcs_settle(struct nfs *nfs, s64 settled_ns)
 {
+	struct rpc *rpc;
+
+	transports_settle(nfs, settled_ns);
+	while ((rpc = pending_due(&nfs->client.held, settled_ns - BACKOFF_PAUSE_MAX_NS,
+				  IN_FLIGHT_MAX, struct rpc, pending)))
+		retire(nfs, rpc);
 	settle_replied(nfs, settled_ns - REPLIED_WAIT_NS);
 	retire_ended(nfs, settled_ns, DOUBTFUL_MAX);
+}
+
+static bool next_try_is_due(struct nfs *nfs, struct rpc *rpc)
+{
+	return backoff_is_pausing(rpc, session_host_end_ns(nfs->session, rpc->host)) &&
+	       !rpc_missed_events(nfs, rpc) && rpc_is_rdma(nfs, rpc);
 }
 
 void rpcs_finish(struct nfs *nfs)
 {
 	struct rpc *rpc;
 
+	transports_settle(nfs, INT64_MAX);
 	settle_replied(nfs, INT64_MAX);
 	pending_for_each(rpc, &nfs->client.running, pending)
 		if (known(rpc->ended_ns))
 			rpc_end(nfs, rpc, rpc->ended_ns);
+	pending_for_each(rpc, &nfs->client.held, pending) {
+		rpc->backoff.repeated = next_try_is_due(nfs, rpc);
+		if (rpc->backoff.repeated)
+			emit_completed(nfs, rpc);
+		else
+			retire(nfs, rpc);
+	}
 	retire_ended(nfs, INT64_MAX, 0);
+}
+
+/* During a pause the user still waits, though no RPC is in flight. */
+static void emit_next_try(struct nfs *nfs, const struct rpc *held)
+{
+	struct rpc next = rpc_blank(held->host, held->client);
+
+	next.transport = held->transport;
+	next.xid = held->xid;
+	next.salt = held->salt + 1;
+	next.op = held->op;
+	next.process = held->process;
+	next.pid = held->pid;
+	next.io = held->io;
+	next.backoff = backoff_after(held);
+	nfs_emit(nfs, &next, NULL, false);
 }
 
 void rpcs_each_pending(struct nfs *nfs)
@@ -77,8 +118,11 @@ void rpcs_each_pending(struct nfs *nfs)
 		/* Its end may be among the lost events. */
 		if (known(rpc->ended_ns) || rpc_missed_events(nfs, rpc))
 			continue;
-		/* A task with neither may never call, like an OPEN under a delegation. */
-		if ((rpc->op || rpc->has_xid) && rpc_is_rdma(nfs, rpc))
+		/* Any other task may never call, like an OPEN under a delegation. */
+		if ((rpc->op || rpc->has_xid || known(rpc->no_slot_ns)) && rpc_is_rdma(nfs, rpc))
 			nfs_emit(nfs, rpc, rpc->call, false);
 	}
+	pending_for_each(rpc, &nfs->client.held, pending)
+		if (next_try_is_due(nfs, rpc))
+			emit_next_try(nfs, rpc);
 }

@@ -97,14 +97,33 @@ static bool walk_round_trip(struct nfs *nfs, struct walk *walk, const struct rpc
 static void walk_reported(struct walk *walk, const struct rpc *rpc)
 {
 	struct request *request = walk->request;
-	s64 sent_ns = request->start_ns + rpc->backlog_ns;
+	s64 sent_ns;
 
 	if (!known(rpc->backlog_ns) || rpc->rtt_ns <= 0)
 		return;
+	sent_ns = rpc->backlog_ns +
+		  (rpc->backoff.tries ? rpc->ended_ns - rpc->execute_ns : request->start_ns);
 	/* Its backlog takes in every attempt but the last. */
 	reach(walk, rpc->attempts > 1 ? STAGE_UNKNOWN : STAGE_CLIENT_QUEUE, sent_ns);
 	reach(walk, STAGE_REMOTE, sent_ns + rpc->rtt_ns);
 	reach(walk, STAGE_CLIENT_FINISH, request->end_ns);
+}
+
+/* Whether it is the last of several tries, which stands for the whole wait. */
+static bool carries_wait(const struct rpc *rpc)
+{
+	return rpc->backoff.tries && !rpc->backoff.repeated && !rpc->backoff.unsure;
+}
+
+static void walk_backoff(struct walk *walk, const struct rpc *rpc, s64 now_ns)
+{
+	struct request *request = walk->request;
+
+	request->start_ns = rpc->backoff.began_ns;
+	request->deferral = rpc->backoff.reason;
+	request->deferrals = rpc->backoff.tries;
+	reach(walk, STAGE_RETRY, known(rpc->begun_ns) ? rpc->begun_ns : now_ns);
+	request->backoff_ns = request->spans[0].ns;
 }
 
 /* The latency is the kernel's own where it gives one, so that it matches mountstats. */
@@ -117,7 +136,8 @@ static void set_bounds(struct nfs *nfs, struct request *request, const struct rp
 	if (request->outcome == OUTCOME_PENDING)
 		return;
 	request->end_ns = rpc->ended_ns;
-	if (!known(rpc->execute_ns) ||
+	/* After a try-again reply, its figure may take in the pause as well. */
+	if (!known(rpc->execute_ns) || rpc->backoff.tries ||
 	    (has_time && host->reported_ns / CLOCK_MISMATCH > host->measured_ns))
 		return;
 	/* It reads its clock a little before each event, and rounds to microseconds. */
@@ -134,6 +154,13 @@ static void time_rpc(struct nfs *nfs, struct request *request, const struct rpc 
 	struct walk walk = { request };
 
 	set_bounds(nfs, request, rpc);
+	if (known(rpc->no_slot_ns) && known(now_ns))
+		request->slot_wait_ns += max64(0, now_ns - rpc->no_slot_ns);
+	if (carries_wait(rpc)) {
+		walk_backoff(&walk, rpc, now_ns);
+		if (!known(rpc->begun_ns))
+			return;
+	}
 	if (!known(rpc->begun_ns) && !known(rpc->first_sent_ns))
 		request->flags |= REQUEST_BEGAN_EARLIER;
 	if (!known(request->start_ns))
@@ -177,41 +204,22 @@ static void time_call(struct nfs *nfs, struct request *request, const struct cal
 	walk_server(&walk, call, 0, session_host_end_ns(nfs->session, call->host));
 }
 
-/* Any other error is the server's answer to what was asked. */
-static bool is_failure(int status)
+static void set_error(struct request *request, const struct rpc *rpc, int status)
 {
-	switch (-status) {
-	case EIO:
-	case EREMOTEIO:
-	case ETIMEDOUT:
-	case EPIPE:
-	case ENOTCONN:
-	case ECONNREFUSED:
-	case ECONNRESET:
-	case ECONNABORTED:
-	case ENETDOWN:
-	case ENETUNREACH:
-	case EHOSTDOWN:
-	case EHOSTUNREACH:
-		return true;
-	default:
-		return false;
-	}
-}
+	enum status_class class = status_class(status);
 
-static const char *status_name(int status)
-{
-	static const struct symbol names[] = {
-		{ "ERESTARTSYS", 512 }, { "ENOTSUPP", 524 }, { "EJUKEBOX", 528 },
-		{ "NFS4ERR_DELAY", 10008 }, { "NFS4ERR_DENIED", 10010 },
-		{ "NFS4ERR_EXPIRED", 10011 }, { "NFS4ERR_GRACE", 10013 },
-		{ "NFS4ERR_STALE_CLIENTID", 10022 }, { "NFS4ERR_STALE_STATEID", 10023 },
-		{ "NFS4ERR_OLD_STATEID", 10024 }, { "NFS4ERR_BAD_STATEID", 10025 },
-		{ "NFS4ERR_BADSESSION", 10052 }, { "NFS4ERR_SEQ_MISORDERED", 10063 }, {}
-	};
-	const char *name = symbol_name(names, -(s64)status);
-
-	return name ? name : errno_name(status);
+	request->status = status_name(status);
+	request->deferral = status_deferral(status);
+	if (class == STATUS_FAILURE)
+		request->outcome = OUTCOME_FAILED;
+	if (class == STATUS_REFUSAL)
+		request->flags |= REQUEST_REFUSED;
+	if (class == STATUS_TRY_AGAIN && !(rpc && carries_wait(rpc)))
+		request->flags |= REQUEST_TURNED_AWAY;
+	/* A soft mount reports its timeouts as EIO. */
+	if (rpc && (status == -ETIMEDOUT ||
+		    (status == -EIO && rpc->timed_out && !known(rpc->answered_ns))))
+		request->flags |= REQUEST_TIMED_OUT;
 }
 
 static void set_outcome(struct request *request, const struct rpc *rpc, const struct call *call)
@@ -220,9 +228,9 @@ static void set_outcome(struct request *request, const struct rpc *rpc, const st
 		     call				     ? call->status :
 							       0;
 
-	request->outcome = status < 0 && is_failure(status) ? OUTCOME_FAILED : OUTCOME_OK;
+	request->outcome = OUTCOME_OK;
 	if (status < 0)
-		request->status = status_name(status);
+		set_error(request, rpc, status);
 	if (!rpc && call && call->dropped) {
 		request->outcome = OUTCOME_FAILED;
 		request->status = errno_name(ENOTCONN);
@@ -300,6 +308,8 @@ static void add_rpc(struct nfs *nfs, struct request *request, const struct rpc *
 	request->process = rpc->process;
 	request->pid = rpc->pid;
 	request->mrs = rpc->mr_count;
+	request->mount_id = rpc->callback ? UNKNOWN : rpc->client;
+	request->slot_wait_ns = rpc->slot_wait_ns;
 	request->credit_wait_ns = rpc->credit_wait_ns;
 	request->mr_wait_ns = rpc->mr_wait_ns;
 	request->sent_ns = rpc->sent_ns;

@@ -2,7 +2,28 @@
 /* The ways in which a client's transport ends, or fails to connect. */
 #include <errno.h>
 
+#include "lib/units.h"
 #include "protocol/nfs/joins/client.h"
+
+/* The least that a mount's timeo can be. */
+#define TIMEOUT_MIN_NS	(100 * NSEC_PER_MSEC)
+
+/* RPC over RDMA may not send a call twice on one connection, so a timeout ends it. */
+void transport_rpc_timed_out(struct nfs *nfs, struct rpc *rpc, s64 time_ns)
+{
+	struct event timeout = { .time = time_ns };
+
+	rpc->timed_out = true;
+	if (!rpc->transport || !known(rpc->sent_ns))
+		return;
+	rpc->transport->reply_overdue = true;
+	nfs_signal(nfs, &timeout, rpc->transport->connection, SIDE_CLIENT,
+		   (struct signal){ .kind = SIGNAL_OTHER_CAUSE, .cause = CAUSE_RPC_TIMEOUT,
+				    .since_ns = rpc->sent_ns },
+		   "the client disconnected because %s xid 0x%08x timed out after %s",
+		   rpc->op ? rpc->op : "RPC", rpc->xid,
+		   format_duration(time_ns - rpc->sent_ns).text);
+}
 
 void transport_lost(struct nfs *nfs, struct transport *transport, const struct event *event)
 {
@@ -37,21 +58,52 @@ void transport_device_removed(struct nfs *nfs, struct transport *transport,
 	transport_lost(nfs, transport, event);
 }
 
-bool transport_name_who_asked(struct nfs *nfs, struct transport *transport,
-			      const struct event *event)
+bool transport_was_forced(struct nfs *nfs, struct transport *transport)
 {
-	struct client_host *host = client_host(nfs, event->host);
-	struct event request = { .time = host->forced.time_ns };
+	struct forced_close *forced = &client_host(nfs, transport->host)->forced;
 
-	if (!same_address(&host->forced.peer, &transport->connection->server) ||
-	    !host->forced.peer.host)
+	if (!forced->peer.host || forced->transport ||
+	    !same_address(&forced->peer, &transport->connection->server))
 		return false;
-	host->forced.peer = (struct address){};
-	nfs_signal(nfs, &request, transport->connection, SIDE_CLIENT,
+	forced->transport = transport;
+	return true;
+}
+
+void forced_close_report(struct nfs *nfs, unsigned int host)
+{
+	struct forced_close *forced = &client_host(nfs, host)->forced;
+	struct event request = { .time = forced->time_ns };
+
+	if (!forced->transport)
+		return;
+	nfs_signal(nfs, &request, forced->transport->connection, SIDE_CLIENT,
 		   (struct signal){ .kind = SIGNAL_OTHER_CAUSE, .cause = CAUSE_LOCAL_REQUEST },
 		   "%s (pid %d) on the client asked to disconnect",
-		   host->forced.process ? host->forced.process : "a process", host->forced.pid);
-	return true;
+		   forced->process ? forced->process : "a process", forced->pid);
+	*forced = (struct forced_close){};
+}
+
+/*
+ * Where xprt_timer was not recorded, a timeout looks like any forced
+ * disconnect, until that thread goes on with the task that got no reply.
+ */
+void forced_close_explain(struct nfs *nfs, struct rpc *rpc, const struct event *event)
+{
+	struct forced_close *forced = &client_host(nfs, event->host)->forced;
+
+	if (forced->pid != event->pid || !forced->peer.host || !rpc->in_flight ||
+	    known(rpc->answered_ns) || forced->time_ns - rpc->sent_ns < TIMEOUT_MIN_NS ||
+	    event->time - forced->time_ns > TIMEOUT_MIN_NS)
+		return;
+	transport_rpc_timed_out(nfs, rpc, forced->time_ns);
+	*forced = (struct forced_close){};
+}
+
+void transports_settle(struct nfs *nfs, s64 settled_ns)
+{
+	for (unsigned int host = 0; host < session_host_count(nfs->session); host++)
+		if (client_host(nfs, host)->forced.time_ns < settled_ns - TIMEOUT_MIN_NS)
+			forced_close_report(nfs, host);
 }
 
 void transport_connect_failed(struct nfs *nfs, struct transport *transport,

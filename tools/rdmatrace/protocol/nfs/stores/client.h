@@ -4,6 +4,7 @@
 #define RDMATRACE_PROTOCOL_NFS_STORES_CLIENT_H
 
 #include "protocol/nfs/stores/state.h"
+#include "protocol/nfs/stores/status.h"
 
 #define TRANSPORT_CLIENTS	8
 
@@ -38,11 +39,23 @@ struct transport {
 	bool connected, connecting, destroyed;
 	bool closing;			/* this end has begun to disconnect */
 	bool flushed;
+	bool reply_overdue;		/* an RPC has timed out on it */
 	bool timed_out;			/* the task that waits for this connect has */
 	bool server_failed_first;
 	s64 reject_reason;
 	u64 starter;			/* the task that asked for this connect */
 	struct maybe_closed maybe_closed;
+};
+
+/* The tries before an RPC that the server turned away: see backoff.c. */
+struct backoff {
+	s64 began_ns;			/* of the first, if there are @tries */
+	unsigned int tries;
+	u8 reason;			/* an enum deferral */
+	bool unsure;			/* they count only if this one is turned away too */
+	/* Once this one has been turned away. */
+	bool task_sleeps;		/* its own task will try again */
+	bool repeated;			/* a later try carries the wait */
 };
 
 /* The client's half of a request. Its times are UNKNOWN until they are seen. */
@@ -66,6 +79,7 @@ struct rpc {
 	bool callback;
 	enum side callback_sides;
 	bool in_flight;
+	bool timed_out;			/* the client tired of waiting for it at least once */
 	bool chunks_stale;		/* from an attempt before this one */
 
 	const char *op, *label, *process;
@@ -79,7 +93,9 @@ struct rpc {
 	struct file_io io;
 
 	s64 begun_ns, no_mr_ns, first_sent_ns, sent_ns, answered_ns, ended_ns;
-	s64 credit_wait_ns, mr_wait_ns;
+	s64 no_slot_ns;			/* since when it has waited for a session slot */
+	s64 slot_wait_ns, credit_wait_ns, mr_wait_ns;
+	struct backoff backoff;
 	s64 backlog_ns, rtt_ns, execute_ns;	/* as the kernel reports them */
 };
 
@@ -99,10 +115,18 @@ static inline struct client_host *client_host(struct nfs *nfs, unsigned int host
 	return &nfs->hosts[host].client;
 }
 
+static inline bool rpc_is_held(const struct nfs *nfs, const struct rpc *rpc)
+{
+	return rpc->pending.list == &nfs->client.held;
+}
+
 /* rpc.c: which rpc an event means */
+/* One of which nothing is known, and that is in no table. */
+struct rpc rpc_blank(unsigned int host, u32 client);
 u64 event_task(const struct event *event);
 struct rpc *rpc_new(struct nfs *nfs, const struct event *event);
 struct rpc *rpc_find(struct nfs *nfs, unsigned int host, u64 task);
+struct rpc *rpc_find_xid(struct nfs *nfs, unsigned int host, u32 xid);
 struct rpc *rpc_find_callback(struct nfs *nfs, u32 xid);
 /* The rpc that @event is about, new if need be. NULL if it names none. */
 struct rpc *rpc_of(struct nfs *nfs, const struct event *event);

@@ -37,17 +37,20 @@ struct client_thread {
 #define CLIENT_THREAD_INIT \
 	((struct client_thread){ .receive_cq = NO_CQ, .next_io = FILE_IO_UNKNOWN })
 
+/* A disconnect that neither a completion nor the peer brought on. */
+struct forced_close {
+	struct address peer;		/* unknown if there is none */
+	struct transport *transport;	/* once it has gone down */
+	const char *process;
+	s32 pid;
+	s64 time_ns;
+};
+
 struct client_host {
 	s64 reported_ns, measured_ns;	/* the same latencies, by the kernel and by the trace */
 	/* Which kinds of event it has shown. */
 	bool has_tasks, has_ends, has_stats, has_receives, has_unmaps, has_own_mrs;
-	/* The last disconnect that neither a completion nor the peer brought on. */
-	struct {
-		struct address peer;
-		const char *process;
-		s32 pid;
-		s64 time_ns;
-	} forced;
+	struct forced_close forced;
 };
 
 struct client_store {
@@ -55,7 +58,9 @@ struct client_store {
 	struct pending_list running;
 	struct pending_list replied;	/* on a host that has shown no task's end */
 	struct pending_list ended;	/* waiting for late events */
+	struct pending_list held;	/* turned away, and waiting for the next try */
 	struct pending_list doubtful;	/* ended, over RDMA or perhaps over TCP */
+	struct table paused_threads;
 	struct table mrs;
 };
 

@@ -33,7 +33,15 @@ void rpc_end(struct nfs *nfs, struct rpc *rpc, s64 time_ns)
 {
 	transport_unload(rpc, time_ns);
 	rpc->ended_ns = time_ns;
-	pending_move(&rpc->pending, &nfs->client.ended, time_ns);
+	if (status_deferral(rpc->status) && session_host(nfs->session, rpc->host)->has_time)
+		pending_move(&rpc->pending, &nfs->client.held, time_ns);
+	else
+		pending_move(&rpc->pending, &nfs->client.ended, time_ns);
+}
+
+static bool is_over(const struct nfs *nfs, const struct rpc *rpc)
+{
+	return rpc->pending.list == &nfs->client.ended || rpc_is_held(nfs, rpc);
 }
 
 void rpc_answered(struct nfs *nfs, struct rpc *rpc, s64 time_ns)
@@ -49,7 +57,7 @@ void rpc_answered(struct nfs *nfs, struct rpc *rpc, s64 time_ns)
 static void give_up(struct nfs *nfs, struct rpc *rpc)
 {
 	table_remove(&nfs->client.rpcs_by_task, &rpc->by_task);
-	if (rpc->pending.list == &nfs->client.ended)
+	if (is_over(nfs, rpc))
 		return;
 	if (known(rpc->ended_ns))
 		rpc_end(nfs, rpc, rpc->ended_ns);
@@ -67,6 +75,16 @@ u64 event_task(const struct event *event)
 struct rpc *rpc_find(struct nfs *nfs, unsigned int host, u64 task)
 {
 	return owner_of(table_find(&nfs->client.rpcs_by_task, host, task), struct rpc, by_task);
+}
+
+struct rpc *rpc_find_xid(struct nfs *nfs, unsigned int host, u32 xid)
+{
+	struct rpc *rpc;
+
+	table_for_each_equal(rpc, &nfs->rpcs_by_xid, by_xid, 0, xid)
+		if (rpc->host == host)
+			break;
+	return rpc;
 }
 
 struct rpc *rpc_find_callback(struct nfs *nfs, u32 xid)
@@ -98,20 +116,15 @@ static void make_room(struct nfs *nfs)
 	give_up(nfs, oldest);
 }
 
-struct rpc *rpc_new(struct nfs *nfs, const struct event *event)
+struct rpc rpc_blank(unsigned int host, u32 client)
 {
-	struct rpc *rpc = xzalloc(sizeof(*rpc));
-
-	if (nfs->client.running.count >= RUNNING_MAX)
-		make_room(nfs);
-	*rpc = (struct rpc){
-		.host = event->host,
-		.client = event_number(event, F_CLIENT),
-		.losses.first = nfs->hosts[event->host].losses,
-		.salt = event->own_time + event_task(event),
+	return (struct rpc){
+		.host = host,
+		.client = client,
 		.payload_bytes = UNKNOWN,
 		.io = FILE_IO_UNKNOWN,
 		.begun_ns = UNKNOWN,
+		.no_slot_ns = UNKNOWN,
 		.no_mr_ns = UNKNOWN,
 		.first_sent_ns = UNKNOWN,
 		.sent_ns = UNKNOWN,
@@ -121,6 +134,17 @@ struct rpc *rpc_new(struct nfs *nfs, const struct event *event)
 		.rtt_ns = UNKNOWN,
 		.execute_ns = UNKNOWN,
 	};
+}
+
+struct rpc *rpc_new(struct nfs *nfs, const struct event *event)
+{
+	struct rpc *rpc = xreallocarray(NULL, 1, sizeof(*rpc));
+
+	if (nfs->client.running.count >= RUNNING_MAX)
+		make_room(nfs);
+	*rpc = rpc_blank(event->host, event_number(event, F_CLIENT));
+	rpc->losses.first = nfs->hosts[event->host].losses;
+	rpc->salt = event->own_time + event_task(event);
 	pending_move(&rpc->pending, &nfs->client.running, event->time);
 	rpc_touch(nfs, rpc, event);
 	return rpc;
@@ -159,7 +183,7 @@ struct rpc *rpc_of(struct nfs *nfs, const struct event *event)
 	struct rpc *rpc = rpc_find(nfs, event->host, event_task(event));
 	u32 xid = event_number(event, F_XID);
 
-	if (!rpc || rpc->pending.list == &nfs->client.ended)
+	if (!rpc || is_over(nfs, rpc))
 		return rpc_begin(nfs, event);
 	if (event_has(event, F_XID) && (!rpc->has_xid || rpc->xid != xid)) {
 		/* A task that has not ended may start over, as for new credentials. */
@@ -176,11 +200,12 @@ void rpcs_free(struct nfs *nfs)
 {
 	struct client_store *store = &nfs->client;
 	struct pending_list *lists[] = {
-		&store->running, &store->replied, &store->ended, &store->doubtful,
+		&store->running, &store->replied, &store->ended, &store->held, &store->doubtful,
 	};
 	struct rpc *rpc;
 
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
 		pending_for_each(rpc, lists[i], pending)
 			rpc_free(nfs, rpc);
+	table_delete_all(&store->paused_threads);
 }

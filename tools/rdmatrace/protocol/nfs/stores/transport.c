@@ -65,6 +65,7 @@ void transport_connected(struct nfs *nfs, struct transport *transport, const str
 	transport->connecting = false;
 	transport->closing = false;
 	transport->flushed = false;
+	transport->reply_overdue = false;
 	transport->session_id = 0;
 	transport->server_failed_first = false;
 	transport->maybe_closed.set = false;
@@ -150,8 +151,11 @@ static int send_fit(const struct transport *transport, const struct rpc *rpc, u3
 
 static void note_credit_wait(const struct transport *transport, struct rpc *rpc, s64 now_ns)
 {
-	if (!rpc->attempts && known(rpc->begun_ns) && transport->full_ns > rpc->begun_ns)
-		rpc->credit_wait_ns = min64(transport->full_ns, now_ns) - rpc->begun_ns;
+	s64 until_ns = min64(transport->full_ns, min_known(rpc->no_mr_ns, now_ns));
+
+	/* It asks for a credit after its session slot, and before its MRs. */
+	if (!rpc->attempts && known(rpc->begun_ns) && until_ns > rpc->begun_ns + rpc->slot_wait_ns)
+		rpc->credit_wait_ns = until_ns - rpc->begun_ns - rpc->slot_wait_ns;
 }
 
 void transport_send(struct nfs *nfs, struct rpc *rpc, const struct event *event)
