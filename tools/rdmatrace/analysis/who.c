@@ -2,6 +2,7 @@
 #include <stdio.h>
 
 #include "analysis/who.h"
+#include "lib/secret.h"
 
 /* Marks a file that is known only by the hash of its handle. */
 #define FILE_HASH_MARK	((s64)BIT(62))
@@ -116,7 +117,7 @@ static void name_pid(struct who_name *name, const struct session *session, s64 n
 static void name_file(struct who_name *name, struct who who)
 {
 	if (!who.name && (who.number & ~(s64)UINT32_MAX) == FILE_HASH_MARK)
-		snprintf(name->text, sizeof(name->text), "fh_hash=0x%08x", (u32)who.number);
+		snprintf(name->text, sizeof(name->text), "handle %s", format_key(who.number).text);
 	else
 		snprintf(name->text, sizeof(name->text), "inode %llu%s%s", (u64)who.number,
 			 who.name ? " on " : "", who.name ?: "");

@@ -4,8 +4,7 @@
 #include "cmd/commands.h"
 #include "cmd/options.h"
 #include "cmd/parser.h"
-#include "lib/units.h"
-#include "output/redact.h"
+#include "lib/secret.h"
 
 #define SLOWEST_MAX	1000000
 #define MAJOR_MAX	4095

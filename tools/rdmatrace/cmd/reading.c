@@ -39,16 +39,10 @@ static void take_request(struct observer *observer, const struct request *reques
 {
 	struct reading *reading = container_of(observer, struct reading, observer);
 
-	redact_learn_request(request);
 	if (!summary_add(&reading->summary, request))
 		reading->left_out++;
 	else if (reading->request)
 		reading->request(reading, request);
-}
-
-static void take_signal(struct observer *observer, const struct signal *signal)
-{
-	redact_learn_signal(signal);
 }
 
 static void observe(struct reading *reading)
@@ -60,7 +54,6 @@ static void observe(struct reading *reading)
 	reading->next_progress_ns = now_ns() + PROGRESS_DELAY_NS;
 	reading->observer = (struct observer){
 		.request = take_request,
-		.signal = take_signal,
 		.progress = progress ? show_progress : NULL,
 	};
 	session_observe(reading->summary.session, &reading->observer);
@@ -96,6 +89,7 @@ void reading_open(struct reading *reading, const struct options *options, char *
 		free(error);
 		exit(EXIT_BAD_INPUT);
 	}
+	redact_observe(summary->session, &reading->redactor);
 	if (reading->diagnose)
 		reading->diagnosis = diagnosis_new(summary->session, &options->thresholds);
 }

@@ -17,7 +17,7 @@ struct reading {
 
 	struct summary summary;
 	struct diagnosis *diagnosis;
-	struct observer observer;
+	struct observer observer, redactor;
 	unsigned int rnbd_major;
 	u64 left_out;			/* requests, by the filter */
 	s64 next_progress_ns;

@@ -4,6 +4,7 @@
 #define RDMATRACE_INPUT_SOURCE_H
 
 #include "input/event.h"
+#include "lib/secret.h"
 
 enum source_clock {
 	CLOCK_NANOSECONDS,
@@ -84,7 +85,7 @@ static inline void source_close(struct source *source)
 /* The interned name of the process that logged @event, or NULL. */
 static inline const char *event_process(const struct event *event)
 {
-	return event->source->ops->process(event->source, event);
+	return stand_in(SECRET_PROCESS, event->source->ops->process(event->source, event));
 }
 
 /* @event's fields as its trace prints them. Slow; the caller frees the text. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/address.h"
+#include "lib/secret.h"
 
 static unsigned int parse_port(const char *text, const char *end)
 {
@@ -80,7 +81,7 @@ bool address_from_sockaddr(struct address *address, const void *bytes, size_t le
 
 struct address_text address_format(const struct address *address)
 {
-	const char *host = address->host ? address->host : "?";
+	const char *host = stand_in(SECRET_HOST, address->host) ?: "?";
 	struct address_text out;
 
 	if (!address->port)

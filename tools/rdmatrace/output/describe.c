@@ -179,7 +179,8 @@ void describe_files(FILE *out, field_printer print, const struct session *sessio
 			    plural(source->info->events));
 		print_phrase(out, print, "File", &line);
 		for (const struct fact *fact = source->host->facts; fact; fact = fact->next) {
-			phrase_add(&line, "%s: %s", safe(fact->name).text, safe(fact->value).text);
+			phrase_add(&line, "%s: %s", safe(fact->name).text,
+				   redact_recorded(fact->value).text);
 			print_phrase(out, print, "", &line);
 		}
 	}
@@ -193,8 +194,8 @@ static void add_data(struct phrase *phrase, const struct request *request)
 		phrase_item(phrase, "offset %lld", request->offset);
 	if (known(request->file_id))
 		phrase_item(phrase, "file %llu", (u64)request->file_id);
-	else if (known(request->file_hash) && !redacting())
-		phrase_item(phrase, "file handle hash 0x%08x", (u32)request->file_hash);
+	else if (known(request->file_hash))
+		phrase_item(phrase, "file handle hash %s", format_key(request->file_hash).text);
 	if (request->device)
 		phrase_item(phrase, "on %s", safe(request->device).text);
 }

@@ -3,6 +3,7 @@
 
 #include "output/json.h"
 #include "output/json_build.h"
+#include "output/safe.h"
 #include "output/words.h"
 
 static json_object *histogram_json(const struct histogram *histogram)
@@ -147,7 +148,7 @@ static json_object *source_json(const struct placed_source *source)
 		json_object *pair = json_new_object();
 
 		json_set(pair, "name", json_name(fact->name));
-		json_set(pair, "value", json_name(fact->value));
+		json_set(pair, "value", json_word(redact_recorded(fact->value).text));
 		json_append(facts, pair);
 	}
 	json_set(row, "file", json_name(source->info->name));

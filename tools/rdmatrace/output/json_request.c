@@ -2,6 +2,7 @@
 #include "output/json.h"
 #include "output/json_build.h"
 #include "output/redact.h"
+#include "output/safe.h"
 #include "output/words.h"
 
 static json_object *stages_json(const struct request *request)
@@ -69,7 +70,8 @@ static json_object *events_json(const struct request *request)
 		json_set(row, "name", json_word(event->name));
 		json_set(row, "process", json_name(event->process));
 		json_set(row, "pid", json_number(event->pid));
-		json_set(row, "text", json_name(event->text));
+		json_set(row, "text",
+			 event->text ? json_word(redact_recorded(event->text).text) : NULL);
 		json_append(events, row);
 	}
 	return events;

@@ -4,32 +4,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "lib/hash.h"
 #include "output/redact.h"
 
 #define HEX_DIGITS	"0123456789abcdefABCDEF"
-#define PID_MARK	" (pid "
-
-enum secret_kind {
-	SECRET_HOST,
-	SECRET_PROCESS,
-	SECRET_DEVICE,
-	SECRET_NAME,
-	SECRET_FILE,
-	SECRET_POINTER,
-	SECRET_KEY,
-	SECRET_KINDS
-};
-
-struct secret {
-	UT_hash_handle hh;
-	struct secret *next_name;	/* with the same first byte */
-	bool is_name;
-	enum secret_kind kind;
-	unsigned int number;		/* given when first printed */
-	size_t length;
-	char text[];
-};
+/* A shorter number is a flag or a code. The kernel pads a key to eight digits. */
+#define SECRET_DIGITS	6
 
 /* A field of an event, whose value is secret whatever it looks like. */
 static const struct secret_field {
@@ -41,105 +20,84 @@ static const struct secret_field {
 	{ "hostname", SECRET_HOST }, { "host", SECRET_HOST }, { "server", SECRET_HOST },
 	{ "comm", SECRET_PROCESS }, { "device", SECRET_DEVICE }, { "dev", SECRET_DEVICE },
 	{ "name", SECRET_NAME }, { "path", SECRET_NAME }, { "session", SECRET_NAME },
-	{ "command", SECRET_NAME },
+	{ "command", SECRET_NAME }, { "file", SECRET_NAME }, { "target", SECRET_NAME },
+	{ "domain", SECRET_NAME }, { "nqn", SECRET_NAME }, { "user", SECRET_USER },
+	{ "uid", SECRET_USER }, { "gid", SECRET_USER },
 };
-
-static bool enabled;
-static struct secret *secrets;
-static struct secret *names[256];
-
-void redact_enable(void)
-{
-	enabled = true;
-}
-
-bool redacting(void)
-{
-	return enabled;
-}
-
-static struct secret *get_secret(enum secret_kind kind, const char *text, size_t length)
-{
-	struct secret *secret;
-
-	HASH_FIND(hh, secrets, text, length, secret);
-	if (secret)
-		return secret;
-	secret = xzalloc(sizeof(*secret) + length + 1);
-	secret->kind = kind;
-	secret->length = length;
-	memcpy(secret->text, text, length);
-	HASH_ADD_KEYPTR(hh, secrets, secret->text, length, secret);
-	return secret;
-}
 
 static void learn(enum secret_kind kind, const char *name)
 {
-	struct secret *secret;
-
-	if (!name || !*name)
-		return;
-	secret = get_secret(kind, name, strlen(name));
-	if (secret->is_name)
-		return;
-	secret->is_name = true;
-	secret->next_name = names[(u8)*name];
-	names[(u8)*name] = secret;
+	secret_learn(kind, name, EXPOSED_IN_SENTENCES);
 }
 
-/* These tell nothing about a site, and advice needs some of them as words. */
-static void learn_process(const char *name)
+static void learn_part(enum secret_kind kind, const char *text, size_t length)
 {
-	static const char *const common[] = { "nfsd", "mount", "umount", "<idle>", "<...>" };
+	char *part = xasprintf("%.*s", (int)length, text);
 
-	if (!name || !strncmp(name, "kworker/", strlen("kworker/")))
-		return;
-	for (size_t i = 0; i < ARRAY_SIZE(common); i++) {
-		if (!strcmp(name, common[i]))
-			return;
-	}
-	learn(SECRET_PROCESS, name);
+	learn(kind, part);
+	free(part);
 }
 
-static void learn_connection(const struct connection *connection)
+/* Numeric addresses need no learning. A name may be cut to its first label. */
+static void learn_host(const char *host)
 {
-	learn(SECRET_HOST, connection->client.host);
-	learn(SECRET_HOST, connection->server.host);
+	if (!host || strchr(host, ':') || !host[strspn(host, "0123456789.")])
+		return;
+	learn(SECRET_HOST, host);
+	learn_part(SECRET_HOST, host, strcspn(host, "."));
+}
+
+static void learn_connection(struct connection *connection)
+{
+	connection = connection_resolve(connection);
+	if (!connection)
+		return;
+	learn_host(connection->client.host);
+	learn_host(connection->server.host);
 	learn(SECRET_DEVICE, connection->client_device);
 	learn(SECRET_DEVICE, connection->server_device);
 	/* An NFS connection's label is only its version. */
 	if (protocol_info(connection->protocol)->label_is_private)
 		learn(SECRET_NAME, connection->label);
 	else if (!protocol_info(connection->protocol)->in_kernel)
-		learn_process(connection->label);
+		learn(SECRET_PROCESS, connection->label);
 }
 
-void redact_learn_request(const struct request *request)
+static void learn_request(struct observer *observer, const struct request *request)
 {
-	if (!enabled)
+	learn_connection(request->connection);
+}
+
+static void learn_signal(struct observer *observer, const struct signal *signal)
+{
+	learn_connection(signal->connection);
+}
+
+/* Its object is a mount point, a port such as "mlx5_0/1", a disk or a server. */
+static void learn_measurement(struct observer *observer, const struct measurement *measurement)
+{
+	const char *object = measurement->object;
+
+	if (!object)
 		return;
-	learn_process(request->process);
-	learn(SECRET_DEVICE, request->device);
-	if (request->connection)
-		learn_connection(connection_resolve(request->connection));
-	for (const struct request_event *event = request->events; event; event = event->next)
-		learn_process(event->process);
+	if (*object == '/')
+		learn(SECRET_PATH, object);
+	else if (strpbrk(object, ".:"))
+		learn_host(object);
+	else
+		learn_part(SECRET_DEVICE, object, strcspn(object, "/"));
 }
 
-static void learn_part(enum secret_kind kind, const char *text, size_t length)
+void redact_observe(struct session *session, struct observer *observer)
 {
-	learn(kind, intern(text, length));
-}
-
-/* A signal that blames a process begins "NAME (pid N)". */
-void redact_learn_signal(const struct signal *signal)
-{
-	const char *end = enabled && signal->detail ? strstr(signal->detail, PID_MARK) : NULL;
-
-	if (end)
-		learn_process(intern(signal->detail, end - signal->detail));
-	if (enabled && signal->connection)
-		learn_connection(connection_resolve(signal->connection));
+	*observer = (struct observer){
+		.request = learn_request,
+		.signal = learn_signal,
+		.measurement = learn_measurement,
+	};
+	if (redacting())
+		session_observe(session, observer);
+	redact_learn_session(session);
 }
 
 /* The recorder lists connections as "FROM -> TO (MODULE DEVICE qp N)". */
@@ -163,31 +121,36 @@ static void learn_listed_places(const char *list)
 	}
 }
 
+static bool starts_with(const char *text, const char *start)
+{
+	return !strncmp(text, start, strlen(start));
+}
+
 static void learn_fact(const struct fact *fact)
 {
-	const char *object = strchr(fact->name, ' ');
-
 	if (!strcmp(fact->name, "hostname") || !strcmp(fact->name, "peer"))
-		learn(SECRET_HOST, fact->value);
-	else if (!strncmp(fact->name, "connections ", strlen("connections ")))
+		learn_host(fact->value);
+	else if (starts_with(fact->name, "connections "))
 		learn_listed_devices(fact->value);
-	else if (!strncmp(fact->name, "in flight ", strlen("in flight ")))
+	else if (starts_with(fact->name, "in flight "))
 		learn_listed_places(fact->value);
-	else if (object && strncmp(fact->name, "module ", strlen("module ")) != 0)
-		learn(SECRET_NAME, object + 1);	/* such as "mount /home" */
+	else if (starts_with(fact->name, "mount "))
+		learn(SECRET_PATH, fact->name + strlen("mount "));
+	else if (starts_with(fact->name, "port "))
+		learn_part(SECRET_DEVICE, fact->name + strlen("port "),
+			   strcspn(fact->name + strlen("port "), "/"));
 }
 
 void redact_learn_session(const struct session *session)
 {
-	if (!enabled)
+	if (!redacting())
 		return;
 	for (struct connection *each = session_connections(session); each; each = each->next)
 		learn_connection(each);
 	for (unsigned int i = 0; i < session_source_count(session); i++) {
 		const struct placed_source *source = session_source(session, i);
 
-		if (strcmp(source->info->name, "-") != 0)
-			learn(SECRET_FILE, source->info->name);
+		learn(SECRET_FILE, source->info->name);
 		for (const struct fact *fact = source->host->facts; fact; fact = fact->next)
 			learn_fact(fact);
 	}
@@ -204,11 +167,12 @@ static bool is_numeric(const struct secret *secret)
 	return secret->kind != SECRET_HOST && !secret->text[strspn(secret->text, "0123456789.,: ")];
 }
 
-static struct secret *match_name(const char *start, const char *at)
+static struct secret *match_name(const char *start, const char *at, enum exposure exposure)
 {
 	struct secret *longest = NULL;
 
-	for (struct secret *name = names[(u8)*at]; name; name = name->next_name) {
+	for (struct secret *name = secrets_starting_with(*at, exposure); name;
+	     name = name->next[exposure]) {
 		if (strncmp(at, name->text, name->length) != 0 ||
 		    inside_word(start, at + name->length))
 			continue;
@@ -239,38 +203,47 @@ static struct secret *match_address(const char *at, size_t *length)
 			inet_ntop(AF_INET, &address.s6_addr[12], text, sizeof(text));
 		else
 			inet_ntop(AF_INET6, &address, text, sizeof(text));
-		return get_secret(SECRET_HOST, text, strlen(text));
+		return secret_get(SECRET_HOST, text, strlen(text));
 	}
 
 	/* A MAC address, a GUID, or IPv6 with a port and no brackets. */
 	for (size_t i = 0; i < *length; i++)
 		colons += at[i] == ':';
 	if (colons >= 3)
-		return get_secret(SECRET_HOST, at, *length);
+		return secret_get(SECRET_HOST, at, *length);
 
 	while (dotted && at[dotted - 1] == '.')
 		dotted--;
 	*length = dotted;
 	snprintf(text, sizeof(text), "%.*s", (int)dotted, at);
-	return inet_pton(AF_INET, text, &address) == 1 ? get_secret(SECRET_HOST, at, dotted) : NULL;
+	return inet_pton(AF_INET, text, &address) == 1 ? secret_get(SECRET_HOST, at, dotted) : NULL;
 }
 
-/* Events print an RDMA segment as LENGTH@0xADDRESS:0xKEY, and a key as "rkey 0x...". */
+/* Whether @word and then a space or '=' come just before @at. */
+static bool follows(const char *start, const char *at, const char *word)
+{
+	size_t length = strlen(word) + 1;
+
+	return (size_t)(at - start) >= length && strchr(" =", at[-1]) &&
+	       !strncmp(at - length, word, length - 1);
+}
+
 static struct secret *match_hex(const char *start, const char *at, size_t *length)
 {
-	size_t prefix = strncmp(at, "0x", 2) ? 0 : 2;
+	static const char *const harmless[] = { "xid", "flags", "status", "error", "state" };
+	size_t prefix = starts_with(at, "0x") ? 2 : 0;
 	size_t digits = strspn(at + prefix, HEX_DIGITS);
-	bool is_key = prefix && at - start > 4 &&
-		      ((at[-1] == ':' && isxdigit((u8)at[-2])) || !memcmp(at - 4, "key ", 4));
+	bool is_key = prefix && follows(start, at, "key");
 
 	*length = prefix + digits;
-	if (!digits || isalnum((u8)at[*length]))
+	if (!digits || isalnum((u8)at[*length]) ||
+	    (prefix ? digits < SECRET_DIGITS && !is_key : digits != 16))
 		return NULL;
-	if (is_key)
-		return get_secret(SECRET_KEY, at, *length);
-	if (digits == 16 || (prefix && digits > 8))
-		return get_secret(SECRET_POINTER, at + prefix, digits);
-	return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(harmless); i++) {
+		if (digits <= 8 && follows(start, at, harmless[i]))
+			return NULL;
+	}
+	return secret_get(digits <= 8 ? SECRET_KEY : SECRET_POINTER, at + prefix, digits);
 }
 
 /* A name may hold spaces, so it runs up to the next field. */
@@ -301,17 +274,20 @@ static const struct secret_field *field_ending_at(const char *start, const char 
 	return NULL;
 }
 
-static struct secret *match_secret(const char *start, const char *at, size_t *length)
+static struct secret *match_secret(const char *start, const char *at, enum exposure exposure,
+				   size_t *length)
 {
 	const struct secret_field *field = NULL;
-	struct secret *secret = match_name(start, at);
+	struct secret *secret = match_name(start, at, exposure);
 
 	if (at > start && at[-1] == '=')
 		field = field_ending_at(start, at - 1);
 	if (field && field->kind != SECRET_HOST &&
 	    value_length(at, field->kind) > (secret ? secret->length : 0)) {
+		size_t prefix = starts_with(at, "0x") ? 2 : 0;
+
 		*length = value_length(at, field->kind);
-		return get_secret(field->kind, at, *length);
+		return secret_get(field->kind, at + prefix, *length - prefix);
 	}
 	if (secret && secret->kind != SECRET_HOST) {
 		*length = secret->length;
@@ -325,23 +301,11 @@ static struct secret *match_secret(const char *start, const char *at, size_t *le
 	}
 	*length = secret ? secret->length : strcspn(at, " ");
 	if (!secret && field && *length && *at != '[')
-		secret = get_secret(field->kind, at, *length);
+		secret = secret_get(field->kind, at, *length);
 	return secret;
 }
 
-static void put_stand_in(FILE *out, struct secret *secret)
-{
-	static const char *const kinds[SECRET_KINDS] = {
-		"host", "process", "device", "name", "file", "pointer", "key",
-	};
-	static unsigned int counts[SECRET_KINDS];
-
-	if (!secret->number)
-		secret->number = ++counts[secret->kind];
-	fprintf(out, "%s%u", kinds[secret->kind], secret->number);
-}
-
-char *redact(const char *text)
+char *redact(const char *text, enum exposure exposure)
 {
 	char *result;
 	size_t size;
@@ -352,10 +316,10 @@ char *redact(const char *text)
 	for (const char *at = text; *at;) {
 		size_t length;
 		struct secret *secret = inside_word(text, at) ? NULL :
-					match_secret(text, at, &length);
+					match_secret(text, at, exposure, &length);
 
 		if (secret) {
-			put_stand_in(out, secret);
+			fputs(secret_stand_in(secret), out);
 			at += length;
 		} else {
 			fputc(*at++, out);

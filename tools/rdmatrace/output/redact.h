@@ -1,23 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * Replaces addresses, names, kernel pointers and keys with stand-ins such as
- * "host1", the same one each time. All but names are known by their shape;
- * names must be learnt before any text that holds them is printed.
+ * Redaction of finished text. Typed values are replaced before they get into a
+ * sentence (lib/secret.h). This is for what the kernel or the recorder worded,
+ * and for the names that the joins need as they are: devices, sessions and
+ * hosts. Names are learnt from the model. Addresses are known by their shape,
+ * and so is any long hexadecimal number that is not labelled as harmless.
  */
 #ifndef RDMATRACE_OUTPUT_REDACT_H
 #define RDMATRACE_OUTPUT_REDACT_H
 
+#include "lib/secret.h"
 #include "protocol/session.h"
 
-void redact_enable(void);
-bool redacting(void);
-
-/* These do nothing while redaction is off. */
-void redact_learn_request(const struct request *request);
-void redact_learn_signal(const struct signal *signal);
+/* Learns names from all that a session hands out. Call before any that prints. */
+void redact_observe(struct session *session, struct observer *observer);
+/* Call at the end, before findings are worded. */
 void redact_learn_session(const struct session *session);
 
-/* The caller frees the result. Outputs get here through safe(). */
-char *redact(const char *text);
+/* The caller frees the result. Outputs get here through safe() and redact_recorded(). */
+char *redact(const char *text, enum exposure exposure);
 
 #endif

@@ -65,7 +65,7 @@ static void escape(struct safe_text *out, const char *text, bool for_json)
 
 static void redact_and_escape(struct safe_text *out, const char *text, bool for_json)
 {
-	char *redacted = text && redacting() ? redact(text) : NULL;
+	char *redacted = text && redacting() ? redact(text, EXPOSED_IN_SENTENCES) : NULL;
 
 	escape(out, redacted ?: text, for_json);
 	free(redacted);
@@ -84,6 +84,16 @@ struct safe_text safe(const char *text)
 	struct safe_text out;
 
 	redact_and_escape(&out, text, false);
+	return out;
+}
+
+struct safe_text redact_recorded(const char *text)
+{
+	char *redacted = redacting() ? redact(text, EXPOSED_IN_RECORDED_TEXT) : NULL;
+	struct safe_text out;
+
+	snprintf(out.text, sizeof(out.text), "%s", redacted ?: text);
+	free(redacted);
 	return out;
 }
 

@@ -16,6 +16,9 @@ struct safe_text escaped(const char *text);
 /* The same, redacted first if that is on. For anything that may hold a name. */
 struct safe_text safe(const char *text);
 
+/* For an event's fields or a recorder's fact, in which any name can stand. Not escaped. */
+struct safe_text redact_recorded(const char *text);
+
 /* Redacted if @may_hold_names; leaves the control characters that JSON can escape. */
 struct safe_text safe_for_json(const char *text, bool may_hold_names);
 

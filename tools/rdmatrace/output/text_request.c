@@ -106,12 +106,12 @@ static void print_events(FILE *out, const struct session *session, const struct 
 		table_duration(&table, time_between(request->start_ns, time));
 		if (several_files)
 			table_text(&table, basename(safe(source->info->name).text));
-		if (!name && event->pid == request->pid)
+		if (!name && event->pid == (request->tid ?: request->pid))
 			name = request->process;
 		phrase_add(&process, "%s-%d", safe(name ?: "?").text, event->pid);
 		table_text(&table, process.text);
 		table_text(&table, event->name);
-		table_name(&table, event->text ?: "");
+		table_text(&table, redact_recorded(event->text ?: "").text);
 	}
 	fputc('\n', out);
 	table_print(&table, out);

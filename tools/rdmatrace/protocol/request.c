@@ -161,6 +161,18 @@ static void forget_times(struct request *request)
 		request->span_count = 0;
 }
 
+/* Observers never see these names under --redact, and so cannot print them. */
+static void hide_owner(struct request *request)
+{
+	secret_learn(SECRET_DEVICE, request->device, EXPOSED_IN_SENTENCES);
+	request->process = stand_in(SECRET_PROCESS, request->process);
+	request->user = stand_in(SECRET_USER, request->user);
+	request->job = stand_in(SECRET_JOB, request->job);
+	request->mount = stand_in(SECRET_PATH, request->mount);
+	request->export = stand_in(SECRET_PATH, request->export);
+	request->file = stand_in(SECRET_PATH, request->file);
+}
+
 void session_emit(struct session *session, struct request *request)
 {
 	if (session->has_time)
@@ -177,6 +189,8 @@ void session_emit(struct session *session, struct request *request)
 	}
 	request->connection = connection_resolve(request->connection);
 	session->run.protocols_emitted |= BIT(request->protocol);
+	if (redacting())
+		hide_owner(request);
 
 	for (struct observer *each = session->run.observers; each; each = each->next)
 		if (each->request)

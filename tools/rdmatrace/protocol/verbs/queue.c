@@ -327,13 +327,14 @@ static void report_error(struct user_state *user, struct qp *qp, const char *op,
 
 	if (completion->status == WC_FLUSHED) {
 		user_signal(user, connection, SIGNAL_FLUSH, now_ns, CAUSE_NONE,
-			    "%s with wr_id 0x%llx flushed on QP %u", op, completion->id,
-			    qp->key.number);
+			    "%s with wr_id %s flushed on QP %u", op,
+			    format_pointer(completion->id).text, qp->key.number);
 	} else {
 		user_signal(user, connection, SIGNAL_COMPLETION_ERROR, now_ns,
 			    completion_cause(completion->status),
-			    "%s on %s with wr_id 0x%llx of QP %u (vendor error 0x%x)",
-			    wc_status_name(completion->status), op, completion->id, qp->key.number,
+			    "%s on %s with wr_id %s of QP %u (vendor error 0x%x)",
+			    wc_status_name(completion->status), op,
+			    format_pointer(completion->id).text, qp->key.number,
 			    completion->vendor_error);
 	}
 	/* A datagram QP goes on after an error. */

@@ -96,7 +96,7 @@ struct detail describe_in_flight(struct nfs *nfs, const struct transport *transp
 		append(&detail, ", sent %s before", format_duration(now_ns - rpc->sent_ns).text);
 	/* Linux puts the xid there, so anything else means that the offset was mangled. */
 	if (rpc->handle && rpc->segment_offset >> 32 != rpc->xid)
-		append(&detail, "; its chunk offset 0x%016llx does not contain the xid",
-		       rpc->segment_offset);
+		append(&detail, "; its chunk offset %s does not contain the xid",
+		       format_pointer(rpc->segment_offset).text);
 	return detail;
 }

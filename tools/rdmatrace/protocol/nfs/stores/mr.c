@@ -65,8 +65,8 @@ void mrs_report_leaks(struct nfs *nfs)
 		if (has_leaked(nfs, mr))
 			nfs_signal(nfs, &ended, mr->connection, SIDE_CLIENT,
 				   (struct signal){ .kind = SIGNAL_MR_LEAK },
-				   "MR %llu (handle 0x%08x) stayed mapped after xid 0x%08llx ended",
-				   mr->entry.key[1], mr->handle, mr->offset >> 32);
+				   "MR %llu (handle %s) stayed mapped after xid 0x%08llx ended",
+				   mr->entry.key[1], format_key(mr->handle).text, mr->offset >> 32);
 	}
 }
 
