@@ -18,7 +18,7 @@ bool summary_add(struct summary *summary, const struct request *request)
 static void total_files(struct summary *summary)
 {
 	summary->partial = session_limit_passed(summary->session);
-	summary->events = 0;
+	summary->events = session_event_count(summary->session);
 	summary->lost_gaps = 0;
 	summary->lost_events = 0;
 	summary->skipped_lines = 0;
@@ -26,7 +26,6 @@ static void total_files(struct summary *summary)
 		const struct source_info *info = session_source(summary->session, i)->info;
 
 		summary->partial |= !!info->damage;
-		summary->events += info->events;
 		summary->lost_gaps += info->lost_gaps;
 		summary->lost_events += info->lost_events;
 		summary->skipped_lines += info->skipped_lines;

@@ -14,6 +14,7 @@ struct fact {
 
 struct host {
 	const char *first_source;	/* its name stands in for the host's */
+	unsigned int source_count;
 	bool has_time;			/* false if its clock gives only order */
 	s64 wall_offset_ns;		/* add to a session time for Unix time; or UNKNOWN */
 	struct fact *facts;

@@ -1,5 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Reads ahead to give every file's times one unit and one origin. */
+/*
+ * Reads ahead to give every file's times one unit and one origin.
+ *
+ * A request reaches its server after the client sent it, and is answered before
+ * the client has the reply. So each request that two files share bounds the
+ * difference of their clocks, and a line is fitted between the bounds. Files
+ * are placed outwards from the first: its servers, then their other clients.
+ *
+ * Example: a client sends at 10.000 s and has the reply at 10.003. The server
+ * sees the call at 50.001 and replies at 50.002. Its clock is ahead by 39.999
+ * to 40.001 s.
+ */
 #include <stdlib.h>
 
 #include "protocol/clock_fit.h"
@@ -7,6 +18,8 @@
 
 #define TICK_SAMPLES		15
 #define SIGHTINGS_MAX		16384
+/* Enough for a client among many, since its server keeps only its share anyway. */
+#define CLIENT_SIGHTINGS_MIN	512
 #define SLACK_ERRORS		4
 #define SLACK_MIN_NS		NSEC_PER_MSEC
 
@@ -30,11 +43,10 @@ struct sighting {
 struct survey {
 	struct observer observer;
 	struct sighting *sightings;
-	size_t count;
+	size_t count, client_limit;
 	unsigned int level;
+	enum side sides;
 	bool placed;
-	s64 first_time, last_time;
-	u64 events;
 };
 
 void session_time_sample(struct session *session, s64 ticks, s64 ns)
@@ -83,7 +95,8 @@ static void add_sighting(struct survey *survey, u64 key, s64 from_ns, s64 to_ns)
 
 	if (!known(from_ns) || !known(to_ns) || !is_sampled(survey, key))
 		return;
-	if (survey->count < SIGHTINGS_MAX) {
+	survey->sides |= key & 1 ? SIDE_SERVER : SIDE_CLIENT;
+	if (survey->count < (survey->sides & SIDE_SERVER ? SIGHTINGS_MAX : survey->client_limit)) {
 		survey->sightings[survey->count++] = (struct sighting){ key, from_ns, to_ns };
 		return;
 	}
@@ -116,16 +129,18 @@ static int by_key(const void *a, const void *b)
 
 static void take_survey(struct session *session, unsigned int index, struct survey *survey)
 {
-	struct source *source = session->files[index].source;
+	struct file *file = &session->files[index];
 
 	survey->observer.request = survey_request;
-	survey->sightings = xreallocarray(NULL, SIGHTINGS_MAX, sizeof(*survey->sightings));
+	survey->client_limit = max64(2 * SIGHTINGS_MAX / session->file_count, CLIENT_SIGHTINGS_MIN);
+	survey->sightings = xreallocarray(NULL, SIGHTINGS_MAX, sizeof(struct sighting));
 	session_preview(session, index, &survey->observer);
-	qsort(survey->sightings, survey->count, sizeof(*survey->sightings), by_key);
-	survey->first_time = source->info.first_time;
-	survey->last_time = source->info.last_time;
-	survey->events = source->info.events;
-	source_rewind(source);
+	survey->sightings = xreallocarray(survey->sightings, survey->count + 1,
+					  sizeof(struct sighting));
+	qsort(survey->sightings, survey->count, sizeof(struct sighting), by_key);
+	file->first_time = file->source->info.first_time;
+	file->last_time = file->source->info.last_time;
+	source_rewind(file->source);
 }
 
 static bool is_unique(const struct survey *survey, const struct sighting *sighting)
@@ -162,104 +177,115 @@ static size_t collect_bounds(const struct survey *own, const struct survey *plac
 	return count;
 }
 
-static void place(struct file *file, struct survey *survey, const struct clock_fit *fit)
+/* The sources in the order in which they got their place on the session's clock. */
+struct placement {
+	struct session *session;
+	struct survey *surveys;
+	struct clock_bound *bounds;
+	unsigned int *order;
+	unsigned int count;
+};
+
+/* Sources of one host have one clock, so they are placed together. */
+static void place(struct placement *placement, const struct file *file, const struct clock_fit *fit,
+		  bool offset_known)
 {
 	struct file in_ns = { .clock = { fit->offset_ns, fit->pivot_ns, fit->drift } };
+	struct host *host = file->placed.host;
 
-	file->clock = in_ns.clock;
-	file->placed.clock_offset_ns = fit->offset_ns;
-	file->placed.clock_error_ns = fit->error_ns;
-	file->placed.clock_drift_ppm = fit->drift * 1e6;
-	if (known(file->placed.host->wall_offset_ns))
-		file->placed.host->wall_offset_ns += fit->offset_ns;
-	for (size_t i = 0; i < survey->count; i++) {
-		survey->sightings[i].from_ns = file_time(&in_ns, survey->sightings[i].from_ns);
-		survey->sightings[i].to_ns = file_time(&in_ns, survey->sightings[i].to_ns);
+	if (known(host->wall_offset_ns))
+		host->wall_offset_ns += fit->offset_ns;
+	for (unsigned int i = 0; i < placement->session->file_count; i++) {
+		struct file *each = &placement->session->files[i];
+		struct survey *survey = &placement->surveys[i];
+
+		if (each->placed.host != host)
+			continue;
+		each->clock = in_ns.clock;
+		each->placed.ticks_per_ns = file->placed.ticks_per_ns;
+		each->placed.clock_offset_ns = offset_known ? fit->offset_ns : UNKNOWN;
+		each->placed.clock_error_ns = fit->error_ns;
+		each->placed.clock_drift_ppm = fit->drift * 1e6;
+		for (struct sighting *seen = survey->sightings;
+		     seen < survey->sightings + survey->count; seen++) {
+			seen->from_ns = file_time(&in_ns, seen->from_ns);
+			seen->to_ns = file_time(&in_ns, seen->to_ns);
+		}
+		survey->placed = true;
+		placement->order[placement->count++] = i;
 	}
-	survey->placed = true;
 }
 
-/* Places one more file by the requests that it shares with one already placed. */
-static bool place_by_requests(struct session *session, struct survey *surveys,
-			      struct clock_bound *bounds)
+static bool may_share_requests(const struct survey *a, const struct survey *b)
 {
-	for (unsigned int own = 0; own < session->file_count; own++) {
-		for (unsigned int by = 0; by < session->file_count && !surveys[own].placed; by++) {
-			struct clock_fit fit;
-			size_t count;
-			s64 inherited;
+	return a->sides && b->sides && (a->sides | b->sides) == SIDE_BOTH;
+}
 
-			if (!surveys[by].placed)
-				continue;
-			count = collect_bounds(&surveys[own], &surveys[by], bounds);
-			if (!count)
-				continue;
-			fit = clock_fit(bounds, count);
-			session->clock_slack_ns = max64(session->clock_slack_ns,
-							SLACK_MIN_NS + SLACK_ERRORS * fit.error_ns);
-			inherited = session->files[by].placed.clock_error_ns;
-			fit.error_ns = known(inherited) ? fit.error_ns + inherited : UNKNOWN;
-			place(&session->files[own], &surveys[own], &fit);
-			if (!known(session->files[by].placed.clock_offset_ns))
-				session->files[own].placed.clock_offset_ns = UNKNOWN;
-			return true;
-		}
+/* Places each file that shares requests with file @by, which has its place. */
+static void place_by_requests(struct placement *placement, unsigned int by)
+{
+	struct session *session = placement->session;
+	const struct placed_source *base = &session->files[by].placed;
+	struct survey *surveys = placement->surveys;
+
+	for (unsigned int own = 0; own < session->file_count; own++) {
+		struct clock_fit fit;
+		size_t count;
+
+		if (surveys[own].placed || !may_share_requests(&surveys[own], &surveys[by]))
+			continue;
+		count = collect_bounds(&surveys[own], &surveys[by], placement->bounds);
+		if (!count)
+			continue;
+		fit = clock_fit(placement->bounds, count);
+		session->clock_slack_ns = max64(session->clock_slack_ns,
+						SLACK_MIN_NS + SLACK_ERRORS * fit.error_ns);
+		fit.error_ns = known(base->clock_error_ns) ? fit.error_ns + base->clock_error_ns :
+							     UNKNOWN;
+		place(placement, &session->files[own], &fit, known(base->clock_offset_ns));
 	}
-	return false;
 }
 
 /* With no request in common, the wall clock is all there is, and its error is unknown. */
-static void place_by_wall_clock(struct session *session, unsigned int index, struct survey *survey)
+static void place_by_wall_clock(struct placement *placement, const struct file *file)
 {
-	struct file *file = &session->files[index];
-	s64 first = session->files->placed.host->wall_offset_ns;
-	bool dated = known(first) && known(file->placed.host->wall_offset_ns);
-	struct clock_fit fit = {
-		.offset_ns = dated ? first - file->placed.host->wall_offset_ns : 0,
-		.error_ns = UNKNOWN,
+	s64 first = placement->session->hosts->wall_offset_ns;
+	s64 own = file->placed.host->wall_offset_ns;
+	bool dated = known(first) && known(own);
+	struct clock_fit fit = { .offset_ns = dated ? first - own : 0, .error_ns = UNKNOWN };
+
+	place(placement, file, &fit, dated);
+}
+
+static void line_up(struct session *session)
+{
+	struct placement placement = {
+		.session = session,
+		.surveys = xzalloc(session->file_count * sizeof(struct survey)),
+		.bounds = xreallocarray(NULL, SIGHTINGS_MAX, sizeof(struct clock_bound)),
+		.order = xreallocarray(NULL, session->file_count, sizeof(unsigned int)),
 	};
-
-	place(file, survey, &fit);
-	if (!dated)
-		file->placed.clock_offset_ns = UNKNOWN;
-}
-
-static char *find_twins(const struct session *session, const struct survey *surveys)
-{
-	for (unsigned int i = 1; i < session->file_count; i++)
-		for (unsigned int j = 0; j < i; j++)
-			if (surveys[i].events && surveys[i].events == surveys[j].events &&
-			    surveys[i].first_time == surveys[j].first_time &&
-			    surveys[i].last_time == surveys[j].last_time)
-				return xasprintf("%s and %s are the same recording; give only one",
-						 session->files[j].source->info.name,
-						 session->files[i].source->info.name);
-	return NULL;
-}
-
-static char *line_up(struct session *session)
-{
-	struct survey *surveys = xzalloc(session->file_count * sizeof(*surveys));
-	struct clock_bound *bounds = xreallocarray(NULL, SIGHTINGS_MAX, sizeof(*bounds));
-	char *error;
+	unsigned int unplaced = 0;
 
 	for (unsigned int i = 0; i < session->file_count; i++)
-		take_survey(session, i, &surveys[i]);
-	error = find_twins(session, surveys);
+		take_survey(session, i, &placement.surveys[i]);
+	join_overlapping_sources(session);
 
-	surveys[0].placed = true;
-	for (unsigned int i = 1; i < session->file_count; i++) {
-		while (place_by_requests(session, surveys, bounds))
-			;
-		if (!surveys[i].placed)
-			place_by_wall_clock(session, i, &surveys[i]);
+	place(&placement, session->files, &(struct clock_fit){}, true);
+	for (unsigned int next = 0; placement.count < session->file_count; next++) {
+		if (next == placement.count) {
+			while (placement.surveys[unplaced].placed)
+				unplaced++;
+			place_by_wall_clock(&placement, &session->files[unplaced]);
+		}
+		place_by_requests(&placement, placement.order[next]);
 	}
 
 	for (unsigned int i = 0; i < session->file_count; i++)
-		free(surveys[i].sightings);
-	free(surveys);
-	free(bounds);
-	return error;
+		free(placement.surveys[i].sightings);
+	free(placement.surveys);
+	free(placement.bounds);
+	free(placement.order);
 }
 
 char *clocks_align(struct session *session)
@@ -277,5 +303,7 @@ char *clocks_align(struct session *session)
 					 file->source->info.name);
 		session->has_time = false;
 	}
-	return session->file_count > 1 ? line_up(session) : NULL;
+	if (session->file_count > 1)
+		line_up(session);
+	return NULL;
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Merges the files' events by time, and routes each to its protocol. */
+/* Opens the sources of a run, and routes each of their events to its protocol. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +15,7 @@ static void start_run(struct session *session)
 
 	memset(&session->run, 0, sizeof(session->run));
 	session->run.now_ns = UNKNOWN;
+	merge_start(session);
 	for (unsigned int i = 0; i < registry->reader_count; i++)
 		session->run.states[i] = registry->readers[i]->create(session);
 }
@@ -31,6 +32,7 @@ static void end_run(struct session *session)
 		session->run.connections = connection->next;
 		free(connection);
 	}
+	merge_end(session);
 }
 
 static struct session *session_alloc(unsigned int file_count)
@@ -52,6 +54,7 @@ static void add_file(struct session *session, struct source *source)
 	file->placed.host = &session->hosts[session->host_count++];
 	*file->placed.host = (struct host){
 		.first_source = source->info.name,
+		.source_count = 1,
 		.has_time = source->info.clock == CLOCK_NANOSECONDS,
 		.wall_offset_ns = source->info.wall_offset_ns,
 	};
@@ -111,10 +114,8 @@ void session_close(struct session *session)
 void session_rewind(struct session *session)
 {
 	end_run(session);
-	for (unsigned int i = 0; i < session->file_count; i++) {
+	for (unsigned int i = 0; i < session->file_count; i++)
 		source_rewind(session->files[i].source);
-		session->files[i].head = NULL;
-	}
 	start_run(session);
 }
 
@@ -207,39 +208,12 @@ static void handle_loss(struct session *session, struct event *marker)
 			registry->readers[i]->events_lost(session->run.states[i], marker);
 }
 
-static struct event *next_event(struct session *session)
-{
-	struct file *earliest = NULL;
-	struct event *event;
-
-	for (unsigned int i = 0; i < session->file_count; i++) {
-		struct file *file = &session->files[i];
-
-		if (!file->head) {
-			file->head = source_next(file->source);
-			if (!file->head)
-				continue;
-			file->head->host = file->placed.host - session->hosts;
-			file->head->source_index = i;
-			file->head->own_time = file->head->time;
-			file->head->time = file_time(file, file->head->time);
-		}
-		if (!earliest || file->head->time < earliest->head->time)
-			earliest = file;
-	}
-	if (!earliest)
-		return NULL;
-	event = earliest->head;
-	earliest->head = NULL;
-	return event;
-}
-
 bool session_read(struct session *session, u64 limit)
 {
 	const struct route *routes = registry_get()->routes;
 
 	while (limit--) {
-		struct event *event = next_event(session);
+		struct event *event = merge_next(session);
 
 		if (!event)
 			return false;
@@ -305,9 +279,8 @@ s64 session_start_ns(const struct session *session)
 	return start;
 }
 
-s64 session_host_end_ns(const struct session *session, unsigned int host)
+static s64 file_end_ns(const struct session *session, const struct file *file)
 {
-	const struct file *file = &session->files[host];
 	s64 end = file_time(file, file->source->info.last_time);
 
 	if (!session->has_time)
@@ -315,12 +288,27 @@ s64 session_host_end_ns(const struct session *session, unsigned int host)
 	return session->file_count > 1 ? end : max64(end, session->run.now_ns);
 }
 
+s64 session_host_end_ns(const struct session *session, unsigned int index)
+{
+	const struct host *host = &session->hosts[index];
+	s64 end = UNKNOWN;
+
+	/* Hosts are numbered in the order of their first sources. */
+	for (unsigned int i = index, left = host->source_count; left; i++) {
+		if (session->files[i].placed.host != host)
+			continue;
+		end = max64(end, file_end_ns(session, &session->files[i]));
+		left--;
+	}
+	return end;
+}
+
 s64 session_end_ns(const struct session *session)
 {
 	s64 end = UNKNOWN;
 
 	for (unsigned int i = 0; i < session->file_count; i++)
-		end = max64(end, session_host_end_ns(session, i));
+		end = max64(end, file_end_ns(session, &session->files[i]));
 	return end;
 }
 

@@ -68,6 +68,8 @@ void session_each_pending(struct session *session, struct observer *observer);
 
 unsigned int session_source_count(const struct session *session);
 const struct placed_source *session_source(const struct session *session, unsigned int index);
+/* Those read so far. One that several sources hold counts once. */
+u64 session_event_count(const struct session *session);
 unsigned int session_host_count(const struct session *session);
 const struct host *session_host(const struct session *session, unsigned int index);
 struct connection *session_connections(const struct session *session);

@@ -9,6 +9,9 @@
 #define READERS_MAX	(PROTOCOL_COUNT + 8)
 #define FAMILIES_MAX	64
 
+/* Text rounds or cuts times to this. */
+#define ROUNDING_NS	NSEC_PER_USEC
+
 /* session time = own time in ns - (offset_ns + drift * (own time - pivot_ns)) */
 struct clock_map {
 	s64 offset_ns;
@@ -19,10 +22,18 @@ struct clock_map {
 struct file {
 	struct placed_source placed;
 	struct source *source;
-	struct event *head;		/* read, and not yet handled */
 	struct clock_map clock;
+	/* Known only where there are several files, which are read ahead. */
+	s64 first_time, last_time;	/* on its own clock */
+	bool whole_microseconds;
+
+	struct event *head;		/* read, and not yet handled */
+	s64 head_ns;			/* its place in the merge */
+	u64 repeats;			/* events that another source of its host gave first */
+	bool gave_events;
 };
 
+struct recent_events;
 struct tick_samples;
 struct unknown_event;
 
@@ -41,6 +52,7 @@ struct session {
 		void *states[READERS_MAX];
 		u64 families_seen;
 		u64 protocols_emitted;
+		struct recent_events **recent;	/* for each host */
 		struct observer *observers;
 		struct connection *connections, *last_connection;
 		struct mr_totals mrs[PROTOCOL_COUNT];
@@ -103,6 +115,14 @@ static inline void route_event(struct session *session, const struct route *rout
 
 /* Reads file @index alone to its end, for @observer if there is one. */
 void session_preview(struct session *session, unsigned int index, struct observer *observer);
+
+/* Makes one host of the sources that share events. Their first and last times must be set. */
+void join_overlapping_sources(struct session *session);
+
+/* The next event of any source, on the session's clock; NULL when there is none for now. */
+struct event *merge_next(struct session *session);
+void merge_start(struct session *session);
+void merge_end(struct session *session);
 
 /* Measures and lines up the files' clocks. Returns NULL, or a message to free. */
 char *clocks_align(struct session *session);

@@ -101,8 +101,6 @@ load ../streams/common
 		(.[0].hosts[1] | .clock_offset_ns > 19e9 and .clock_offset_ns < 21e9 and .clock_error_ns < 1e6) and
 		(map(.hosts[1].clock_offset_ns) | add | fabs < 1e6) and
 		(.[0].operations | all(.stages | has("network") and (has("to_server") | not)))' --slurp
-	run -2 rdmatrace report "$TRACES"/two-hosts-{client,client}.dat
-	[[ $output == *"the same recording"* ]]
 }
 
 @test "made up: clocks that drift by a thousand latencies" {

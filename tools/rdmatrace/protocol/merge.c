@@ -1,0 +1,194 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Merges the sources' events by time, and drops those that come twice.
+ *
+ * Each host keeps the events of its last microsecond, as text rounds times to
+ * that. An event is a repeat if another source has just given one of the same
+ * kind from the same thread. Text waits that microsecond, so the copy that is
+ * kept is the one with the exact time.
+ *
+ * Example: trace.dat has a Send at 5.000000400 s, and its text has it at
+ * 5.000000. The text's copy is held until 5.000001, and then dropped. A second
+ * Send in the text at 5.000000 would be new, as each event explains only one.
+ */
+#include <stdlib.h>
+
+#include "protocol/state.h"
+
+/* More than a host logs in two microseconds, on hundreds of processors. */
+#define RECENT_EVENTS	256
+
+struct recent_event {
+	s64 time;
+	unsigned int spec_index;
+	s32 pid;
+	u64 given_by;			/* a bit for each source; far-apart ones share theirs */
+};
+
+struct recent_events {
+	struct recent_event ring[RECENT_EVENTS];
+	u64 count;
+};
+
+static bool is_repeat(struct recent_events *recent, const struct event *event)
+{
+	u64 source = BIT(event->source_index % 64);
+	struct recent_event *match = NULL;
+
+	for (u64 back = 1; back <= recent->count && back <= RECENT_EVENTS; back++) {
+		struct recent_event *each = &recent->ring[(recent->count - back) % RECENT_EVENTS];
+
+		if (each->time <= event->time - 2 * ROUNDING_NS)
+			break;
+		if (!(each->given_by & source) && each->pid == event->pid &&
+		    each->spec_index == event->spec_index &&
+		    llabs(each->time - event->time) < ROUNDING_NS)
+			match = each;
+	}
+	if (match) {
+		match->given_by |= source;
+		return true;
+	}
+	recent->ring[recent->count++ % RECENT_EVENTS] = (struct recent_event){
+		event->time, event->spec_index, event->pid, source
+	};
+	return false;
+}
+
+/* Of two sources of a host, whether @a is to be believed first. */
+static bool leads(const struct file *a, const struct file *b)
+{
+	if (llabs(a->first_time - b->first_time) >= ROUNDING_NS)
+		return a->first_time < b->first_time;
+	if (a->whole_microseconds != b->whole_microseconds)
+		return b->whole_microseconds;
+	return a < b;
+}
+
+/* An older source that is still running either has what this one lost, or says so itself. */
+static bool loss_is_covered(const struct session *session, const struct file *file,
+			    const struct event *marker)
+{
+	for (const struct file *other = session->files;
+	     other < session->files + session->file_count; other++)
+		if (other != file && other->placed.host == file->placed.host &&
+		    leads(other, file) && marker->own_time < other->last_time + ROUNDING_NS)
+			return true;
+	return false;
+}
+
+static bool drop_if_repeated(struct session *session, struct file *file, const struct event *event)
+{
+	struct recent_events **recent = &session->run.recent[event->host];
+	struct source_info *info = &file->source->info;
+
+	if (!event->spec) {
+		if (!loss_is_covered(session, file, event))
+			return false;
+		info->lost_gaps--;
+		info->lost_events -= max64(event->lost.count, 0);
+		return true;
+	}
+	if (!*recent)
+		*recent = xzalloc(sizeof(**recent));
+	if (is_repeat(*recent, event)) {
+		file->repeats++;
+		return true;
+	}
+	file->gave_events = true;
+	return false;
+}
+
+static struct event *read_event(struct session *session, struct file *file)
+{
+	struct event *event = source_next(file->source);
+
+	if (event) {
+		event->host = file->placed.host - session->hosts;
+		event->source_index = file - session->files;
+		event->own_time = event->time;
+		event->time = file_time(file, event->time);
+	}
+	return event;
+}
+
+static bool comes_before(const struct file *a, const struct file *b)
+{
+	if (a->head_ns != b->head_ns)
+		return a->head_ns < b->head_ns;
+	return a->placed.host == b->placed.host ? leads(a, b) : a < b;
+}
+
+static void read_head(struct session *session, struct file *file)
+{
+	file->head = read_event(session, file);
+	if (!file->head)
+		return;
+	file->head_ns = file->head->time;
+	if (file->placed.host->source_count > 1 && file->whole_microseconds &&
+	    known(file->head_ns))
+		file->head_ns += ROUNDING_NS;
+}
+
+static struct file *earliest_file(struct session *session)
+{
+	struct file *earliest = NULL;
+
+	for (struct file *file = session->files; file < session->files + session->file_count;
+	     file++) {
+		if (!file->head)
+			read_head(session, file);
+		if (file->head && (!earliest || comes_before(file, earliest)))
+			earliest = file;
+	}
+	return earliest;
+}
+
+struct event *merge_next(struct session *session)
+{
+	struct file *file;
+
+	if (session->file_count == 1)
+		return read_event(session, session->files);
+	while ((file = earliest_file(session))) {
+		struct event *event = file->head;
+
+		file->head = NULL;
+		if (file->placed.host->source_count == 1 || !drop_if_repeated(session, file, event))
+			return event;
+	}
+	return NULL;
+}
+
+void merge_start(struct session *session)
+{
+	session->run.recent = xzalloc(session->host_count * sizeof(void *));
+	for (struct file *file = session->files; file < session->files + session->file_count;
+	     file++) {
+		file->head = NULL;
+		file->repeats = 0;
+		file->gave_events = false;
+	}
+}
+
+void merge_end(struct session *session)
+{
+	for (unsigned int i = 0; i < session->host_count; i++)
+		free(session->run.recent[i]);
+	free(session->run.recent);
+}
+
+/*
+ * Events that no protocol reads are only counted, and cannot be compared. They
+ * are taken for repeats where the rest of their source is.
+ */
+u64 session_event_count(const struct session *session)
+{
+	u64 count = 0;
+
+	for (const struct file *file = session->files; file < session->files + session->file_count;
+	     file++)
+		if (file->gave_events || !file->repeats)
+			count += file->source->info.events - file->repeats;
+	return count;
+}
