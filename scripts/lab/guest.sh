@@ -47,7 +47,9 @@ load_module() {
 rdma_up() {
 	local address=$ADDR
 
-	modprobe -a rdma_rxe rdma_ucm ib_uverbs crc32_generic
+	modprobe -a rdma_rxe rdma_ucm ib_uverbs
+	# Before Linux 6.14, soft-RoCE takes its checksum from this module.
+	modprobe -q crc32_generic || true
 	ip link set lo up
 	if [ -n "${ROLE:-}" ]; then
 		[ "$ROLE" = server ] || address=$PEER
@@ -87,15 +89,20 @@ wire_up() {
 	ip rule del pref 0
 	ip rule add pref 10 iif lo to $ADDR lookup 101
 	ip rule add pref 11 iif lo to $PEER lookup 102
-	ip route add $ADDR dev rdma1 src $PEER table 101
-	ip route add $PEER dev rdma0 src $ADDR table 102
-	# ARP between two addresses of one host takes half a minute.
-	ip neigh replace $ADDR lladdr "$(</sys/class/net/rdma0/address)" dev rdma1
-	ip neigh replace $PEER lladdr "$(</sys/class/net/rdma1/address)" dev rdma0
+	wire_route
 	# veth receives on the sender's processor, so two senders would reorder packets.
 	for dev in rdma0 rdma1; do
 		echo 1 >/sys/class/net/$dev/queues/rx-0/rps_cpus
 	done
+}
+
+# A link that goes down loses these, so call this again once it is up.
+wire_route() {
+	ip route replace $ADDR dev rdma1 src $PEER table 101
+	ip route replace $PEER dev rdma0 src $ADDR table 102
+	# ARP between two addresses of one host takes half a minute.
+	ip neigh replace $ADDR lladdr "$(</sys/class/net/rdma0/address)" dev rdma1
+	ip neigh replace $PEER lladdr "$(</sys/class/net/rdma1/address)" dev rdma0
 }
 
 # nfsd exporting the tmpfs /run/export over RDMA, with the stock rpcrdma unless one is loaded.
@@ -110,7 +117,8 @@ nfs_serve() {
 	exportfs -o rw,insecure,no_root_squash,no_subtree_check,fsid=0 192.0.2.0/24:/run/export
 	rpc.mountd
 	rpc.nfsd --grace-time 10 --lease-time 10 --rdma=20049 4
-	echo Y >/proc/fs/nfsd/v4_end_grace
+	# The newest kernels refuse this where they keep no list of clients to wait for.
+	echo Y >/proc/fs/nfsd/v4_end_grace || true
 }
 
 # nfs_mount VERSION [OPTIONS]: mount that export on /run/nfs.

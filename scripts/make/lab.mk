@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Set-up, the lab, the linters and the tests.
 
-.PHONY: help deps lab lint-files check quickcheck
+.PHONY: help deps lab lint-files check quickcheck check-platforms
 
 # A make of its own, so that it sees what the step before it installed.
 parallel_make = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(or $(JOBS),$(shell nproc)))
@@ -21,6 +21,7 @@ help:
 	@echo '  check          set up, build, lint, and run the tests'
 	@echo '  quickcheck     the tests that need no guest'
 	@echo '  check-install  the slow tests of packages and of a fresh host'
+	@echo '  check-platforms  the slow tests on the kernels of other Debian releases'
 	@echo '  lab            unpack the kernels and the root of the guests'
 	@echo '  test-programs  build all that tools/testing/run needs'
 	@echo '  refresh-examples  rewrite the output that the manual shows'
@@ -55,3 +56,10 @@ check:
 quickcheck:
 	+$(Q)$(parallel_make) -o instrumented-modules -o stock-modules test-programs
 	$(Q)tools/testing/run --no-vm
+
+check-platforms:
+	$(Q)scripts/deps
+	$(Q)scripts/lab/prepare
+	$(Q)scripts/lab/prepare-platforms
+	+$(Q)$(parallel_make) tools
+	$(Q)tools/testing/run --platforms

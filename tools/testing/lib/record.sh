@@ -135,3 +135,36 @@ rnbd_unmap_device() {
 	echo normal >/sys/block/rnbd0/rnbd/unmap_device
 	[ -n "${ROLE:-}" ] || wait_for 60 test ! -e "/sys/class/rtrs-server/$SCENARIO"
 }
+
+# recorder_start [OPTION...]: as record_start, but with "rdmatrace record".
+recorder_start() {
+	rm -f /run/started /run/stop
+	mkfifo /run/started /run/stop
+	rdmatrace record -f -o /run/trace.dat "$@" -- \
+		sh -c 'echo >/run/started; read -r line </run/stop' >/run/record.log 2>&1 &
+	recorder=$!
+	trap '[ -z "$recorder" ] || record_stop failed.dat; cp /run/record.log "$SCENARIO_DIR"' EXIT
+	read -r </run/started
+}
+
+# Exports an ext4 on /dev/dm-0 as /run/disk, with the files 1 to 12.
+export_faulty_disk() {
+	local file
+
+	faulty_disk_up
+	modprobe ext4
+	modprobe -q crc32c_generic || true
+	mkfs.ext4 -q -O ^has_journal,^metadata_csum -E lazy_itable_init=0 /dev/dm-0
+	mkdir /run/disk
+	mount /dev/dm-0 /run/disk
+	exportfs -o rw,sync,insecure,no_root_squash,no_subtree_check,fsid=1 192.0.2.0/24:/run/disk
+	# Written already, so that a WRITE costs no block allocation.
+	for file in /run/disk/{1..12}; do
+		write_blocks "$file" 1 256k
+	done
+}
+
+# mountstat FILE OP COLUMN: 2 is operations, 3 transmissions, 9 milliseconds in all.
+mountstat() {
+	awk -v op="$2:" -v column="$3" '$1 == op { sum += $column } END { print sum + 0 }' "$1"
+}

@@ -1,0 +1,10 @@
+# SPDX-License-Identifier: GPL-2.0
+# shellcheck shell=bash
+
+guest() {
+	count_workload 3
+}
+
+verify() {
+	verify_counts
+}
