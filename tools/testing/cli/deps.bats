@@ -3,6 +3,7 @@
 # Missing host packages. scripts/deps runs on a copy with lists of its own; nothing is installed.
 
 bats_require_minimum_version 1.5.0
+set -o pipefail
 
 setup() {
 	command -v apt-get >/dev/null || skip "this host has no apt"

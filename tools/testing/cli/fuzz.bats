@@ -3,6 +3,7 @@
 # A short, seeded run of the fuzzer; "make fuzz" is the long one.
 
 bats_require_minimum_version 1.5.0
+set -o pipefail
 
 fuzz() {
 	"$BATS_TEST_DIRNAME/../fuzz/run" "$1" "$BATS_TEST_TMPDIR" -seed=1 -runs=2500 \

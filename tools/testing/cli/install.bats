@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 bats_require_minimum_version 1.5.0
+set -o pipefail
 
 setup() {
 	top=$BATS_TEST_DIRNAME/../../..

@@ -12,15 +12,20 @@ shape() {
 		else "." + .value end), " ", (getpath($path) | type)] | add'
 }
 
+# A finding gives status 1, and the file that is cut gives 2.
+judged() {
+	rdmatrace "$@" || [[ $1$? == diagnose1 || ${*: -1} == cut.dat ]]
+}
+
 all_shapes() {
 	local trace
 
 	cut_trace
 	for trace in "$TRACES"/{nfsd-restart,link-down,rnbd-ops,awkward/clock-x86-tsc}.dat \
 		cut.dat; do
-		rdmatrace report --json --by op --interval 10s "$trace" | shape report
-		rdmatrace diagnose --json "$trace" | shape diagnose
-		rdmatrace requests --json --slowest 2 "$trace" | shape requests
+		judged report --json --by op --interval 10s "$trace" | shape report
+		judged diagnose --json "$trace" | shape diagnose
+		judged requests --json --slowest 2 "$trace" | shape requests
 	done
 	recorded_trace
 	rdmatrace report --json recorded.txt | shape report
@@ -30,7 +35,7 @@ all_shapes() {
 	trace=$TRACES/healthy-v3.dat
 	rdmatrace show --json --op write "$(slowest_id --op write "$trace")" "$trace" | shape show
 	rdmatrace diff --json "$trace" "$TRACES/slow-disk.dat" | shape diff
-	rdmatrace export --format csv "$trace" | head -n1 | tr , '\n' | awk '{ print "csv." NR, $0 }'
+	rdmatrace export --format csv "$trace" | sed -n 1p | tr , '\n' | awk '{ print "csv." NR, $0 }'
 	rdmatrace export --format openmetrics "$trace" | sed -n 's/^# TYPE /metric./p'
 }
 

@@ -2,6 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
 bats_require_minimum_version 1.5.0
+set -o pipefail
 
 # check LAYER HEADER: lint a tree in which LAYER includes HEADER.
 check() {

@@ -5,6 +5,7 @@
 # shellcheck disable=SC2016,SC2154
 
 bats_require_minimum_version 1.5.0
+set -o pipefail
 
 setup_file() {
 	cd "$BATS_TEST_DIRNAME/../../.." || return

@@ -47,7 +47,7 @@ all_is_text() {
 	secrets+='|[0-9a-f]:0x[0-9a-f]{8}|key=0x'
 	for trace in nfsd-restart.dat rnbd-ops.dat awkward/forms-v7-zstd.dat; do
 		every_output "$TRACES/$trace"
-		cat out/* | grep -qP "$secrets"
+		grep -qP "$secrets" out/*
 		every_output "$TRACES/$trace" --redact
 		lacks "$secrets" out/*
 	done

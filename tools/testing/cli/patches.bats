@@ -3,6 +3,7 @@
 # "make patches" gives each of the lab's kernels a series that a maintainer could apply.
 
 bats_require_minimum_version 1.5.0
+set -o pipefail
 
 setup_file() {
 	cd "$BATS_TEST_DIRNAME/../../.." || return

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # The libfabric hook over tcp, with the system's libfabric and with conda-forge's 2.x.
 
+set -o pipefail
+
 setup() {
 	TOP=$(realpath "$BATS_TEST_DIRNAME/../../..")
 	# shellcheck source=tools/testing/lib/assert.sh

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # The user-space probes, on stand-ins for providers that the lab lacks.
 
+set -o pipefail
+
 setup() {
 	TOP=$(realpath "$BATS_TEST_DIRNAME/../../..")
 	# shellcheck source=tools/testing/lib/assert.sh

@@ -2,6 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 # rdmatrace record --verbs and --fabric: the private daemon, and what can go wrong.
 
+set -o pipefail
+
 setup() {
 	TOP=$(realpath "$BATS_TEST_DIRNAME/../../..")
 	# shellcheck source=tools/testing/lib/assert.sh

@@ -3,6 +3,7 @@
 # What can be checked of record and top without a kernel. The rest is in vm/live*.
 
 bats_require_minimum_version 1.5.0
+set -o pipefail
 
 setup() {
 	TOP=$BATS_TEST_DIRNAME/../../..

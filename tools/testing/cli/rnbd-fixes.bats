@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 
+set -o pipefail
+
 setup() {
 	local release
 

@@ -3,6 +3,7 @@
 # RNBD: recordings from the lab, and made-up lines for what the lab cannot stage.
 
 bats_require_minimum_version 1.5.0
+set -o pipefail
 
 OPS='DISCARD=8 FLUSH=13 READ=59 WRITE=60 WRITE_ZEROES=3'
 

@@ -4,6 +4,7 @@
 # output without a boot, so these tests write that output themselves.
 
 bats_require_minimum_version 1.5.0
+set -o pipefail
 
 setup() {
 	runner=$BATS_TEST_DIRNAME/../run

@@ -101,7 +101,7 @@ READERS=(report requests show diagnose diff export)
 
 @test "colour is for a terminal, and never with NO_COLOR" {
 	export TERM=xterm
-	on_terminal rdmatrace report "$TRACES/link-down.dat" | grep -q $'^\e\\[1;31mOUTAGE'
+	on_terminal rdmatrace report "$TRACES/link-down.dat" | grep $'^\e\\[1;31mOUTAGE'
 	rdmatrace report "$TRACES/link-down.dat" >piped
 	NO_COLOR=1 on_terminal rdmatrace report "$TRACES/link-down.dat" >no-color
 	TERM=dumb on_terminal rdmatrace report "$TRACES/link-down.dat" >plain

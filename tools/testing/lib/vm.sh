@@ -59,7 +59,7 @@ guest_outcome() {
 verify_scenario() (
 	export SUITE_DIR=$1 RELEASE=$2 SCENARIO_DIR=$3 SCENARIO=${3##*/}
 	cd "$SCENARIO_DIR" || exit
-	set +u +o pipefail
+	set +u
 	shopt -u nullglob
 	stop_on_error
 	# shellcheck disable=SC1091

@@ -3,6 +3,7 @@
 # shellcheck disable=SC2034
 
 bats_require_minimum_version 1.5.0
+set -o pipefail
 
 ROOT=$(realpath "$BATS_TEST_DIRNAME/../../..")
 TRACES=$ROOT/tools/testing/traces
@@ -87,8 +88,8 @@ recorded_trace() {
 
 # Events to keep a reader of a pipe busy, which may be repeated.
 filler() {
-	yes '  dd-7 [000] ..... 1.000001: xprt_reserve: task:00000017@00000003 xid=0x2a182123' |
-		head -n 20000
+	head -n 20000 < <(
+		yes '  dd-7 [000] ..... 1.000001: xprt_reserve: task:00000017@00000003 xid=0x2a182123')
 }
 
 # on_terminal COMMAND...: run it on a pseudo-terminal.
