@@ -13,6 +13,7 @@
  */
 #include <stdlib.h>
 
+#include "lib/heap.h"
 #include "protocol/state.h"
 
 /* More than a host logs in two microseconds, on hundreds of processors. */
@@ -28,6 +29,20 @@ struct recent_event {
 struct recent_events {
 	struct recent_event ring[RECENT_EVENTS];
 	u64 count;
+};
+
+/* A source's next event. */
+struct merge_head {
+	s64 order_ns;
+	struct file *file;
+	struct event *event;
+};
+
+struct merge {
+	struct recent_events **recent;	/* for each host */
+	bool started;
+	unsigned int count;
+	struct merge_head heads[];
 };
 
 static bool is_repeat(struct recent_events *recent, const struct event *event)
@@ -79,7 +94,7 @@ static bool loss_is_covered(const struct session *session, const struct file *fi
 
 static bool drop_if_repeated(struct session *session, struct file *file, const struct event *event)
 {
-	struct recent_events **recent = &session->run.recent[event->host];
+	struct recent_events **recent = &session->run.merge->recent[event->host];
 	struct source_info *info = &file->source->info;
 
 	if (!event->spec) {
@@ -112,60 +127,73 @@ static struct event *read_event(struct session *session, struct file *file)
 	return event;
 }
 
-static bool comes_before(const struct file *a, const struct file *b)
+static bool comes_before(const struct merge_head *a, const struct merge_head *b)
 {
-	if (a->head_ns != b->head_ns)
-		return a->head_ns < b->head_ns;
-	return a->placed.host == b->placed.host ? leads(a, b) : a < b;
+	if (a->order_ns != b->order_ns)
+		return a->order_ns < b->order_ns;
+	if (a->file->placed.host == b->file->placed.host)
+		return leads(a->file, b->file);
+	return a->file < b->file;
 }
 
-static void read_head(struct session *session, struct file *file)
+DEFINE_HEAP(heads, struct merge_head, comes_before)
+
+static bool read_head(struct session *session, struct merge_head *head)
 {
-	file->head = read_event(session, file);
-	if (!file->head)
+	const struct file *file = head->file;
+
+	head->event = read_event(session, head->file);
+	if (!head->event)
+		return false;
+	head->order_ns = head->event->time;
+	if (file->placed.host->source_count > 1 && file->whole_microseconds)
+		head->order_ns += ROUNDING_NS;
+	return true;
+}
+
+/* The first head has been handed out, and lasts until its source is read again. */
+static void advance_heads(struct session *session, struct merge *merge)
+{
+	if (merge->started) {
+		if (read_head(session, merge->heads))
+			heads_sift_down(merge->heads, merge->count, 0);
+		else
+			heads_pop(merge->heads, merge->count--);
 		return;
-	file->head_ns = file->head->time;
-	if (file->placed.host->source_count > 1 && file->whole_microseconds &&
-	    known(file->head_ns))
-		file->head_ns += ROUNDING_NS;
-}
-
-static struct file *earliest_file(struct session *session)
-{
-	struct file *earliest = NULL;
-
-	for (struct file *file = session->files; file < session->files + session->file_count;
-	     file++) {
-		if (!file->head)
-			read_head(session, file);
-		if (file->head && (!earliest || comes_before(file, earliest)))
-			earliest = file;
 	}
-	return earliest;
+	merge->started = true;
+	for (unsigned int i = 0; i < session->file_count; i++) {
+		struct merge_head head = { .file = &session->files[i] };
+
+		if (read_head(session, &head))
+			heads_push(merge->heads, merge->count++, head);
+	}
 }
 
 struct event *merge_next(struct session *session)
 {
-	struct file *file;
+	struct merge *merge = session->run.merge;
 
 	if (session->file_count == 1)
 		return read_event(session, session->files);
-	while ((file = earliest_file(session))) {
-		struct event *event = file->head;
+	while (merge->count || !merge->started) {
+		const struct merge_head *first = merge->heads;
 
-		file->head = NULL;
-		if (file->placed.host->source_count == 1 || !drop_if_repeated(session, file, event))
-			return event;
+		advance_heads(session, merge);
+		if (merge->count && (first->file->placed.host->source_count == 1 ||
+				     !drop_if_repeated(session, first->file, first->event)))
+			return first->event;
 	}
 	return NULL;
 }
 
 void merge_start(struct session *session)
 {
-	session->run.recent = xzalloc(session->host_count * sizeof(void *));
+	session->run.merge = xzalloc(sizeof(struct merge) +
+				     session->file_count * sizeof(struct merge_head));
+	session->run.merge->recent = xzalloc(session->host_count * sizeof(void *));
 	for (struct file *file = session->files; file < session->files + session->file_count;
 	     file++) {
-		file->head = NULL;
 		file->repeats = 0;
 		file->gave_events = false;
 	}
@@ -174,8 +202,9 @@ void merge_start(struct session *session)
 void merge_end(struct session *session)
 {
 	for (unsigned int i = 0; i < session->host_count; i++)
-		free(session->run.recent[i]);
-	free(session->run.recent);
+		free(session->run.merge->recent[i]);
+	free(session->run.merge->recent);
+	free(session->run.merge);
 }
 
 /*

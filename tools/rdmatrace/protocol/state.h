@@ -27,13 +27,11 @@ struct file {
 	s64 first_time, last_time;	/* on its own clock */
 	bool whole_microseconds;
 
-	struct event *head;		/* read, and not yet handled */
-	s64 head_ns;			/* its place in the merge */
 	u64 repeats;			/* events that another source of its host gave first */
 	bool gave_events;
 };
 
-struct recent_events;
+struct merge;
 struct tick_samples;
 struct unknown_event;
 
@@ -52,7 +50,7 @@ struct session {
 		void *states[READERS_MAX];
 		u64 families_seen;
 		u64 protocols_emitted;
-		struct recent_events **recent;	/* for each host */
+		struct merge *merge;
 		struct observer *observers;
 		struct connection *connections, *last_connection;
 		struct mr_totals mrs[PROTOCOL_COUNT];
