@@ -8,6 +8,9 @@
 /* A Unix time in the year 2065. The difference of two times cannot overflow. */
 #define TIME_MAX	3000000000000000000LL
 #define CPUS_MAX	8192
+/* LTTng's deepest is SESSION/archives/CHUNK/ust/uid/N/64-bit/metadata. */
+#define FOLDER_DEPTH_MAX	10
+#define FOLDER_ENTRIES_MAX	200000
 
 struct stream;
 
@@ -15,8 +18,11 @@ struct stream;
 struct source *dat_open(struct stream *stream, const struct event_table *wanted, char **error);
 struct source *text_open(struct stream *stream, const struct event_table *wanted, bool rewindable,
 			 char **error);
-struct source *ctf_open(const char *folder, const struct event_table *wanted, bool all_fields,
-			char **error);
+struct source *perf_data_open(struct stream *stream, const struct event_table *wanted,
+			      char **error);
+/* Reads every trace under @folder. A @temporary one is removed with the source. */
+struct source *ctf_open(const char *folder, bool temporary, const struct event_table *wanted,
+			bool all_fields, char **error);
 
 /* The index of the first spec that takes an event, or -1. @system may be NULL. */
 int event_table_find(const struct event_table *table, const char *system, const char *name);

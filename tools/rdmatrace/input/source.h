@@ -29,6 +29,10 @@ struct source_info {
 	u64 missing_events;	/* a text's header counts this many more: it is an excerpt */
 	char *damage;		/* the first damage found, as a message; or NULL */
 
+	/* On the first source of a folder or an archive: its files that are no recordings. */
+	unsigned int passed_over;
+	const char *first_passed_over;
+
 	u64 bytes_read;
 	u64 bytes_total;	/* 0 when unknown */
 };
@@ -53,15 +57,19 @@ struct event_table {
 };
 
 /*
- * Opens a file, a CTF folder or "-", telling its kind from the content.
- * Returns NULL and sets *@error, which the caller frees, if nothing can be
- * read. Damage found later goes to info.damage, and reading goes on past it
+ * Opens *@count paths: files, folders, archives or "-", telling their kinds from
+ * the content. Returns an array to free, and sets *@count to its length. Returns
+ * NULL and sets *@error, which the caller frees, if a path has nothing that can
+ * be read. Damage found later goes to info.damage, and reading goes on past it
  * where it can.
  *
- * A pipe can be rewound only if @rewindable is set or its clock does not count
- * nanoseconds. Without it, event_describe() may give only the wanted fields.
- * info.clock is settled when this returns.
+ * A pipe can be rewound only if @rewindable is set, it is not the only path, or
+ * its clock does not count nanoseconds. Without @rewindable, event_describe() may
+ * give only the wanted fields. info.clock is settled when this returns.
  */
+struct source **sources_open(char *const *paths, unsigned int *count,
+			     const struct event_table *wanted, bool rewindable, char **error);
+/* The same for a path that must hold just one source. */
 struct source *source_open(const char *path, const struct event_table *wanted,
 			   bool rewindable, char **error);
 

@@ -1,35 +1,35 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <archive.h>
+#include <endian.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "input/stream.h"
 
 #define BLOCK_SIZE	(64 << 10)
-#define GZIP_WINDOW	(MAX_WBITS + 16)
+#define GZIP_TRAILER	8
 
 struct stream {
-	int fd;
-	bool is_pipe;
-	u64 start;		/* standard input may be a file that was partly read */
+	struct extent stored;
 	u64 position;
-	u64 total;
+	bool ended;
 	char *error;
 
 	/* What a pipe has given: in @head while it fits, and then in a file. */
 	bool keeping;
 	u64 kept;
-	int spool;
-	u8 head[BLOCK_SIZE];
+	int kept_fd;
+	u8 *head;
 
-	bool gzip;
-	bool between_members;
-	z_stream zlib;
-	u8 packed[BLOCK_SIZE];
+	struct archive *unpacker;	/* NULL unless it is compressed */
+	const char *compression;
+	u8 *packed;			/* the last two blocks given to it */
+	size_t packed_size;
+	unsigned int gzip_headers;
+	u32 crc, length;		/* of what came out */
 
 	u8 peeked[STREAM_PEEK_MAX];
 	size_t peeked_size;
@@ -44,62 +44,24 @@ static void fail(struct stream *stream, char *message)
 		stream->error = message;
 }
 
-const char *temporary_folder(void)
-{
-	const char *folder = getenv("TMPDIR");
-
-	return folder && *folder ? folder : "/tmp";
-}
-
-static bool temporary_failed(struct stream *stream)
-{
-	fail(stream, xasprintf("cannot keep a copy in %s: %m; set TMPDIR to a folder with room",
-			       temporary_folder()));
-	return false;
-}
-
-static int temporary_file(struct stream *stream)
-{
-	char *path = xasprintf("%s/rdmatrace.XXXXXX", temporary_folder());
-	int fd = mkostemp(path, O_CLOEXEC);
-
-	if (fd < 0)
-		temporary_failed(stream);
-	else
-		unlink(path);
-	free(path);
-	return fd;
-}
-
-static bool append(struct stream *stream, int fd, const u8 *bytes, size_t size)
-{
-	while (size) {
-		ssize_t done = TEMP_FAILURE_RETRY(write(fd, bytes, size));
-
-		if (done < 0)
-			return temporary_failed(stream);
-		bytes += done;
-		size -= done;
-	}
-	return true;
-}
-
 static void keep(struct stream *stream, const u8 *bytes, size_t size)
 {
-	if (stream->kept < sizeof(stream->head)) {
+	if (stream->kept < BLOCK_SIZE) {
 		memcpy(stream->head + stream->kept, bytes, size);
 	} else {
-		if (stream->spool < 0)
-			stream->spool = temporary_file(stream);
-		if (stream->spool < 0 || !append(stream, stream->spool, bytes, size))
+		if (stream->kept_fd < 0)
+			stream->kept_fd = temporary_file();
+		if (stream->kept_fd < 0 || !write_whole(stream->kept_fd, bytes, size)) {
+			fail(stream, temporary_failure());
 			return;
+		}
 	}
 	stream->kept += size;
 }
 
 static ssize_t read_pipe(struct stream *stream, void *buffer, size_t size)
 {
-	const u64 at = stream->position, head = sizeof(stream->head);
+	const u64 at = stream->position, head = BLOCK_SIZE;
 	ssize_t done;
 
 	if (at < head)
@@ -107,11 +69,12 @@ static ssize_t read_pipe(struct stream *stream, void *buffer, size_t size)
 	if (at < stream->kept) {
 		size = min64(size, stream->kept - at);
 		if (at >= head)
-			return pread(stream->spool, buffer, size, at - head);
+			return pread(stream->kept_fd, buffer, size, at - head);
 		memcpy(buffer, stream->head + at, size);
 		return size;
 	}
-	done = TEMP_FAILURE_RETRY(read(stream->fd, buffer, size));
+	done = TEMP_FAILURE_RETRY(read(stream->stored.fd, buffer, size));
+	spool_allow_for(max64(done, 0));
 	if (done > 0 && stream->keeping)
 		keep(stream, buffer, done);
 	return done;
@@ -123,58 +86,127 @@ static size_t read_stored(struct stream *stream, void *buffer, size_t size)
 
 	if (stream->error)
 		return 0;
-	if (stream->is_pipe)
+	if (stream->stored.is_pipe)
 		done = read_pipe(stream, buffer, size);
 	else
-		done = pread(stream->fd, buffer, size, stream->start + stream->position);
+		done = extent_read(&stream->stored, buffer, size, stream->position);
 	if (done < 0) {
 		fail(stream, xasprintf("cannot read byte %llu: %m", stream->position));
 		return 0;
 	}
 	stream->position += done;
+	stream->ended = !done;
 	return done;
 }
 
-static size_t read_gzip(struct stream *stream, void *buffer, size_t size)
+static unsigned int count_gzip_headers(const u8 *at, const u8 *end)
 {
-	z_stream *zlib = &stream->zlib;
+	unsigned int count = 0;
 
-	zlib->next_out = buffer;
-	zlib->avail_out = size;
-	while (zlib->avail_out == size && !stream->error) {
-		int status;
+	for (; (at = memmem(at, end - at, "\x1f\x8b\x08", 3)); at++)
+		count += end - at < 10 || (at[3] < 0x20 && !(at[8] & ~6));
+	return count;
+}
 
-		if (!zlib->avail_in) {
-			zlib->next_in = stream->packed;
-			zlib->avail_in = read_stored(stream, stream->packed, BLOCK_SIZE);
-		}
-		if (stream->between_members) {
-			if (!zlib->avail_in)
-				break;
-			/* Tapes and some mail gateways pad with zeroes. */
-			if (!*zlib->next_in) {
-				zlib->next_in++;
-				zlib->avail_in--;
-				continue;
-			}
-			inflateReset(zlib);
-		}
-		status = inflate(zlib, Z_NO_FLUSH);
-		stream->between_members = status == Z_STREAM_END;
-		if (status == Z_BUF_ERROR)
-			fail(stream, xasprintf("the gzip data is cut short at byte %llu",
-					       stream->position));
-		else if (status != Z_OK && status != Z_STREAM_END)
-			fail(stream, xasprintf("the gzip data is corrupt before byte %llu: %s",
-					       stream->position - zlib->avail_in,
-					       zlib->msg ? zlib->msg : zError(status)));
-	}
-	return size - zlib->avail_out;
+static la_ssize_t feed_unpacker(struct archive *unpacker, void *data, const void **block)
+{
+	struct stream *stream = data;
+	size_t before = min64(stream->packed_size, BLOCK_SIZE), done;
+	u8 *fresh = stream->packed + before;
+
+	memmove(stream->packed, stream->packed + stream->packed_size - before, before);
+	done = read_stored(stream, fresh, BLOCK_SIZE);
+	stream->packed_size = before + done;
+	stream->gzip_headers += count_gzip_headers(fresh - min64(before, 2), fresh + done);
+	*block = fresh;
+	return done;
+}
+
+static void unpacker_failed(struct stream *stream)
+{
+	const char *reason = archive_error_string(stream->unpacker) ?: "";
+
+	if (stream->ended || strcasestr(reason, "truncated"))
+		fail(stream, xasprintf("the %s data is cut short at byte %llu", stream->compression,
+				       stream->position));
+	else
+		fail(stream, xasprintf("the %s data is corrupt before byte %llu: %s",
+				       stream->compression, stream->position, reason));
+}
+
+/*
+ * libarchive skips gzip's checksum, without which a changed byte garbles all that
+ * follows it unnoticed. It does not say where members end, so only one can be checked.
+ */
+static void check_gzip_trailer(struct stream *stream)
+{
+	const u32 trailer[] = { htole32(stream->crc), htole32(stream->length) };
+
+	if (archive_filter_code(stream->unpacker, 0) == ARCHIVE_FILTER_GZIP &&
+	    archive_filter_count(stream->unpacker) == 2 && stream->gzip_headers == 1 &&
+	    !memmem(stream->packed, stream->packed_size, trailer, GZIP_TRAILER))
+		fail(stream, xstrdup("the gzip data is corrupt: its checksum is wrong"));
 }
 
 static size_t read_content(struct stream *stream, void *buffer, size_t size)
 {
-	return stream->gzip ? read_gzip(stream, buffer, size) : read_stored(stream, buffer, size);
+	la_ssize_t done;
+
+	if (!stream->unpacker || stream->error)
+		return read_stored(stream, buffer, size);
+	done = archive_read_data(stream->unpacker, buffer, size);
+	if (done < 0) {
+		unpacker_failed(stream);
+		return 0;
+	}
+	if (!done) {
+		check_gzip_trailer(stream);
+		return 0;
+	}
+	stream->crc = crc32(stream->crc, buffer, done);
+	stream->length += done;
+	return done;
+}
+
+static void stop_unpacker(struct stream *stream)
+{
+	archive_read_free(stream->unpacker);
+	free(stream->packed);
+	stream->unpacker = NULL;
+	stream->packed = NULL;
+}
+
+/* Leaves none if the data turns out not to be compressed. */
+static void start_unpacker(struct stream *stream)
+{
+	struct archive *unpacker = archive_read_new();
+	struct archive_entry *entry;
+	int status;
+
+	if (!unpacker)
+		die("out of memory");
+	stream->unpacker = unpacker;
+	stream->packed = xreallocarray(NULL, 2, BLOCK_SIZE);
+	stream->packed_size = 0;
+	stream->gzip_headers = 0;
+	stream->crc = 0;
+	stream->length = 0;
+	archive_read_support_filter_gzip(unpacker);
+	archive_read_support_filter_xz(unpacker);
+	archive_read_support_filter_zstd(unpacker);
+	archive_read_support_filter_bzip2(unpacker);
+	archive_read_support_filter_lz4(unpacker);
+	archive_read_support_format_raw(unpacker);
+	archive_read_support_format_empty(unpacker);
+	status = archive_read_open(unpacker, stream, NULL, feed_unpacker, NULL);
+	if (status == ARCHIVE_OK && archive_filter_count(unpacker) == 1) {
+		stop_unpacker(stream);
+		stream->position = 0;
+		return;
+	}
+	stream->compression = intern_string(archive_filter_name(unpacker, 0) ?: "compressed");
+	if (status < ARCHIVE_WARN || archive_read_next_header(unpacker, &entry) < ARCHIVE_WARN)
+		unpacker_failed(stream);
 }
 
 size_t stream_read(struct stream *stream, void *buffer, size_t size)
@@ -203,7 +235,7 @@ size_t stream_peek(struct stream *stream, size_t size, const u8 **bytes)
 
 bool stream_rewind(struct stream *stream)
 {
-	if (stream->is_pipe && stream->position > stream->kept) {
+	if (stream->stored.is_pipe && stream->position > stream->kept) {
 		fail(stream, xstrdup("a pipe cannot be read twice; save the trace to a file"));
 		return false;
 	}
@@ -212,75 +244,59 @@ bool stream_rewind(struct stream *stream)
 	stream->position = 0;
 	stream->peeked_size = 0;
 	stream->peeked_used = 0;
-	stream->zlib.avail_in = 0;
-	stream->between_members = true;
+	if (stream->unpacker) {
+		stop_unpacker(stream);
+		start_unpacker(stream);
+	}
 	return true;
 }
 
-struct stream *stream_open(const char *path, char **error)
+struct stream *stream_open(struct extent *extent)
 {
-	bool is_stdin = !strcmp(path, "-");
-	int fd = is_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-	struct stream *stream;
-	struct stat status;
-	const u8 *magic;
+	struct stream *stream = xzalloc(sizeof(*stream));
 
-	if (fd < 0 || fstat(fd, &status)) {
-		*error = xasprintf("%m");
-		if (fd >= 0)
-			close(fd);
-		return NULL;
-	}
-	stream = xzalloc(sizeof(*stream));
-	stream->fd = fd;
-	stream->spool = -1;
+	stream->stored = *extent;
+	*extent = EXTENT_NONE;
+	stream->kept_fd = -1;
 	stream->keeping = true;
-	/* The files of tracefs claim to be regular and empty. */
-	stream->is_pipe = !S_ISREG(status.st_mode) || !status.st_size;
-	if (!stream->is_pipe) {
-		stream->start = max64(lseek(fd, 0, SEEK_CUR), 0);
-		stream->total = max64(status.st_size - (s64)stream->start, 0);
-	}
-	if (stream_peek(stream, 2, &magic) >= 2 && magic[0] == 0x1f && magic[1] == 0x8b) {
-		if (inflateInit2(&stream->zlib, GZIP_WINDOW) != Z_OK)
-			die("out of memory");
-		stream->gzip = true;
-		stream_rewind(stream);
-	}
+	if (stream->stored.is_pipe)
+		stream->head = xzalloc(BLOCK_SIZE);
+	start_unpacker(stream);
 	return stream;
 }
 
 void stream_close(struct stream *stream)
 {
-	if (stream->gzip)
-		inflateEnd(&stream->zlib);
-	if (stream->spool >= 0)
-		close(stream->spool);
-	close(stream->fd);
+	stop_unpacker(stream);
+	if (stream->kept_fd >= 0)
+		close(stream->kept_fd);
+	extent_close(&stream->stored);
+	free(stream->head);
 	free(stream->error);
 	free(stream);
 }
 
-int stream_to_file(struct stream *stream, u64 *size)
+char *stream_to_extent(struct stream *stream, struct extent *extent)
 {
+	char *error = NULL;
 	size_t done;
 	u8 *block;
-	int fd;
 
-	*size = stream->total;
-	if (!stream->is_pipe && !stream->gzip && !stream->start)
-		return dup(stream->fd);
-
-	stream_forget(stream);
-	fd = temporary_file(stream);
-	block = xzalloc(BLOCK_SIZE);
-	for (*size = 0; fd >= 0; *size += done) {
-		done = stream_read(stream, block, BLOCK_SIZE);
-		if (!done || !append(stream, fd, block, done))
-			break;
+	*extent = EXTENT_NONE;
+	if (!stream->stored.is_pipe && !stream->unpacker) {
+		*extent = stream->stored;
+		stream->stored = EXTENT_NONE;
+	} else {
+		stream_forget(stream);
+		block = xzalloc(BLOCK_SIZE);
+		while (!error && (done = stream_read(stream, block, BLOCK_SIZE)))
+			error = spool_append(extent, block, done);
+		free(block);
 	}
-	free(block);
-	return fd;
+	if (!error && stream->error)
+		error = xstrdup(stream->error);
+	stream_close(stream);
+	return error;
 }
 
 void stream_forget(struct stream *stream)
@@ -293,11 +309,6 @@ const char *stream_error(const struct stream *stream)
 	return stream->error;
 }
 
-bool stream_is_pipe(const struct stream *stream)
-{
-	return stream->is_pipe;
-}
-
 u64 stream_position(const struct stream *stream)
 {
 	return stream->position;
@@ -305,5 +316,5 @@ u64 stream_position(const struct stream *stream)
 
 u64 stream_total(const struct stream *stream)
 {
-	return stream->total;
+	return stream->stored.size;
 }

@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* The bytes of a file or a pipe, with gzip undone. */
+/* The bytes of a file or a pipe, with gzip, xz, zstd, bzip2 and lz4 undone. */
 #ifndef RDMATRACE_INPUT_STREAM_H
 #define RDMATRACE_INPUT_STREAM_H
 
-#include "lib/base.h"
+#include "input/extent.h"
 
 #define STREAM_PEEK_MAX	512
 
 struct stream;
 
-/* "-" is standard input. NULL, with *@error set, if it cannot be opened. */
-struct stream *stream_open(const char *path, char **error);
+/* Takes @extent over. */
+struct stream *stream_open(struct extent *extent);
 void stream_close(struct stream *stream);
 
 /* Returns as soon as there is anything to return; 0 at the end or on an error. */
@@ -28,16 +28,12 @@ const char *stream_error(const struct stream *stream);
  */
 void stream_forget(struct stream *stream);
 bool stream_rewind(struct stream *stream);
-bool stream_is_pipe(const struct stream *stream);
 
 /*
- * The whole content as a file for pread(), which the caller closes: a
- * temporary one if need be. Call it before reading. -1 on an error.
+ * Closes @stream, of which nothing was read, and leaves its content in @extent:
+ * in the spool, if need be. Returns NULL, or why only a part is there.
  */
-int stream_to_file(struct stream *stream, u64 *size);
-
-/* $TMPDIR, or /tmp. */
-const char *temporary_folder(void);
+char *stream_to_extent(struct stream *stream, struct extent *extent);
 
 /* Progress, in the bytes of the file as stored. The total of a pipe is 0. */
 u64 stream_position(const struct stream *stream);

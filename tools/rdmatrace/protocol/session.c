@@ -74,17 +74,16 @@ static void close_files(struct session *session)
 struct session *session_open(char *const *paths, unsigned int count, bool rewindable,
 			     char **error)
 {
-	struct session *session = session_alloc(count);
+	struct source **sources = sources_open(paths, &count, session_event_table(), rewindable,
+					       error);
+	struct session *session;
 
-	*error = NULL;
-	for (unsigned int i = 0; i < count; i++) {
-		struct source *source = source_open(paths[i], session_event_table(),
-						    rewindable || count > 1, error);
-
-		if (!source)
-			goto fail;
-		add_file(session, source);
-	}
+	if (!sources)
+		return NULL;
+	session = session_alloc(count);
+	for (unsigned int i = 0; i < count; i++)
+		add_file(session, sources[i]);
+	free(sources);
 	*error = clocks_align(session);
 	if (*error)
 		goto fail;

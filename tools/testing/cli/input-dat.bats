@@ -107,7 +107,7 @@ first_page() {
 	fails "$(command -v dump)" "binary, and not a trace.dat"
 	fails /dev/zero "longer than the limit"
 	printf 'PERFILE2\x68\0\0\0' >perf.data
-	fails perf.data "perf script -i perf.data"
+	fails perf.data '"perf script" cannot read this perf.data'
 	mkdir folder
 	fails folder "no CTF trace"
 	cp "$V6" v9.dat && poke v9.dat 10 9
@@ -116,7 +116,7 @@ first_page() {
 
 @test "a file that is cut gives what is left, and says so" {
 	zcat "$AWKWARD/forms-v7-plain.dat.gz" >plain.dat
-	for file in "$V6" plain.dat "$AWKWARD"/forms-{v7-zstd.dat,v6.dat.gz}; do
+	for file in "$V6" plain.dat "$AWKWARD"/forms-v7-zstd.dat; do
 		head -c $(($(stat -c%s "$file") - 12000)) "$file" >cut.dat
 		fails cut.dat "cut short"
 		[ "$(grep -vc ^lost events)" -gt 900 ]
@@ -125,6 +125,17 @@ first_page() {
 	done
 	run -2 --separate-stderr rdmatrace report --json cut.dat
 	is "$(jq .partial <<<"$output")" true
+}
+
+@test "a gzipped file that is cut gives all but the last 64 KiB before the cut" {
+	head -c -12000 "$AWKWARD/forms-v6.dat.gz" >cut.gz
+	head -c -65536 < <(zcat cut.gz 2>/dev/null) >least.dat
+	fails least.dat "cut short"
+	least=$(grep -vc ^lost events)
+	[ "$least" -gt 500 ]
+	fails cut.gz "cut short"
+	[ "$(grep -vc ^lost events)" -ge "$least" ]
+	is "$(grep -v ^lost events | grep -cvxFf "$REFERENCE")" 0
 }
 
 @test "reading goes on past a bad page" {

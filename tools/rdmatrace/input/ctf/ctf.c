@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A folder of CTF traces, as a source. */
 #include <fts.h>
+#include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -12,9 +12,6 @@
 #include "input/needs.h"
 #include "input/reader.h"
 
-/* LTTng's deepest is SESSION/archives/CHUNK/ust/uid/N/64-bit/metadata. */
-#define DEPTH_MAX	10
-#define ENTRIES_MAX	200000
 #define BUFFER_SIZE	(64 << 10)
 
 struct ctf_field {
@@ -35,6 +32,7 @@ struct ctf_source {
 	const struct event_table *wanted;
 	struct ctf_traces traces;
 	bool salvaged[CTF_TRACES_MAX];
+	char *temporary;	/* the folder, if it goes when this is closed */
 
 	struct child decoder;
 	FILE *in;
@@ -57,15 +55,9 @@ static void run_decoder(int socket, void *argument)
 	static char buffer[BUFFER_SIZE];
 	const struct ctf_source *ctf = argument;
 	FILE *out = fdopen(socket, "w");
-	struct rlimit limit;
 
 	/* Room to run ahead while the reader is not scheduled. The kernel may give less. */
 	setsockopt(socket, SOL_SOCKET, SO_SNDBUF, &(int){ 16 * BUFFER_SIZE }, sizeof(int));
-	/* It keeps every stream open, and there is one for each CPU. */
-	if (!getrlimit(RLIMIT_NOFILE, &limit)) {
-		limit.rlim_cur = limit.rlim_max;
-		setrlimit(RLIMIT_NOFILE, &limit);
-	}
 	if (out && !setvbuf(out, buffer, _IOFBF, sizeof(buffer)))
 		ctf_decode(&ctf->traces, ctf->wanted, out);
 }
@@ -275,6 +267,12 @@ static void ctf_rewind(struct source *source)
 	start_decoder(ctf);
 }
 
+static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+{
+	remove(path);
+	return 0;
+}
+
 static void ctf_close(struct source *source)
 {
 	struct ctf_source *ctf = to_ctf(source);
@@ -285,6 +283,9 @@ static void ctf_close(struct source *source)
 			ctf_salvage_remove(ctf->traces.paths[i]);
 		free(ctf->traces.paths[i]);
 	}
+	if (ctf->temporary)
+		nftw(ctf->temporary, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+	free(ctf->temporary);
 	free(ctf->classes);
 	free(ctf->message);
 	free(source->info.damage);
@@ -334,11 +335,12 @@ static char *find_traces(struct ctf_source *ctf, const char *folder)
 		if (entry->fts_info == FTS_DNR)
 			source_damage(&ctf->source, "cannot read the folder %s: %s",
 				      entry->fts_path, strerror(entry->fts_errno));
-		else if (entry->fts_info == FTS_D && entry->fts_level >= DEPTH_MAX)
+		else if (entry->fts_info == FTS_D && entry->fts_level >= FOLDER_DEPTH_MAX)
 			fts_set(walk, entry, FTS_SKIP);
-		else if (seen > ENTRIES_MAX || (is_trace && ctf->traces.count == CTF_TRACES_MAX))
+		else if (seen > FOLDER_ENTRIES_MAX ||
+			 (is_trace && ctf->traces.count == CTF_TRACES_MAX))
 			error = xasprintf("this folder has more than the limit of %d CTF traces "
-					  "or %d files", CTF_TRACES_MAX, ENTRIES_MAX);
+					  "or %d files", CTF_TRACES_MAX, FOLDER_ENTRIES_MAX);
 		else if (is_trace && !ctf_metadata_is_whole(entry->fts_path))
 			source_damage(&ctf->source, "%s is cut short or corrupt", entry->fts_path);
 		else if (is_trace)
@@ -351,8 +353,8 @@ static char *find_traces(struct ctf_source *ctf, const char *folder)
 	return error;
 }
 
-struct source *ctf_open(const char *folder, const struct event_table *wanted, bool all_fields,
-			char **error)
+struct source *ctf_open(const char *folder, bool temporary, const struct event_table *wanted,
+			bool all_fields, char **error)
 {
 	struct ctf_source *ctf = xzalloc(sizeof(*ctf));
 	struct source *source = &ctf->source;
@@ -362,6 +364,7 @@ struct source *ctf_open(const char *folder, const struct event_table *wanted, bo
 	source->info.wall_offset_ns = UNKNOWN;
 	source_reset_counts(source);
 	ctf->wanted = wanted;
+	ctf->temporary = temporary ? xstrdup(folder) : NULL;
 	ctf->traces.all_fields = all_fields;
 	ctf->event.source = source;
 	ctf->message = xzalloc(WIRE_MESSAGE_MAX);

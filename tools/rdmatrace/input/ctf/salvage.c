@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "input/ctf/wire.h"
-#include "input/stream.h"
+#include "input/extent.h"
 
 #define PACKET_MAGIC	0xc1fc1fc1
 #define METADATA_MAGIC	0x75d11d57

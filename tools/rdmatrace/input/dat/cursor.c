@@ -2,7 +2,6 @@
 /* Bounded reading of a trace.dat file, and of the compressed blocks in it. */
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 #include <zlib.h>
 
 #include "input/dat/file.h"
@@ -33,7 +32,7 @@ bool cursor_read(struct cursor *cursor, void *buffer, size_t size)
 		return false;
 	if (cursor->bytes)
 		memcpy(buffer, cursor->bytes + at, size);
-	else if (pread(cursor->file->fd, buffer, size, at) != (ssize_t)size)
+	else if (extent_read(&cursor->file->stored, buffer, size, at) != (ssize_t)size)
 		cursor->failed = true;
 	return !cursor->failed;
 }

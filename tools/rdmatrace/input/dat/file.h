@@ -5,6 +5,7 @@
 
 #include <zstd.h>
 
+#include "input/extent.h"
 #include "input/reader.h"
 
 #define DAT_SECTION_MAX		(64 << 20)
@@ -49,7 +50,7 @@ struct dat_format {
 struct dat_file {
 	struct source *source;
 	const struct event_table *wanted;
-	int fd;
+	struct extent stored;
 	u64 size;
 
 	int version;

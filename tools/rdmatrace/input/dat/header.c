@@ -7,7 +7,6 @@
 #include <event-parse.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "input/dat/file.h"
 
@@ -422,6 +421,8 @@ bool dat_read_headers(struct dat_file *file)
 	if (cursor.failed || order > 1 || (file->long_size != 4 && file->long_size != 8) ||
 	    !dat_page_size_valid(file->page_size))
 		return broken(file, &cursor, "the header");
+	/* trace-cmd 2.8 was seen to leave it empty. */
+	version = *version ? version : "6";
 	if (strcmp(version, "6") && strcmp(version, "7")) {
 		source_damage(file->source,
 			      "only versions 6 and 7 of trace.dat can be read; try: trace-cmd convert --file-version 7");
@@ -452,6 +453,5 @@ void dat_file_release(struct dat_file *file)
 	tep_free(file->tep);
 	free(file->rings);
 	free(file->losses);
-	if (file->fd >= 0)
-		close(file->fd);
+	extent_close(&file->stored);
 }

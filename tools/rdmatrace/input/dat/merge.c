@@ -31,6 +31,8 @@ struct dat_source {
 	struct event event;
 };
 
+static unsigned int open_files;
+
 static struct dat_source *to_dat(struct source *source)
 {
 	return container_of(source, struct dat_source, source);
@@ -64,7 +66,7 @@ static bool next_batch(struct dat_source *dat, struct head *head)
 
 static void start(struct dat_source *dat)
 {
-	dat->prefetch = prefetch_start(&dat->file, dat->decoder);
+	dat->prefetch = prefetch_start(&dat->file, dat->decoder, open_files);
 	for (unsigned int ring = 0; ring < dat->file.ring_count; ring++) {
 		dat->heap[dat->heap_size].ring = ring;
 		dat->heap_size += next_batch(dat, &dat->heap[dat->heap_size]);
@@ -203,6 +205,7 @@ static void dat_close(struct source *source)
 	free(dat->heap);
 	free(source->info.damage);
 	free(dat);
+	open_files--;
 }
 
 static const struct source_ops dat_ops = {
@@ -229,19 +232,22 @@ struct source *dat_open(struct stream *stream, const struct event_table *wanted,
 	struct dat_source *dat = xzalloc(sizeof(*dat));
 	struct source *source = &dat->source;
 	struct dat_file *file = &dat->file;
+	char *problem;
 
+	open_files++;
 	source->ops = &dat_ops;
 	source->info.wall_offset_ns = UNKNOWN;
 	source_reset_counts(source);
 	dat->event.source = source;
 	file->source = source;
 	file->wanted = wanted;
-	file->fd = stream_to_file(stream, &file->size);
-	if (stream_error(stream))
-		source_damage(source, "%s", stream_error(stream));
-	stream_close(stream);
-	if (file->fd < 0 || !dat_read_headers(file)) {
-		*error = xstrdup(source->info.damage ? source->info.damage : "too many open files");
+	problem = stream_to_extent(stream, &file->stored);
+	file->size = file->stored.size;
+	if (problem)
+		source_damage(source, "%s", problem);
+	free(problem);
+	if (!dat_read_headers(file)) {
+		*error = xstrdup(source->info.damage ?: "the header is corrupt");
 		dat_close(source);
 		return NULL;
 	}

@@ -9,10 +9,12 @@
 #include "input/dat/prefetch.h"
 #include "lib/hash.h"
 
+/* For all files together. */
 #define MEMORY_BUDGET	(8 << 20)
 #define BATCH_MAX	(256 << 10)
 #define BATCH_WANTED	(48 << 10)
 #define AHEAD_MAX	4
+#define THREADS_MAX	4
 /* A smaller file is read before a thread would have started. */
 #define THREAD_MIN_SIZE	(512 << 10)
 
@@ -93,16 +95,17 @@ static void *scan_ahead(void *argument)
 	return NULL;
 }
 
-struct prefetch *prefetch_start(const struct dat_file *file, const struct decoder *decoder)
+struct prefetch *prefetch_start(const struct dat_file *file, const struct decoder *decoder,
+				unsigned int open_files)
 {
 	struct prefetch *prefetch = xzalloc(sizeof(*prefetch) +
 					    file->ring_count * sizeof(*prefetch->lanes));
-	size_t share = MEMORY_BUDGET / max64(file->ring_count, 1);
+	size_t share = MEMORY_BUDGET / open_files / max64(file->ring_count, 1);
 
 	pthread_mutex_init(&prefetch->lock, NULL);
 	pthread_cond_init(&prefetch->work, NULL);
 	pthread_cond_init(&prefetch->filled, NULL);
-	if (file->size >= THREAD_MIN_SIZE)
+	if (file->size >= THREAD_MIN_SIZE && open_files <= THREADS_MAX)
 		prefetch->ahead = min64(max64(share / BATCH_WANTED, 1) - 1, AHEAD_MAX);
 	prefetch->batch_limit = min64(share / (prefetch->ahead + 1), BATCH_MAX);
 	prefetch->lane_count = file->ring_count;

@@ -7,7 +7,8 @@
 
 struct prefetch;
 
-struct prefetch *prefetch_start(const struct dat_file *file, const struct decoder *decoder);
+struct prefetch *prefetch_start(const struct dat_file *file, const struct decoder *decoder,
+				unsigned int open_files);
 void prefetch_stop(struct prefetch *prefetch);
 
 /* A ring's next batch, valid until the next call for that ring; NULL at its end. */

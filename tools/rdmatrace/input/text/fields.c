@@ -406,6 +406,73 @@ static void read_pairs(struct field_reader *reader, struct text text, struct eve
 	}
 }
 
+/* The end of a value of plain "perf trace", or NULL if this is other text. */
+static const char *plain_value_end(const char *at)
+{
+	const char *end = *at == '"' ? strchr(at + 1, '"') : at;
+
+	for (; end && *end; end++) {
+		if (end[0] == ',' && end[1] == ' ' && *skip_word(end + 2) == ':')
+			break;
+		if (*end == '=' || (end[0] == ':' && end[1] == ' '))
+			return NULL;
+	}
+	return end;
+}
+
+static void read_plain_value(const struct field_spec *field, struct text value, struct event *event)
+{
+	s64 *number = &event->values[field->slot].number;
+
+	if (field->type == FIELD_NUMBER) {
+		if (field->symbols)
+			read_symbols(value.start, field, event);
+		else
+			read_pair_number(field, value.start, event);
+		/* perf takes no heed of signs. */
+		if (*number <= UINT32_MAX && *number > UINT32_MAX - 4096LL)
+			*number = (s32)*number;
+	} else if (*value.start == '"') {
+		set_bytes(event, field, value.start + 1, strchr(value.start + 1, '"'));
+	} else {
+		/* For an array, perf prints where it has it in its own memory. */
+		set_bytes(event, field, value.start, value.start);
+	}
+}
+
+bool field_reader_read_plain(struct field_reader *reader, struct text text, struct event *event)
+{
+	u64 named = 0;
+
+	event->present = 0;
+	for (const char *at = text.start; at < text.end;) {
+		const char *colon = skip_word(at), *end;
+		const struct field_spec *field = spec_field(reader->spec, at, colon - at);
+
+		end = colon[0] == ':' && colon[1] == ' ' ? plain_value_end(colon + 2) : NULL;
+		if (!end)
+			return false;
+		if (field) {
+			named |= BIT(field->slot);
+			read_plain_value(field, (struct text){ colon + 2, end }, event);
+		}
+		at = *end ? end + 2 : end;
+	}
+	/* It leaves out every field that is 0. */
+	while ((event->lacks = needs_unmet(&reader->needs, event->present))) {
+		const struct field_spec *field = spec_field(reader->spec, event->lacks,
+							    strlen(event->lacks));
+
+		if (named & BIT(field->slot))
+			break;
+		event->values[field->slot] = (struct value){};
+		if (field->type != FIELD_NUMBER)
+			event->values[field->slot].bytes = "";
+		event->present |= BIT(field->slot);
+	}
+	return true;
+}
+
 void field_reader_read(struct field_reader *reader, struct text text, struct event *event)
 {
 	const char *lacks = NULL;

@@ -16,5 +16,7 @@ void field_reader_free(struct field_reader *reader);
  * followed by a zero. Sets @event->lacks too.
  */
 void field_reader_read(struct field_reader *reader, struct text text, struct event *event);
+/* The same for the "name: value, ..." of plain "perf trace". False if @text is not that. */
+bool field_reader_read_plain(struct field_reader *reader, struct text text, struct event *event);
 
 #endif

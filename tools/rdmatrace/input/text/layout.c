@@ -16,6 +16,7 @@ struct survey {
 	bool from_trace_cmd;
 	bool binary;
 	bool quoted_printable;
+	unsigned int base64_lines;
 	unsigned int bare_events;
 	unsigned int events;
 	unsigned int small_steps;
@@ -50,6 +51,13 @@ static bool is_bare_event(struct event_names *names, struct text line)
 	       event_names_find(names, name, fields)->spec_index >= 0;
 }
 
+static bool is_base64(struct text line)
+{
+	static const char digits[] = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/=";
+
+	return text_length(line) >= 60 && strspn(line.start, digits) == text_length(line);
+}
+
 static void note_line(struct survey *survey, struct event_names *names, struct text line)
 {
 	struct remark remark;
@@ -71,6 +79,7 @@ static void note_line(struct survey *survey, struct event_names *names, struct t
 	} else {
 		survey->binary |= !!memchr(line.start, 0, text_length(line));
 		survey->bare_events += !survey->events && is_bare_event(names, line);
+		survey->base64_lines += is_base64(line);
 		survey->wraps += !!survey->last_length;
 		survey->wraps_at_width += survey->last_length &&
 					  survey->last_length == survey->layout->width;
@@ -123,6 +132,8 @@ static char *refusal(const struct survey *survey, const struct lines *lines)
 	if (survey->has_header)
 		return xstrdup("no line of this trace has an event; turn off the options raw, hex "
 			       "and bin, and use the tracer nop");
+	if (survey->base64_lines * 4ULL > lines->number || survey->base64_lines > 16)
+		return xstrdup("this is encoded in base64, as a saved mail is; decode it first: save the attachment from a mail program, or use munpack or base64 -d");
 	if (survey->binary)
 		return xstrdup("this is not a trace: it is binary, and not a trace.dat file");
 	if (lines->too_long)

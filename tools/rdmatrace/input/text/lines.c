@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <stdlib.h>
 
 #include "input/text/lines.h"
@@ -8,21 +9,18 @@
 #define BUFFER_SIZE	(LINE_LENGTH_MAX + READ_SIZE * 2)
 #define ESCAPE		0x1b
 
-static enum encoding guess_encoding(const u8 *head, size_t size)
+/* By the byte order mark, or else by the zeroes of ASCII. NULL for UTF-8 and its like. */
+static const char *wide_charset(const u8 *head, size_t size)
 {
-	size_t zeroes[2] = {};
-
-	if (size >= 2 && head[0] == 0xff && head[1] == 0xfe)
-		return ENCODING_UTF16_LE;
-	if (size >= 2 && head[0] == 0xfe && head[1] == 0xff)
-		return ENCODING_UTF16_BE;
-	for (size_t i = 0; i < size; i++)
-		zeroes[i % 2] += !head[i];
-	if (zeroes[1] > size / 3 && !zeroes[0])
-		return ENCODING_UTF16_LE;
-	if (zeroes[0] > size / 3 && !zeroes[1])
-		return ENCODING_UTF16_BE;
-	return ENCODING_BYTES;
+	if (size < 4)
+		return NULL;
+	if (!memcmp(head, "\xff\xfe\0\0", 4) || !memcmp(head, "\0\0\xfe\xff", 4))
+		return head[0] ? "UTF-32LE" : "UTF-32BE";
+	if (!memcmp(head, "\xff\xfe", 2) || (head[0] && !head[1] && head[2] && !head[3]))
+		return "UTF-16LE";
+	if (!memcmp(head, "\xfe\xff", 2) || (!head[0] && head[1] && !head[2] && head[3]))
+		return "UTF-16BE";
+	return NULL;
 }
 
 void lines_start(struct lines *lines, struct stream *stream)
@@ -31,7 +29,14 @@ void lines_start(struct lines *lines, struct stream *stream)
 	size_t size = stream_peek(stream, 16, &head);
 
 	if (!lines->buffer) {
-		lines->encoding = guess_encoding(head, size);
+		const char *charset = wide_charset(head, size);
+
+		if (charset) {
+			lines->encoding = ENCODING_WIDE;
+			lines->converter = iconv_open("UTF-8", charset);
+			if ((intptr_t)lines->converter == -1)
+				die("cannot convert text from %s: %m", charset);
+		}
 		lines->encoded = xzalloc(READ_SIZE);
 		lines->buffer = xzalloc(BUFFER_SIZE);
 		lines->buffer[0] = '\n';
@@ -39,6 +44,7 @@ void lines_start(struct lines *lines, struct stream *stream)
 	*lines = (struct lines){
 		.stream = stream,
 		.encoding = lines->encoding,
+		.converter = lines->converter,
 		.buffer = lines->buffer,
 		.partial = lines->buffer + 1,
 		.encoded = lines->encoded,
@@ -47,34 +53,23 @@ void lines_start(struct lines *lines, struct stream *stream)
 
 void lines_release(struct lines *lines)
 {
+	if (lines->encoding == ENCODING_WIDE)
+		iconv_close(lines->converter);
 	free(lines->buffer);
 	free(lines->encoded);
 }
 
 /* Each decoder returns how many bytes it took, and moves *@out on. */
-static size_t decode_utf16(const u8 *in, size_t size, bool big_endian, char **out)
+static size_t decode_wide(struct lines *lines, size_t size, char **out)
 {
-	char *to = *out;
-	size_t at;
+	size_t left = size, room = READ_SIZE * 3 / 2;
+	char *in = (char *)lines->encoded;
 
-	for (at = 0; at + 2 <= size; at += 2) {
-		unsigned int unit = in[at + !big_endian] << 8 | in[at + big_endian];
-
-		if (unit < 0x80) {
-			*to++ = unit;
-		} else if (unit < 0x800) {
-			*to++ = 0xc0 | unit >> 6;
-			*to++ = 0x80 | (unit & 0x3f);
-		} else if (unit < 0xd800 || unit > 0xdfff) {
-			*to++ = 0xe0 | unit >> 12;
-			*to++ = 0x80 | (unit >> 6 & 0x3f);
-			*to++ = 0x80 | (unit & 0x3f);
-		} else {
-			*to++ = '?';
-		}
+	while (iconv(lines->converter, &in, &left, out, &room) == (size_t)-1 && errno == EILSEQ) {
+		in += 2;
+		left -= 2;
 	}
-	*out = to;
-	return at;
+	return size - left;
 }
 
 static size_t decode_quoted_printable(const u8 *in, size_t size, char **out)
@@ -115,8 +110,7 @@ static char *read_text(struct lines *lines, char *out)
 	if (lines->encoding == ENCODING_QUOTED_PRINTABLE)
 		used = decode_quoted_printable(lines->encoded, size, &out);
 	else
-		used = decode_utf16(lines->encoded, size, lines->encoding == ENCODING_UTF16_BE,
-				    &out);
+		used = decode_wide(lines, size, &out);
 	lines->encoded_length = size - used;
 	memmove(lines->encoded, lines->encoded + used, lines->encoded_length);
 	return out;

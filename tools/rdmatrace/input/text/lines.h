@@ -3,6 +3,8 @@
 #ifndef RDMATRACE_INPUT_TEXT_LINES_H
 #define RDMATRACE_INPUT_TEXT_LINES_H
 
+#include <iconv.h>
+
 #include "input/stream.h"
 #include "input/text/chars.h"
 
@@ -10,14 +12,14 @@
 
 enum encoding {
 	ENCODING_BYTES,
-	ENCODING_UTF16_LE,
-	ENCODING_UTF16_BE,
+	ENCODING_WIDE,
 	ENCODING_QUOTED_PRINTABLE,
 };
 
 struct lines {
 	struct stream *stream;
 	enum encoding encoding;
+	iconv_t converter;
 	char *buffer;
 	char *next;		/* whole lines, each with a newline, lie from here to @end */
 	char *end;

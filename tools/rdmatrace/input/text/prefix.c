@@ -57,7 +57,7 @@ static const char *back_time(const char *end, struct prefix *prefix)
 	if (at[-1] == '.' && end - at <= 9) {
 		const char *start = back_number(at - 1, &seconds);
 
-		if (start && (start[-1] == ' ' || start[-1] == ']')) {
+		if (start && (start[-1] <= ' ' || start[-1] == ']' || start[-1] == '>')) {
 			prefix->time = seconds * NSEC_PER_SEC +
 				       last * powers_of_ten[9 - (end - at)];
 			return seconds < TIME_MAX / NSEC_PER_SEC ? start : NULL;
@@ -208,6 +208,27 @@ static bool names_system(const char *at)
 	return at[0] == ':' && is_word(at[1]);
 }
 
+/* People cut the columns that they think needless: "[CPU] FLAGS TIME: " or just "TIME: ". */
+static bool lacks_process(struct text line, const char *time, const char *colon,
+			  struct prefix *prefix)
+{
+	const char *start = unquote(line).start, *name = skip_spaces(colon + 1);
+	const char *end = skip_word(name);
+
+	if (prefix->in_ticks || *end != ':' || !(memchr(name, '_', end - name) || is_word(end[1])))
+		return false;
+	if (time == start)
+		prefix->cpu = -1;
+	else if (back_cpu(time, prefix) != start)
+		return false;
+	prefix->form = FORM_PLAIN;
+	prefix->pid = 0;
+	prefix->tgid = 0;
+	prefix->process = (struct text){ start, start };
+	prefix->rest = name;
+	return true;
+}
+
 bool parse_prefix(struct text line, struct prefix *prefix)
 {
 	const char *limit = line.start + min64(text_length(line), PREFIX_MAX);
@@ -222,10 +243,14 @@ bool parse_prefix(struct text line, struct prefix *prefix)
 			if (!parse_verbose(line.start, colon, prefix))
 				continue;
 		} else {
-			at = back_time(colon, prefix);
-			at = at ? back_cpu(at, prefix) : NULL;
-			if (!at || !back_process(line.start, at, prefix))
+			const char *time = back_time(colon, prefix);
+
+			at = time ? back_cpu(time, prefix) : NULL;
+			if (!at || !back_process(line.start, at, prefix)) {
+				if (time && lacks_process(line, time, colon, prefix))
+					return true;
 				continue;
+			}
 		}
 		prefix->rest = skip_to_name(colon + 1, prefix->form);
 		if (prefix->cpu >= 0 || names_system(prefix->rest))

@@ -52,6 +52,7 @@ static void read_line(struct record_reader *reader)
 	} else if (parse_form(layout->form, reader->line, prefix) &&
 		   prefix->in_ticks == (layout->clock != CLOCK_NANOSECONDS)) {
 		reader->kind = LINE_EVENT;
+		reader->last_event_line = reader->lines->number;
 		reader->open_length = text_length(reader->line);
 		layout->width = max64(layout->width, reader->open_length);
 		if (layout->form == FORM_BARE)
@@ -278,7 +279,8 @@ static void take_other_line(struct record_reader *reader)
 	if (!reader->lines->unterminated)
 		return;
 	if (reader->announced ? info->events < reader->announced :
-	    reader->kind == LINE_FOREIGN && looks_like_prefix(reader->line))
+	    reader->kind == LINE_FOREIGN && reader->lines->number == reader->last_event_line + 1 &&
+	    looks_like_prefix(reader->line))
 		report_cut(reader);
 }
 

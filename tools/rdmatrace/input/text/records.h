@@ -52,6 +52,7 @@ struct record_reader {
 	struct remark remark;
 	enum { LINE_EVENT, LINE_REMARK, LINE_CONTINUED, LINE_FOREIGN, LINE_NONE } kind;
 	bool line_waits;
+	u64 last_event_line;
 	size_t open_length;		/* of that line, if the next may continue it */
 
 	struct remark losses[LOSSES_MAX];	/* waiting for the time of the next event */

@@ -45,10 +45,13 @@ static const struct record *next_record(struct text_source *text)
 
 static void read_fields(struct text_source *text, unsigned int spec_index, struct event *event)
 {
+	struct field_reader *reader = event_names_reader(text->names, spec_index);
+	struct text fields = record_fields(text->record);
+
 	event->spec_index = spec_index;
 	event->spec = text->wanted->specs[spec_index];
-	field_reader_read(event_names_reader(text->names, spec_index), record_fields(text->record),
-			  event);
+	if (text->record->form != FORM_PERF_TRACE || !field_reader_read_plain(reader, fields, event))
+		field_reader_read(reader, fields, event);
 }
 
 static bool text_read_as(const struct event *event, unsigned int spec_index, struct event *out)
