@@ -287,14 +287,14 @@ static s64 file_end_ns(const struct session *session, const struct file *file)
 	return session->file_count > 1 ? end : max64(end, session->run.now_ns);
 }
 
-s64 session_host_end_ns(const struct session *session, unsigned int index)
+s64 session_host_end_ns(const struct session *session, unsigned int host)
 {
-	const struct host *host = &session->hosts[index];
+	const struct host *wanted = &session->hosts[host];
 	s64 end = UNKNOWN;
 
 	/* Hosts are numbered in the order of their first sources. */
-	for (unsigned int i = index, left = host->source_count; left; i++) {
-		if (session->files[i].placed.host != host)
+	for (unsigned int i = host, left = wanted->source_count; left; i++) {
+		if (session->files[i].placed.host != wanted)
 			continue;
 		end = max64(end, file_end_ns(session, &session->files[i]));
 		left--;
