@@ -89,20 +89,15 @@ wire_up() {
 	ip rule del pref 0
 	ip rule add pref 10 iif lo to $ADDR lookup 101
 	ip rule add pref 11 iif lo to $PEER lookup 102
-	wire_route
+	ip route add $ADDR dev rdma1 src $PEER table 101
+	ip route add $PEER dev rdma0 src $ADDR table 102
+	# ARP between two addresses of one host takes half a minute.
+	ip neigh replace $ADDR lladdr "$(</sys/class/net/rdma0/address)" dev rdma1
+	ip neigh replace $PEER lladdr "$(</sys/class/net/rdma1/address)" dev rdma0
 	# veth receives on the sender's processor, so two senders would reorder packets.
 	for dev in rdma0 rdma1; do
 		echo 1 >/sys/class/net/$dev/queues/rx-0/rps_cpus
 	done
-}
-
-# A link that goes down loses these, so call this again once it is up.
-wire_route() {
-	ip route replace $ADDR dev rdma1 src $PEER table 101
-	ip route replace $PEER dev rdma0 src $ADDR table 102
-	# ARP between two addresses of one host takes half a minute.
-	ip neigh replace $ADDR lladdr "$(</sys/class/net/rdma0/address)" dev rdma1
-	ip neigh replace $PEER lladdr "$(</sys/class/net/rdma1/address)" dev rdma0
 }
 
 # nfsd exporting the tmpfs /run/export over RDMA, with the stock rpcrdma unless one is loaded.
