@@ -29,6 +29,9 @@ struct stream {
 	u8 *packed;			/* the last two blocks given to it */
 	size_t packed_size;
 	unsigned int gzip_headers;
+	const void *block;		/* what it gave, and is not yet read */
+	size_t block_size;
+	bool unpacked;
 	u32 crc, length;		/* of what came out */
 
 	u8 peeked[STREAM_PEEK_MAX];
@@ -148,24 +151,39 @@ static void check_gzip_trailer(struct stream *stream)
 		fail(stream, xstrdup("the gzip data is corrupt: its checksum is wrong"));
 }
 
+/* archive_read_data() would drop what it had gathered when it meets an error. */
+static bool unpack_block(struct stream *stream)
+{
+	la_int64_t offset;
+	int status = archive_read_data_block(stream->unpacker, &stream->block, &stream->block_size,
+					     &offset);
+
+	if (status == ARCHIVE_OK) {
+		stream->crc = crc32(stream->crc, stream->block, stream->block_size);
+		stream->length += stream->block_size;
+		return true;
+	}
+	stream->block_size = 0;
+	stream->unpacked = true;
+	if (status == ARCHIVE_EOF)
+		check_gzip_trailer(stream);
+	else
+		unpacker_failed(stream);
+	return false;
+}
+
 static size_t read_content(struct stream *stream, void *buffer, size_t size)
 {
-	la_ssize_t done;
-
 	if (!stream->unpacker || stream->error)
 		return read_stored(stream, buffer, size);
-	done = archive_read_data(stream->unpacker, buffer, size);
-	if (done < 0) {
-		unpacker_failed(stream);
-		return 0;
-	}
-	if (!done) {
-		check_gzip_trailer(stream);
-		return 0;
-	}
-	stream->crc = crc32(stream->crc, buffer, done);
-	stream->length += done;
-	return done;
+	while (!stream->block_size)
+		if (stream->unpacked || !unpack_block(stream))
+			return 0;
+	size = min64(size, stream->block_size);
+	memcpy(buffer, stream->block, size);
+	stream->block = (const u8 *)stream->block + size;
+	stream->block_size -= size;
+	return size;
 }
 
 static void stop_unpacker(struct stream *stream)
@@ -189,6 +207,7 @@ static void start_unpacker(struct stream *stream)
 	stream->packed = xreallocarray(NULL, 2, BLOCK_SIZE);
 	stream->packed_size = 0;
 	stream->gzip_headers = 0;
+	stream->block_size = 0;
 	stream->crc = 0;
 	stream->length = 0;
 	archive_read_support_filter_gzip(unpacker);
@@ -205,7 +224,10 @@ static void start_unpacker(struct stream *stream)
 		return;
 	}
 	stream->compression = intern_string(archive_filter_name(unpacker, 0) ?: "compressed");
-	if (status < ARCHIVE_WARN || archive_read_next_header(unpacker, &entry) < ARCHIVE_WARN)
+	if (status >= ARCHIVE_WARN)
+		status = archive_read_next_header(unpacker, &entry);
+	stream->unpacked = status != ARCHIVE_OK;
+	if (status < ARCHIVE_WARN)
 		unpacker_failed(stream);
 }
 
