@@ -61,7 +61,7 @@ static void client_opens(void *state, const struct event *event)
 	thread->client.has_connected = NULL;
 	transport = session_transport(nfs, event, transport);
 	transport->inline_receive = (u32)event_number(event, F_LENGTH);
-	DL_FOREACH(nfs->links, link)
+	for_each_link_from(link, nfs, transport->connection->client.host)
 		join_ends(nfs, transport, link);
 }
 

@@ -54,7 +54,7 @@ enum close_reason close_reason(const struct event *event)
 
 void join_ends(struct nfs *nfs, struct transport *transport, struct link *link)
 {
-	if (!link->spare && link->endpoints.remote.port && transport->connected &&
+	if (link->endpoints.remote.port && transport->connected &&
 	    same_address(&transport->connection->client, &link->endpoints.remote) &&
 	    same_address(&transport->connection->server, &link->endpoints.local)) {
 		link_join(link, transport);

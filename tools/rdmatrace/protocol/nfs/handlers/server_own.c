@@ -6,17 +6,17 @@ static struct link *session_link(struct nfs *nfs, const struct event *event, boo
 {
 	struct endpoints endpoints = session_endpoints(event);
 	u32 id = event_number(event, F_CONNECTION);
+	u64 cq = link_cq_key(event_cq(event), false);
 	struct link *link, *found = NULL;
 
-	DL_FOREACH(nfs->links, link) {
+	for_each_link_from(link, nfs, endpoints.remote.host)
+		if (link->host == event->host && link->session_id == id &&
+		    link->endpoints.remote.port == endpoints.remote.port)
+			return link;
+	table_for_each_equal(link, &nfs->server.links_by_cq, by_receive_cq, event->host, cq) {
 		const char *client = link->endpoints.remote.host;
 
-		if (link->host != event->host || link->spare)
-			continue;
-		if (link->session_id == id && link->endpoints.remote.port == endpoints.remote.port)
-			return link;
-		if (!is_new && !link->session_id && (!client || client == endpoints.remote.host) &&
-		    link->receive_cq == (u32)event_number(event, F_CQ))
+		if (!is_new && !link->session_id && (!client || client == endpoints.remote.host))
 			found = link;
 	}
 	if (!found) {
@@ -26,6 +26,7 @@ static struct link *session_link(struct nfs *nfs, const struct event *event, boo
 	}
 	found->session_id = id;
 	found->endpoints = endpoints;
+	link_set_client(nfs, found, &endpoints.remote);
 	link_set_cqs(nfs, found, event_number(event, F_CQ), event_number(event, F_SEND_CQ));
 	return found;
 }
@@ -67,13 +68,12 @@ static void accept_fails(void *state, const struct event *event)
 {
 	struct endpoints endpoints = session_endpoints(event);
 	const char *step = symbol_name(connect_steps, event_number(event, F_STEP));
-	struct nfs *nfs = state;
+	struct signal_origin at = link_origin(state, NULL, event->time);
 
-	nfs->hosts[event->host].server.has_own_links = true;
-	nfs_signal(nfs, event, NULL, SIDE_SERVER, (struct signal){ .kind = SIGNAL_CONNECT_FAILED },
-		   "the server could not accept %s (%s at %s)",
-		   address_format(&endpoints.remote).text,
-		   errno_name((s32)event_number(event, F_STATUS)), step ? step : "an unknown step");
+	server_host(state, event->host)->has_own_links = true;
+	signal_printf(&at, SIGNAL_CONNECT_FAILED, CAUSE_NONE, "the server could not accept %s (%s at %s)",
+		      address_format(&endpoints.remote).text,
+		      errno_name((s32)event_number(event, F_STATUS)), step ?: "an unknown step");
 }
 
 /* Its xid ties the stock event that follows to a call, even after a gap. */
@@ -84,13 +84,9 @@ static void server_posts(void *state, const struct event *event)
 
 	if (call || thread->bad_header)
 		return;
-	call = call_find_running(state, event->host, event_number(event, F_XID));
-	if (call) {
-		call_bind(state, thread, call);
-		call_touch(state, call, event);
+	call = call_take_up(state, event);
+	if (call->rdma)
 		return;
-	}
-	call = call_new(state, thread, event);
 	call->receive_cq = event_number(event, F_CQ);
 	call->receive_cid = event_number(event, F_CID);
 }

@@ -1,23 +1,79 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Finds the link that a call came on, and tells a reconnect from a new client. */
+/*
+ * Finds the link that a call came on, and tells a reconnect from a new mount.
+ *
+ * Stock events give a call's Receive CQ, and its client's address without a port.
+ * CQ ids repeat between adapters, so the link must also fit the address and the
+ * series of xids. If none has that CQ, it is one of the client's that has no CQ yet,
+ * or else a new one. A link whose first xid continues another's series replaces it:
+ *
+ *	CQ 2, xids 100, 101, 102	link A
+ *	CQ 2 is flushed			A has ended
+ *	CQ 4, xid 102			A again; the call is resent, so A was lost
+ */
+#include <stdlib.h>
+
 #include "protocol/nfs/joins/server.h"
+
+/* A client resumes this near to its last xid. Any wider, and a site's links match by chance. */
+#define RESUME_WINDOW	4096
+/* No client gives up on a connection sooner, unless the server sees it go. */
+#define SILENCE_MIN_NS	(500 * NSEC_PER_MSEC)
 
 static bool may_be_from(const struct link *link, const char *client)
 {
 	return !client || !link->endpoints.remote.host || link->endpoints.remote.host == client;
 }
 
-static bool in_series(const struct link *link, const struct call *call)
+static s64 first_seen(const struct call *call)
 {
-	return link->has_xid && known(xid_distance(call->xid, link->last_xid));
+	return min_known(min_known(call->arrived_ns, call->decoded_ns), call->processed_ns);
 }
 
-static int call_fit(const struct link *link, const struct call *call)
+/* These two return how sure it is that @call came on @link; 0 if it did not. */
+static int fit_by_cq(struct nfs *nfs, const struct link *link, const struct call *call)
 {
 	/* Its CQ ids may since have gone to a new connection. */
 	if (known(link->ended_ns) && known(call->arrived_ns) && call->arrived_ns > link->ended_ns)
 		return 0;
-	return may_be_from(link, call->client) ? 1 + !link->has_xid + 2 * in_series(link, call) : 0;
+	if (!may_be_from(link, call->client.host))
+		return 0;
+	if (!link->has_xid)
+		return 2;
+	if (link_in_series(link, call->xid))
+		return 3;
+	/* A second series is a second connection, unless a gap in the trace explains the jump. */
+	return !link->counts_up || link->losses != nfs->hosts[link->host].losses;
+}
+
+static int fit_by_client(const struct link *link, const struct call *call)
+{
+	unsigned int port = link->endpoints.remote.port;
+	bool has_ports = port && call->client.port;
+
+	if (link->host != call->host || (link->receive_cq != NO_CQ && call->receive_cq != NO_CQ))
+		return 0;
+	if (has_ports)
+		return port == call->client.port &&
+		       (!known(link->ended_ns) || first_seen(call) <= link->ended_ns) ? 3 : 0;
+	if (known(link->ended_ns))
+		return 0;
+	return link_in_series(link, call->xid) ? 2 : !link->has_xid && link->receive_cq == NO_CQ;
+}
+
+/* Whether @fresh, of which @call is the first, is @link's client connecting again. */
+static bool is_replaced(const struct link *link, const struct link *fresh, const struct call *call)
+{
+	s64 distance = link->has_xid ? xid_distance(call->xid, link->last_xid) : UNKNOWN;
+
+	if (link == fresh || link->host != fresh->host || !known(distance) ||
+	    llabs(distance) > RESUME_WINDOW)
+		return false;
+	if (known(link->ended_ns))
+		return true;
+	/* VAST's driver has one series for all the connections of a mount. */
+	return known(fresh->accepted_ns) && link->last_arrived_ns < fresh->accepted_ns &&
+	       (distance <= 0 || link->last_arrived_ns < fresh->accepted_ns - SILENCE_MIN_NS);
 }
 
 static struct link *find_by_cq(struct nfs *nfs, const struct call *call)
@@ -29,7 +85,7 @@ static struct link *find_by_cq(struct nfs *nfs, const struct call *call)
 	int best_fit = 0;
 
 	for (; entry; entry = table_find_next(entry)) {
-		int fit = call_fit(as_link(entry), call);
+		int fit = fit_by_cq(nfs, as_link(entry), call);
 
 		if (fit > best_fit) {
 			best = as_link(entry);
@@ -39,41 +95,25 @@ static struct link *find_by_cq(struct nfs *nfs, const struct call *call)
 	return best;
 }
 
-/* One whose CQs are not known yet: just accepted, or seen only by a reply. */
-static struct link *find_unplaced(struct nfs *nfs, const struct call *call)
+static struct link *find_by_client(struct nfs *nfs, const struct call *call)
 {
-	struct link *link, *found = NULL;
+	struct link *link, *best = NULL;
+	int best_fit = 0;
 
-	DL_FOREACH(nfs->links, link) {
-		if (link->host != call->host || link->spare || known(link->ended_ns) ||
-		    !may_be_from(link, call->client))
-			continue;
-		if (link->receive_cq != NO_CQ && call->receive_cq != NO_CQ)
-			continue;
-		if (in_series(link, call))
-			return link;
-		if (!link->has_xid && link->receive_cq == NO_CQ && !found)
-			found = link;
+	for_each_candidate_link(link, nfs, call->client.host) {
+		int fit = fit_by_client(link, call);
+
+		if (fit > best_fit || (best && fit == best_fit && link->accepted_ns < best->accepted_ns)) {
+			best = link;
+			best_fit = fit;
+		}
 	}
-	return found;
+	return best;
 }
 
-static struct link *find_predecessor(struct nfs *nfs, const struct link *fresh,
-				     const struct call *call)
-{
-	struct link *link;
-
-	DL_FOREACH(nfs->links, link)
-		if (link != fresh && link->host == call->host && !link->spare &&
-		    in_series(link, call) && may_be_from(link, call->client) &&
-		    (known(link->ended_ns) || known(fresh->accepted_ns)))
-			return link;
-	return NULL;
-}
-
-/* @fresh carries on @link's series of xids, so the client has reconnected. */
-static struct link *succeed(struct nfs *nfs, struct link *link, struct link *fresh,
-			    const struct call *call)
+/* @link takes over @fresh's connection, and @fresh is put away. */
+static struct link *reconnect(struct nfs *nfs, struct link *link, struct link *fresh,
+			      const struct call *call)
 {
 	s64 accepted_ns = known(fresh->accepted_ns) ? fresh->accepted_ns :
 			  max64(call->arrived_ns, call->decoded_ns);
@@ -82,50 +122,53 @@ static struct link *succeed(struct nfs *nfs, struct link *link, struct link *fre
 	if (!known(link->ended_ns) || (resent && !link->lost))
 		link_end(nfs, link, min_known(link->ended_ns, accepted_ns), true);
 	if (link->own_connection && !link->transport)
-		session_signal(nfs->session, &(struct signal){
-			.kind = SIGNAL_CONNECTED,
-			.time_ns = accepted_ns,
-			.since_ns = UNKNOWN,
-			.connection = link->own_connection,
-			.side = SIDE_SERVER,
-		});
-
-	link_reopen(nfs, link);
-	link->endpoints = fresh->endpoints;
-	link->accepted_ns = fresh->accepted_ns;
-	link->session_id = fresh->session_id;
-	link->credits = fresh->credits;
-	link_set_cqs(nfs, link, fresh->receive_cq, fresh->send_cq);
-	link_forget_cqs(nfs, fresh);
-	fresh->session_id = 0;
-	fresh->spare = true;
+		signal_plain(&(struct signal_origin){ nfs->session, link->own_connection,
+						      SIDE_SERVER, accepted_ns },
+			     SIGNAL_CONNECTED, NULL);
+	link_take_over(nfs, link, fresh);
 	return link;
+}
+
+static struct link *find_link(struct nfs *nfs, const struct call *call)
+{
+	struct link *found = find_by_cq(nfs, call) ?: find_by_client(nfs, call) ?:
+			     link_new(nfs, call->host);
+	struct link *link;
+
+	if (!found->has_xid)
+		for_each_candidate_link(link, nfs, call->client.host ?: found->endpoints.remote.host)
+			if (is_replaced(link, found, call))
+				return reconnect(nfs, link, found, call);
+	return found;
+}
+
+static void note_xid(struct link *link, u32 xid)
+{
+	s64 distance = link->has_xid ? xid_distance(xid, link->last_xid) : UNKNOWN;
+
+	/* Two connections with equal ids may take turns from the start. */
+	link->counts_up |= known(distance) ||
+			   (link->has_xid && known(xid_distance(xid, link->first_xid)));
+	if (!link->has_xid)
+		link->first_xid = xid;
+	if (!known(distance) || distance > 0)
+		link->last_xid = xid;
+	link->has_xid = true;
 }
 
 struct link *call_link(struct nfs *nfs, struct call *call)
 {
-	struct link *link = call->link, *predecessor;
+	struct link *link = call->link;
 
 	if (link)
 		return link;
-	link = find_by_cq(nfs, call);
-	if (!link)
-		link = find_unplaced(nfs, call);
-	if (!link)
-		link = link_new(nfs, call->host);
-	if (!link->has_xid) {
-		predecessor = find_predecessor(nfs, link, call);
-		if (predecessor)
-			link = succeed(nfs, predecessor, link, call);
-	}
-
+	link = find_link(nfs, call);
 	link_set_cqs(nfs, link, call->receive_cq, call->send_cq);
-	if (!link->endpoints.remote.host)
-		link->endpoints.remote.host = call->client;
-	if (!link->has_xid || !known(xid_distance(call->xid, link->last_xid)) ||
-	    xid_distance(call->xid, link->last_xid) > 0)
-		link->last_xid = call->xid;
-	link->has_xid = true;
+	if (!link->endpoints.remote.host && call->client.host)
+		link_set_client(nfs, link, &call->client);
+	note_xid(link, call->xid);
+	link->last_arrived_ns = max64(link->last_arrived_ns, first_seen(call));
+	link->losses = nfs->hosts[link->host].losses;
 	call->link = link;
 	call->generation = link->generation;
 	return link;

@@ -1,13 +1,19 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * How the server's connections open and end. The server cannot tell an unmount
- * from a client that gave up, so it calls a connection lost only on an error,
- * or when a call on it was left without its reply.
+ * How the server's connections end. The server cannot tell an unmount from a
+ * client that gave up, so it calls a connection lost only on an error, or when
+ * a call on it was left without its reply.
+ *
+ * A failed completion may fit several links, since CQ ids repeat between adapters
+ * and old kernels give none. The error is then held for the first of them that is
+ * flushed or closed, which in a real failure follows at once.
  */
 #include <stdarg.h>
 #include <stdio.h>
 
 #include "protocol/nfs/joins/server.h"
+
+#define ERROR_HOLD_NS	NSEC_PER_SEC
 
 /* The server may learn of an end long after the client has moved on. */
 static bool is_outdated(const struct link *link)
@@ -43,7 +49,9 @@ void link_end(struct nfs *nfs, struct link *link, s64 time_ns, bool lost)
 	time_ns = min_known(link->ended_ns, time_ns);
 	link->ended_ns = time_ns;
 	link->lost = lost;
+	pending_move(&link->pending, &nfs->server.links, time_ns);
 	calls_strand(nfs, link);
+	cq_closes(nfs, link->host, link->receive_cq, time_ns);
 	if (lost && link->peer_closed && !link->transport)
 		report(nfs, link, time_ns, SIGNAL_PEER_CLOSED, CAUSE_NONE, "the client disconnected");
 	if (lost || link->own_connection)
@@ -63,6 +71,44 @@ void link_fail(struct nfs *nfs, struct link *link, s64 time_ns, enum signal_kind
 	link_end(nfs, link, time_ns, true);
 }
 
+static void charge_held_error(struct nfs *nfs, struct link *link)
+{
+	struct held_error *error = &nfs->server.held_error;
+
+	link->flushed = true;
+	link_fail(nfs, link, error->time_ns, SIGNAL_COMPLETION_ERROR, completion_cause(error->status),
+		  "%s on a server %s", wc_status_name(error->status), error->subject);
+	error->subject = NULL;
+}
+
+static void claim_held_error(struct nfs *nfs, struct link *link, s64 time_ns)
+{
+	const struct held_error *error = &nfs->server.held_error;
+
+	if (error->subject && error->host == link->host && !known(link->ended_ns) &&
+	    time_ns - error->time_ns < ERROR_HOLD_NS &&
+	    (link->send_cq == NO_CQ || link->send_cq == error->cq || link->receive_cq == error->cq))
+		charge_held_error(nfs, link);
+}
+
+/* An error that no link has claimed is reported on a connection with no address. */
+void links_settle(struct nfs *nfs, s64 settled_ns)
+{
+	const struct held_error *error = &nfs->server.held_error;
+
+	if (error->subject && error->time_ns <= settled_ns - ERROR_HOLD_NS)
+		charge_held_error(nfs, link_new(nfs, error->host));
+}
+
+void link_hold_error(struct nfs *nfs, const struct event *event)
+{
+	links_settle(nfs, INT64_MAX);
+	nfs->server.held_error = (struct held_error){
+		completion_subject(event), event->host, event_cq(event),
+		event_number(event, F_STATUS), event->time
+	};
+}
+
 /* Where the client is recorded, it knows better whether it meant to close. */
 static bool client_decides(const struct link *link)
 {
@@ -72,6 +118,7 @@ static bool client_decides(const struct link *link)
 
 static void end_unless_idle(struct nfs *nfs, struct link *link, const struct event *event)
 {
+	claim_held_error(nfs, link, event->time);
 	if (!known(link->ended_ns))
 		link_end(nfs, link, event->time,
 			 !client_decides(link) && calls_running_on(nfs, link));
@@ -99,29 +146,31 @@ void link_peer_closed(struct nfs *nfs, struct link *link, const struct event *ev
 {
 	if (known(link->ended_ns))
 		return;
+	claim_held_error(nfs, link, event->time);
 	link->peer_closed = true;
+	end_unless_idle(nfs, link, event);
+}
+
+void link_released(struct nfs *nfs, struct link *link, const struct event *event)
+{
+	link->detached_generation = link->generation;
+	if (link->flushed && !link->peer_closed && link->transport && !is_outdated(link))
+		link->transport->server_failed_first = true;
 	end_unless_idle(nfs, link, event);
 }
 
 void link_server_closed(struct nfs *nfs, struct link *link, const struct event *event)
 {
 	const char *process = event_process(event);
-
-	link->detached_generation = link->generation;
-	if (link->flushed && !link->peer_closed && link->transport && !is_outdated(link))
-		link->transport->server_failed_first = true;
-	if (known(link->ended_ns))
-		return;
+	char detail[DETAIL_MAX];
 
 	/* An nfsd thread closes what others have asked it to; anyone else is the one asking. */
-	if (process && strcmp(process, "nfsd") != 0) {
-		char detail[DETAIL_MAX];
-
+	if (!known(link->ended_ns) && process && strcmp(process, "nfsd") != 0) {
 		snprintf(detail, sizeof(detail), "%s (pid %d) on the server closed the connection",
 			 process, event->pid);
 		report(nfs, link, event->time, SIGNAL_OTHER_CAUSE, CAUSE_PEER_CLOSED, detail);
 	}
-	end_unless_idle(nfs, link, event);
+	link_released(nfs, link, event);
 }
 
 void link_device_removed(struct nfs *nfs, struct link *link, const struct event *event)
@@ -138,6 +187,7 @@ void link_flushed(struct nfs *nfs, struct link *link, const struct call *call,
 	bool cut_off = flush_cuts_off_call(nfs, link, call, event->time);
 	s64 first_ns = min_known(link->ended_ns, event->time);
 
+	claim_held_error(nfs, link, event->time);
 	if (link->transport || link->lost || cut_off || calls_running_on(nfs, link)) {
 		for (; link->idle_flushes; link->idle_flushes--)
 			report(nfs, link, first_ns, SIGNAL_FLUSH, CAUSE_NONE, "");

@@ -17,6 +17,8 @@ static void emit_completed(struct nfs *nfs, struct rpc *rpc)
 
 static void retire(struct nfs *nfs, struct rpc *rpc)
 {
+	if (rpc->callback)
+		callback_settle(nfs, rpc);
 	if (rpc_is_rdma(nfs, rpc)) {
 		emit_completed(nfs, rpc);
 	} else if (rpc->pending.list != &nfs->client.doubtful && rpc->has_xid &&

@@ -39,7 +39,9 @@ static s64 shifted(s64 time_ns, s64 by_ns)
 /* From arrival to reply, with the server's times moved by @shift_ns. */
 static bool walk_server(struct walk *walk, const struct call *call, s64 shift_ns, s64 now_ns)
 {
-	reach(walk, STAGE_SERVER_QUEUE, shifted(call->decoded_ns, shift_ns));
+	if (known(call->arrived_ns) &&
+	    !reach_or_wait(walk, STAGE_SERVER_QUEUE, shifted(call->decoded_ns, shift_ns), now_ns))
+		return false;
 	if (known(call->read_posted_ns)) {
 		if (!reach_or_wait(walk, STAGE_RDMA_READ,
 				   shifted(call->read_done_ns, shift_ns), now_ns))
@@ -277,6 +279,7 @@ static s64 data_bytes(const struct request *request, const struct rpc *rpc, cons
 static void add_call(struct nfs *nfs, struct request *request, struct call *call)
 {
 	request->sides |= SIDE_SERVER;
+	request->host = call->host;
 	request->tag = call->xid;
 	request->salt = call->salt;
 	if (call->op)
@@ -299,6 +302,7 @@ static void add_call(struct nfs *nfs, struct request *request, struct call *call
 static void add_rpc(struct nfs *nfs, struct request *request, const struct rpc *rpc)
 {
 	request->sides |= rpc->callback ? rpc->callback_sides : SIDE_CLIENT;
+	request->host = rpc->host;
 	request->tag = rpc->xid;
 	request->salt = rpc->salt;
 	if (rpc->op)

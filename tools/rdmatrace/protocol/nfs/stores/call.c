@@ -5,23 +5,12 @@
 #include "protocol/nfs/stores/client.h"
 #include "protocol/nfs/stores/server.h"
 
-#define RECEIVES_MAX		16384
-#define ACTIVE_MAX		8192
-
-/* A message that waits for a thread. */
-struct receive {
-	struct entry entry;
-	s64 time_ns;
-};
-
-static u64 event_cid(const struct event *event)
+static void thread_init(void *state)
 {
-	return key_pair(event_number(event, F_CQ), event_number(event, F_CID));
-}
+	struct server_thread *thread = state;
 
-static void thread_init(void *thread)
-{
-	((struct server_thread *)thread)->posted_ns = UNKNOWN;
+	thread->posted_ns = UNKNOWN;
+	thread->accepted_cq = NO_CQ;
 }
 
 static bool thread_is_busy(const void *thread)
@@ -43,34 +32,6 @@ const struct thread_type server_thread_type = {
 	sizeof(struct server_thread), thread_init, thread_is_busy, thread_release
 };
 
-s64 receive_take(struct nfs *nfs, const struct event *event)
-{
-	struct receive *receive = table_get(&nfs->server.receives, event->host, event_cid(event));
-	s64 time_ns = receive ? receive->time_ns : UNKNOWN;
-
-	table_delete(&nfs->server.receives, receive);
-	return time_ns;
-}
-
-void receive_note(struct nfs *nfs, const struct event *event)
-{
-	struct receive *receive;
-
-	receive_take(nfs, event);
-	receive = table_new_evicting(&nfs->server.receives, sizeof(*receive), RECEIVES_MAX,
-				     event->host, event_cid(event));
-	receive->time_ns = event->time;
-}
-
-void receives_forget(struct nfs *nfs, unsigned int host)
-{
-	struct receive *receive;
-
-	table_for_each(receive, &nfs->server.receives, entry)
-		if (receive->entry.key[0] == host)
-			table_delete(&nfs->server.receives, receive);
-}
-
 void call_free(struct nfs *nfs, struct call *call)
 {
 	if (call->thread)
@@ -78,7 +39,7 @@ void call_free(struct nfs *nfs, struct call *call)
 	if (call->rpc)
 		call->rpc->call = NULL;
 	table_remove(&nfs->server.calls_by_xid, &call->by_xid);
-	table_remove(&nfs->server.calls_by_receive, &call->by_receive);
+	table_remove(&nfs->server.calls_by_cq, &call->by_cq);
 	table_remove(&nfs->server.calls_by_post, &call->by_post);
 	pending_remove(&call->pending);
 	request_events_free(&call->events);
@@ -96,7 +57,7 @@ void call_bind(struct nfs *nfs, struct server_thread *thread, struct call *call)
 	if (before) {
 		before->thread = NULL;
 		/* Over TCP, or a callback's reply: the thread did nothing with it. */
-		if (!before->rdma || (!before->processed && !before->rpc &&
+		if (!before->rdma || (!known(before->processed_ns) && !before->rpc &&
 				      !known(before->read_posted_ns) && !known(before->ended_ns)))
 			call_free(nfs, before);
 	}
@@ -121,27 +82,16 @@ void call_touch(struct nfs *nfs, struct call *call, const struct event *event)
 bool call_is_pending(const struct nfs *nfs, const struct call *call)
 {
 	return call->rdma && !call_missed_events(nfs, call) &&
-	       (call->processed ||
+	       (known(call->processed_ns) ||
 		(!known(call->stranded_ns) && (call->rpc || known(call->read_posted_ns))));
 }
 
-struct call *call_new(struct nfs *nfs, struct server_thread *thread, const struct event *event)
+void call_init(struct call *call, unsigned int host)
 {
-	struct call *call = xzalloc(sizeof(*call));
-	struct call *oldest = pending_oldest(&nfs->server.active, struct call, pending);
-
-	if (nfs->server.active.count >= ACTIVE_MAX) {
-		if (call_is_pending(nfs, oldest))
-			session_over_limit(nfs->session, "calls running on a server", ACTIVE_MAX);
-		call_free(nfs, oldest);
-	}
 	*call = (struct call){
-		.host = event->host,
-		.xid = event_number(event, F_XID),
+		.host = host,
 		.receive_cq = NO_CQ,
 		.send_cq = NO_CQ,
-		.losses.first = nfs->hosts[event->host].losses,
-		.salt = event->own_time + event->pid,
 		.io = FILE_IO_UNKNOWN,
 		.first_arrived_ns = UNKNOWN,
 		.arrived_ns = UNKNOWN,
@@ -149,10 +99,24 @@ struct call *call_new(struct nfs *nfs, struct server_thread *thread, const struc
 		.read_posted_ns = UNKNOWN,
 		.read_done_ns = UNKNOWN,
 		.resumed_ns = UNKNOWN,
+		.processed_ns = UNKNOWN,
 		.stranded_ns = UNKNOWN,
 		.ended_ns = UNKNOWN,
-		.execute_ns = UNKNOWN,
 	};
+}
+
+struct call *call_new(struct nfs *nfs, struct server_thread *thread, const struct event *event)
+{
+	struct call *call = xreallocarray(NULL, 1, sizeof(*call));
+
+	if (nfs->server.active.count >= IN_FLIGHT_MAX) {
+		session_over_limit(nfs->session, "calls running on a server", IN_FLIGHT_MAX);
+		call_free(nfs, pending_oldest(&nfs->server.active, struct call, pending));
+	}
+	call_init(call, event->host);
+	call->xid = event_number(event, F_XID);
+	call->losses.first = nfs->hosts[event->host].losses;
+	call->salt = event->own_time + event->pid;
 	pending_move(&call->pending, &nfs->server.active, event->time);
 	call_bind(nfs, thread, call);
 	call_touch(nfs, call, event);
@@ -173,21 +137,54 @@ struct call *call_of_thread(struct nfs *nfs, const struct event *event)
 	return call;
 }
 
-struct call *call_find_running(struct nfs *nfs, unsigned int host, u32 xid)
+struct call *call_take_up(struct nfs *nfs, const struct event *event)
 {
+	u32 xid = event_number(event, F_XID);
 	struct call *call;
 
-	table_for_each_equal(call, &nfs->server.calls_by_xid, by_xid, 0, xid)
-		if (call->host == host && !known(call->ended_ns))
+	table_for_each_equal(call, &nfs->server.calls_by_xid, by_xid, 0, xid) {
+		if (call->host == event->host && !known(call->ended_ns)) {
+			call_bind(nfs, server_thread(nfs, event), call);
+			call_touch(nfs, call, event);
 			return call;
-	return NULL;
+		}
+	}
+	return call_new(nfs, server_thread(nfs, event), event);
 }
 
-void call_await(struct nfs *nfs, struct call *call, const struct event *event)
+void call_await(struct nfs *nfs, struct call *call, u64 key)
 {
-	call_take_awaited(nfs, event);
-	call->send_cq = event_number(event, F_CQ);
-	table_add(&nfs->server.calls_by_post, &call->by_post, event->host, event_cid(event));
+	struct call *other;
+
+	/* An id is reused only after its completion. Another adapter's equal id must stay. */
+	table_for_each_equal(other, &nfs->server.calls_by_post, by_post, call->host, key)
+		if (call_missed_events(nfs, other) || (other->link && other->link == call->link) ||
+		    known(xid_distance(other->xid, call->xid)))
+			table_remove(&nfs->server.calls_by_post, &other->by_post);
+	call->send_cq = key >> 32;
+	table_add(&nfs->server.calls_by_post, &call->by_post, call->host, key);
+}
+
+struct call *call_find_resumed(struct nfs *nfs, const struct event *event)
+{
+	struct call *call, *found = NULL;
+
+	table_for_each_equal(call, &nfs->server.calls_by_cq, by_cq, event->host, event_cq(event)) {
+		if (call->receive_cid != (u32)event_number(event, F_CID) ||
+		    !known(call->read_posted_ns) || known(call->resumed_ns) ||
+		    call_missed_events(nfs, call))
+			continue;
+		if (known(call->read_done_ns) && !known(call->stranded_ns))
+			return call;
+		found = call;
+	}
+	return found;
+}
+
+void call_claim_read(struct nfs *nfs, struct call *call)
+{
+	if (call->send_cq == NO_CQ && !known(call->read_done_ns))
+		call->read_done_ns = completion_take(nfs, call->host, ANY_READ, call->read_posted_ns);
 }
 
 struct call *call_take_awaited(struct nfs *nfs, const struct event *event)
@@ -201,7 +198,7 @@ struct call *call_take_awaited(struct nfs *nfs, const struct event *event)
 
 unsigned int call_executions(const struct call *call)
 {
-	bool ran = call->processed || (known(call->ended_ns) && !call->dropped);
+	bool ran = known(call->processed_ns) || (known(call->ended_ns) && !call->dropped);
 
 	return call->earlier_executions + (ran && !call->replayed);
 }
@@ -241,25 +238,46 @@ static bool runs_on(const struct call *call, const struct link *link)
 {
 	if (call->link)
 		return call->link == link && call->generation == link->generation;
-	return call->host == link->host && call->receive_cq == link->receive_cq;
+	/* Only its series tells it from a call on another adapter, or if neither has a CQ. */
+	if (call->receive_cq != NO_CQ && !link->counts_up)
+		return true;
+	return link_in_series(link, call->xid);
 }
 
-unsigned int calls_running_on(const struct nfs *nfs, const struct link *link)
+static struct entry *first_running(const struct nfs *nfs, const struct link *link)
 {
-	unsigned int count = 0;
-	const struct call *call;
+	const struct table *calls = &nfs->server.calls_by_cq;
 
-	pending_for_each(call, &nfs->server.active, pending)
-		count += call_is_pending(nfs, call) && runs_on(call, link);
-	return count;
+	return table_find(calls, link->host, link->receive_cq) ?: table_find(calls, link->host, NO_CQ);
+}
+
+/* The calls on a link's Receive CQ, and then those whose CQ was not seen. */
+static struct entry *next_running(const struct nfs *nfs, const struct entry *entry)
+{
+	struct entry *next = table_find_next(entry);
+
+	if (next || entry->key[1] == NO_CQ)
+		return next;
+	return table_find(&nfs->server.calls_by_cq, entry->key[0], NO_CQ);
+}
+
+bool calls_running_on(const struct nfs *nfs, const struct link *link)
+{
+	for (struct entry *at = first_running(nfs, link); at; at = next_running(nfs, at)) {
+		const struct call *call = container_of(at, struct call, by_cq);
+
+		if (call_is_pending(nfs, call) && runs_on(call, link))
+			return true;
+	}
+	return false;
 }
 
 void calls_strand(struct nfs *nfs, struct link *link)
 {
-	struct call *call;
+	for (struct entry *at = first_running(nfs, link); at; at = next_running(nfs, at)) {
+		struct call *call = container_of(at, struct call, by_cq);
 
-	pending_for_each(call, &nfs->server.active, pending) {
-		if (call->processed || !known(call->read_posted_ns) || !runs_on(call, link))
+		if (known(call->processed_ns) || !known(call->read_posted_ns) || !runs_on(call, link))
 			continue;
 		call->link = link;
 		call->generation = link->generation;
@@ -276,6 +294,7 @@ void calls_free(struct nfs *nfs)
 	for (size_t i = 0; i < ARRAY_SIZE(lists); i++)
 		pending_for_each(call, lists[i], pending)
 			call_free(nfs, call);
-	table_delete_all(&store->receives);
+	table_delete_all(&store->completions);
+	table_delete_all(&store->closed_cqs);
 	threads_free(&store->threads);
 }
