@@ -83,19 +83,29 @@ struct entry *table_find_next(const struct entry *entry)
 	return find_from(entry->chain_next, entry->key[0], entry->key[1]);
 }
 
+/* The first of a chain points back to its last, which points to nothing. */
+static struct entry *chain_before(const struct entry *entry)
+{
+	return entry->chain_prev->chain_next ? entry->chain_prev : NULL;
+}
+
+static struct entry *find_back_from(struct entry *entry, u64 high, u64 low)
+{
+	while (entry && !has_key(entry, high, low))
+		entry = chain_before(entry);
+	return entry;
+}
+
 struct entry *table_find_newest(const struct table *table, u64 high, u64 low)
 {
-	struct entry *oldest = *chain_of(table, high, low), *entry = oldest;
+	const struct entry *first = *chain_of(table, high, low);
 
-	/* The first of a chain points back to its last. */
-	while (entry) {
-		entry = entry->chain_prev;
-		if (has_key(entry, high, low))
-			return entry;
-		if (entry == oldest)
-			break;
-	}
-	return NULL;
+	return first ? find_back_from(first->chain_prev, high, low) : NULL;
+}
+
+struct entry *table_find_previous(const struct entry *entry)
+{
+	return find_back_from(chain_before(entry), entry->key[0], entry->key[1]);
 }
 
 void *table_new(struct table *table, size_t size, unsigned int limit, u64 high, u64 low)

@@ -30,8 +30,9 @@ void table_add(struct table *table, struct entry *entry, u64 high, u64 low);
 void table_remove(struct table *table, struct entry *entry);
 struct entry *table_find(const struct table *table, u64 high, u64 low);
 struct entry *table_find_newest(const struct table *table, u64 high, u64 low);
-/* The next newer entry with the same key. */
+/* The next newer entry with the same key, and the next older one. */
 struct entry *table_find_next(const struct entry *entry);
+struct entry *table_find_previous(const struct entry *entry);
 
 /*
  * For objects that the table owns, and that start with their entry.

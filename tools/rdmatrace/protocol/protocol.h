@@ -5,11 +5,16 @@
 
 #include "protocol/session.h"
 
+struct block_message;
+struct cm_message;
+
 /* Events that are recorded together, and handled with the protocol's state. */
 struct event_family {
 	struct coverage coverage;	/* no name: it is not listed */
 	bool proves_rdma;		/* unlike sunrpc or block events */
 	const struct event_spec *specs;	/* up to one with no name */
+	/* In place of @specs, to list what a tracker of protocol/common/ adds to a protocol. */
+	const struct event_family *tracked_by;
 };
 
 /*
@@ -20,7 +25,9 @@ struct protocol {
 	const struct event_family *const *families;	/* up to NULL */
 	void *(*create)(struct session *session);
 	void (*destroy)(void *state);
-	/* The rest may be NULL. */
+	/* The rest may be NULL or 0. */
+	void (*cm)(void *state, const struct cm_message *message);
+	void (*block)(void *state, const struct block_message *message);
 	void (*events_lost)(void *state, const struct event *marker);
 	/* Now and then: hand out requests that were held for late events. */
 	void (*advance)(void *state, s64 now_ns);
@@ -28,6 +35,7 @@ struct protocol {
 	void (*finish)(void *state);
 	/* Passes each request in flight to session_emit(), and keeps it. */
 	void (*each_pending)(void *state);
+	unsigned int port;	/* that IANA has given to its servers */
 };
 
 /* Sets every field to unknown, zero or pending. */

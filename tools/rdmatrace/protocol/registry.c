@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "protocol/blind_spot.h"
+#include "protocol/common/block.h"
+#include "protocol/common/cm.h"
 #include "protocol/recording.h"
 #include "protocol/state.h"
 
@@ -61,7 +63,7 @@ static void link_namesakes(struct registry *registry)
 static void add_family(struct registry *registry, const struct event_family *family)
 {
 	assert(registry->family_count < FAMILIES_MAX);
-	for (const struct event_spec *spec = family->specs; spec->name; spec++)
+	for (const struct event_spec *spec = family->specs; spec && spec->name; spec++)
 		add_route(registry, spec);
 	registry->families[registry->family_count++] = family;
 }
@@ -84,6 +86,8 @@ const struct registry *registry_get(void)
 		return &registry;
 	for (enum protocol_id id = 0; id < PROTOCOL_COUNT; id++)
 		add_reader(&registry, protocol_info(id)->reader);
+	add_reader(&registry, &block_tracker);
+	add_reader(&registry, &cm_tracker);
 	add_reader(&registry, &recording_protocol);
 	add_family(&registry, &unknown_events);
 	link_namesakes(&registry);
@@ -155,6 +159,12 @@ void route_among_specs(struct session *session, const struct route *first,
 
 static bool family_seen(const struct session *session, unsigned int index)
 {
+	const struct event_family *const *families = registry_get()->families;
+	const struct event_family *tracker = families[index]->tracked_by;
+
+	/* Trackers come after the protocols. */
+	while (tracker && families[index] != tracker)
+		index++;
 	return session->run.families_seen & BIT(index);
 }
 

@@ -262,11 +262,11 @@ made_up() {
 }
 
 @test "made up: requests that never end are bounded, and the limit is named" {
-	awk 'BEGIN { for (i = 0; i < 40000; i++)
-		printf "1 block_rq_issue: 252,0 R 4096 () %d + 8 [fio]\n", i % 7 * 8 }' | made_up
+	awk 'BEGIN { for (i = 0; i < 270000; i++)
+		printf "1 block_rq_issue: 252,0 R 4096 () %d + 8 [fio]\n", i * 8 }' | made_up
 	run -2 --separate-stderr rdmatrace report --json --rnbd-major 252 made-up.txt
-	same "$(jq -c '[.partial, .requests.pending]' <<<"$output")" '[true,32768]'
-	[[ $stderr == *'more than 32768 RNBD requests in flight'* ]]
+	same "$(jq -c '[.partial, .requests.pending]' <<<"$output")" '[true,262144]'
+	[[ $stderr == *'more than 262144 RNBD requests in flight'* ]]
 }
 
 @test "random schedules: both sides, and each alone" {

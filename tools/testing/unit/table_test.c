@@ -63,6 +63,8 @@ static void adding_again_moves_an_entry(void **state)
 	assert_null(table_find(&table, 0, 1));
 	assert_ptr_equal(table_find(&table, 0, 2), &second);
 	assert_ptr_equal(table_find_next(&second), &first);
+	assert_ptr_equal(table_find_previous(&first), &second);
+	assert_null(table_find_previous(&second));
 }
 
 static void a_full_table_refuses_or_evicts_its_oldest(void **state)

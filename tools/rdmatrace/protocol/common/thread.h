@@ -15,6 +15,26 @@ struct thread_entry {
 	s64 seen_ns;
 };
 
+/* One end of a link between a thread and a request, either of which may go first. */
+struct thread_link {
+	struct thread_link *other;
+};
+
+static inline void thread_unlink(struct thread_link *end)
+{
+	if (end->other)
+		end->other->other = NULL;
+	end->other = NULL;
+}
+
+static inline void thread_link(struct thread_link *one, struct thread_link *other)
+{
+	thread_unlink(one);
+	thread_unlink(other);
+	one->other = other;
+	other->other = one;
+}
+
 /* The callbacks may be NULL. */
 struct thread_type {
 	size_t size;

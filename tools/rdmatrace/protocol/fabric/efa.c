@@ -48,18 +48,15 @@ static struct operation *begin(struct user_state *user, struct process *process,
 static void end(struct user_state *user, u64 key, bool receives, const struct event *event)
 {
 	struct process *process = own_process(user, event);
-	struct operation *operation = process ? operations_expecting(process, key) : NULL;
+	struct operation *operation = !process ? NULL :
+		operation_expecting(process, key, receives || key & BY_WORK_ID, !receives);
 
-	for (int passed = 0; operation && passed < 64; passed++) {
-		if (key & BY_WORK_ID || is_receive(operation->kind) == receives) {
-			if (event_has(event, LENGTH))
-				operation->bytes = (u32)event_number(event, LENGTH);
-			operation_emit(user, process, operation, NULL, 0, event);
-			operation_free(user, process, operation);
-			return;
-		}
-		operation = operation->next_alike;
-	}
+	if (!operation)
+		return;
+	if (event_has(event, LENGTH))
+		operation->bytes = (u32)event_number(event, LENGTH);
+	operation_emit(user, process, operation, NULL, 0, event);
+	operation_free(user, process, operation);
 }
 
 static void direct_call(void *user, const struct event *event)
@@ -90,7 +87,7 @@ static void post(void *state, const struct event *event)
 			operation->called_ns = caller->begun_ns;
 		caller->begun_ns = UNKNOWN;
 	} else {
-		operation = operations_expecting(process, context);
+		operation = operation_expecting(process, context, true, true);
 		if (operation)
 			user_keep_event(user, &operation->events, event);
 	}
@@ -131,7 +128,7 @@ static void rdm_end(void *user, const struct event *event)
 #define COMPLETION(event) \
 	{ "efa", event, direct_completion, .fields = { NUMBER("wr_id", ID) } }
 #define RDM_END(event) \
-	{ "efa_rdm", event, rdm_end, \
+	{ "efa_rdm", event, rdm_end, .needs = "ctx", \
 	  .fields = { NUMBER("ctx", CONTEXT), NUMBER("total_len", LENGTH) } }
 
 static const struct event_spec specs[] = {

@@ -1,16 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "protocol/fabric/operation.h"
 
-struct key_bucket {
-	UT_hash_handle hh;
-	u64 key;
-	struct operation *operations;
-};
-
-/* An operation that has a key to itself takes about twice the room of a work request. */
-#define OPERATION_WEIGHT	2
 #define SHUTDOWN_RECENT_NS	(10 * NSEC_PER_SEC)
 
 const struct symbol operation_kinds[] = {
@@ -25,41 +18,39 @@ struct fabric_process *fabric_of(struct process *process)
 	return process->fabric;
 }
 
-static struct endpoint *first_endpoint(const struct process *process)
-{
-	return process->fabric ? process->fabric->endpoints : NULL;
-}
+#define for_each_endpoint(each, process)						\
+	for_each_owner(each, entry,							\
+		       (process)->fabric ? (process)->fabric->endpoints.oldest : NULL,	\
+		       table_newer)
 
 struct endpoint *endpoint_get(struct user_state *user, struct process *process, u32 id)
 {
 	struct fabric_process *fabric = fabric_of(process);
-	struct endpoint *endpoint;
+	struct endpoint *endpoint = table_get(&fabric->endpoints, 0, id);
 
-	HASH_FIND(hh, fabric->endpoints, &id, sizeof(id), endpoint);
-	if (endpoint || !user_take_object(user))
+	if (endpoint)
 		return endpoint;
-	endpoint = xzalloc(sizeof(*endpoint));
+	endpoint = user_object_new(user, &fabric->endpoints, sizeof(*endpoint), 0, id);
+	if (!endpoint)
+		return NULL;
 	endpoint->id = id;
 	endpoint->tx_size = UNKNOWN;
 	endpoint->opened_ns = UNKNOWN;
 	endpoint->completed_ns = UNKNOWN;
 	endpoint->peer_closed_ns = UNKNOWN;
-	HASH_ADD(hh, fabric->endpoints, id, sizeof(id), endpoint);
 	return endpoint;
 }
 
 struct caller *caller_get(struct user_state *user, struct process *process, s32 tid)
 {
 	struct fabric_process *fabric = fabric_of(process);
-	struct caller *caller;
+	struct caller *caller = table_get(&fabric->callers, 0, tid);
 
-	HASH_FIND(hh, fabric->callers, &tid, sizeof(tid), caller);
-	if (caller || !user_take_object(user))
+	if (caller)
 		return caller;
-	caller = xzalloc(sizeof(*caller));
-	caller->tid = tid;
-	caller->begun_ns = UNKNOWN;
-	HASH_ADD(hh, fabric->callers, tid, sizeof(tid), caller);
+	caller = user_object_new(user, &fabric->callers, sizeof(*caller), 0, tid);
+	if (caller)
+		caller->begun_ns = UNKNOWN;
 	return caller;
 }
 
@@ -87,18 +78,19 @@ s64 endpoint_peer_closed(const struct endpoint *endpoint, s64 now_ns)
 void endpoint_lose(struct user_state *user, const struct process *process,
 		   struct endpoint *endpoint, s64 now_ns)
 {
-	struct connection *connection = endpoint_connection(user, process, endpoint);
+	struct signal_origin at = user_origin(user, endpoint_connection(user, process, endpoint),
+					      &endpoint->life, now_ns);
+	char detail[64];
 
-	if (endpoint->lost || endpoint->closing)
+	if (endpoint->life.lost || endpoint->closing)
 		return;
-	endpoint->lost = true;
 	if (known(endpoint_peer_closed(endpoint, now_ns))) {
-		now_ns = endpoint->peer_closed_ns;
-		user_signal(user, connection, SIGNAL_PEER_CLOSED, now_ns, CAUSE_NONE,
-			    "the peer shut down its connection to endpoint %u", endpoint->id);
+		at.time_ns = endpoint->peer_closed_ns;
+		signal_printf(&at, SIGNAL_PEER_CLOSED, CAUSE_NONE,
+			      "the peer shut down its connection to endpoint %u", endpoint->id);
 	}
-	user_signal(user, connection, SIGNAL_LOST, now_ns, CAUSE_NONE, "endpoint %u lost its peer",
-		    endpoint->id);
+	snprintf(detail, sizeof(detail), "endpoint %u lost its peer", endpoint->id);
+	life_lost(&at, detail);
 }
 
 static void describe(const struct user_state *user, const struct process *process,
@@ -151,20 +143,13 @@ void operation_emit(struct user_state *user, const struct process *process,
 
 void operation_free(struct user_state *user, struct process *process, struct operation *operation)
 {
-	struct key_bucket *bucket = operation->bucket;
-
-	if (bucket) {
+	if (entry_in_table(&operation->entry))
 		operation->endpoint->transmits -= !is_receive(operation->kind);
-		DL_DELETE2(bucket->operations, operation, prev_alike, next_alike);
-		if (!bucket->operations) {
-			HASH_DEL(process->fabric->buckets, bucket);
-			free(bucket);
-		}
-	}
+	table_remove(&process->fabric->expecting, &operation->entry);
 	if (operation->caller)
 		operation->caller->latest = NULL;
 	DL_DELETE(operation->endpoint->operations, operation);
-	user->requests -= OPERATION_WEIGHT;
+	user->requests--;
 	request_events_free(&operation->events);
 	free(operation);
 }
@@ -175,7 +160,7 @@ static void settle(struct user_state *user, struct process *process, struct oper
 	if (operation->caller)
 		operation->caller->latest = NULL;
 	operation->caller = NULL;
-	if (operation->bucket)
+	if (entry_in_table(&operation->entry))
 		return;
 	operation_emit(user, process, operation, NULL, 0, NULL);
 	operation_free(user, process, operation);
@@ -192,15 +177,14 @@ struct operation *operation_begin(struct user_state *user, struct process *proce
 		return NULL;
 	if (caller->latest)
 		settle(user, process, caller->latest);
-	if (user->requests + OPERATION_WEIGHT > USER_REQUESTS_MAX) {
-		session_over_limit(user->session, "libfabric operations in flight",
-				   USER_REQUESTS_MAX / OPERATION_WEIGHT);
+	if (user->requests == IN_FLIGHT_MAX) {
+		session_over_limit(user->session, "libfabric operations in flight", IN_FLIGHT_MAX);
 		process->seen_whole = false;
 		if (!endpoint->operations)
 			return NULL;
 		operation_free(user, process, endpoint->operations);
 	}
-	user->requests += OPERATION_WEIGHT;
+	user->requests++;
 	endpoint_connection(user, process, endpoint);
 	operation = xzalloc(sizeof(*operation));
 	operation->endpoint = endpoint;
@@ -218,25 +202,17 @@ struct operation *operation_begin(struct user_state *user, struct process *proce
 
 void operation_expect(struct process *process, struct operation *operation, u64 key)
 {
-	struct key_bucket *bucket;
-
-	HASH_FIND(hh, process->fabric->buckets, &key, sizeof(key), bucket);
-	if (!bucket) {
-		bucket = xzalloc(sizeof(*bucket));
-		bucket->key = key;
-		HASH_ADD(hh, process->fabric->buckets, key, sizeof(key), bucket);
-	}
-	DL_APPEND2(bucket->operations, operation, prev_alike, next_alike);
-	operation->bucket = bucket;
+	table_add(&process->fabric->expecting, &operation->entry, is_receive(operation->kind), key);
 	operation->endpoint->transmits += !is_receive(operation->kind);
 }
 
-struct operation *operations_expecting(const struct process *process, u64 key)
+struct operation *operation_expecting(const struct process *process, u64 key, bool receives,
+				      bool transmits)
 {
-	struct key_bucket *bucket;
+	const struct table *expecting = &process->fabric->expecting;
 
-	HASH_FIND(hh, process->fabric->buckets, &key, sizeof(key), bucket);
-	return bucket ? bucket->operations : NULL;
+	return operation_older(receives ? table_get(expecting, true, key) : NULL,
+			       transmits ? table_get(expecting, false, key) : NULL);
 }
 
 static void settle_endpoint(struct user_state *user, struct process *process,
@@ -261,7 +237,8 @@ static void emit_pending(struct user_state *user, const struct process *process,
 	DL_FOREACH(endpoint->operations, operation) {
 		struct request request;
 
-		if (!operation->bucket || (abandoned && is_receive(operation->kind)))
+		if (!entry_in_table(&operation->entry) ||
+		    (abandoned && is_receive(operation->kind)))
 			continue;
 		describe(user, process, operation, now_ns, &request);
 		if (abandoned || operation->may_end_unseen)
@@ -285,30 +262,34 @@ void endpoint_close(struct user_state *user, struct process *process, struct end
 {
 	settle_endpoint(user, process, endpoint);
 	emit_pending(user, process, endpoint, now_ns, true);
-	if (!endpoint->lost)
+	if (!endpoint->life.lost)
 		user_signal(user, endpoint->connection, SIGNAL_CLOSED, now_ns, CAUSE_NONE,
 			    "endpoint %u closed", endpoint->id);
 	free_operations(user, process, endpoint);
-	HASH_DEL(process->fabric->endpoints, endpoint);
-	user->objects--;
-	free(endpoint);
+	user_object_delete(user, &process->fabric->endpoints, endpoint);
 }
 
 void fabric_forget_requests(struct user_state *user, struct process *process)
 {
-	for (struct endpoint *each = first_endpoint(process); each; each = each->hh.next)
+	struct endpoint *each;
+
+	for_each_endpoint(each, process)
 		free_operations(user, process, each);
 }
 
 void fabric_finish(struct user_state *user, struct process *process)
 {
-	for (struct endpoint *each = first_endpoint(process); each; each = each->hh.next)
+	struct endpoint *each;
+
+	for_each_endpoint(each, process)
 		settle_endpoint(user, process, each);
 }
 
 void fabric_each_pending(struct user_state *user, struct process *process, s64 now_ns)
 {
-	for (struct endpoint *each = first_endpoint(process); each; each = each->hh.next)
+	struct endpoint *each;
+
+	for_each_endpoint(each, process)
 		emit_pending(user, process, each, now_ns, process->exited);
 }
 
@@ -319,8 +300,7 @@ void fabric_free(struct user_state *user, struct process *process)
 	if (!fabric)
 		return;
 	fabric_forget_requests(user, process);
-	user->objects -= HASH_COUNT(fabric->endpoints) + HASH_COUNT(fabric->callers);
-	FREE_HASH(fabric->endpoints);
-	FREE_HASH(fabric->callers);
+	user_objects_delete(user, &fabric->endpoints);
+	user_objects_delete(user, &fabric->callers);
 	free(fabric);
 }

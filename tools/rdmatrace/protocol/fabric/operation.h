@@ -9,7 +9,7 @@ enum operation_kind { OP_SEND, OP_RECV, OP_TSEND, OP_TRECV, OP_READ, OP_WRITE, O
 
 /* The calls to one peer, in one direction, that keep getting FI_EAGAIN. */
 struct refusals {
-	struct refusals *next;
+	struct entry entry;
 	s64 peer;
 	enum operation_kind kind;
 	u64 count;
@@ -18,7 +18,7 @@ struct refusals {
 };
 
 struct endpoint {
-	UT_hash_handle hh;
+	struct entry entry;
 	u32 id;
 	u32 upper_id;			/* for one of a lower layer: whose work it does, or 0 */
 	bool is_beneath;
@@ -28,20 +28,19 @@ struct endpoint {
 	u32 tx_cq, rx_cq;
 	struct operation *operations;	/* oldest first */
 	unsigned int transmits;
-	struct refusals *refusals;
+	struct table refusals;
 	s64 opened_ns;
 	s64 completed_ns;
 	s64 peer_closed_ns;
-	bool has_many_peers;		/* so one that leaves is no news by itself */
+	bool has_many_peers;		/* so one that leaves is no fault by itself */
 	bool connected;
 	bool closing;
-	bool lost;
+	struct life life;
 };
 
 struct operation {
+	struct entry entry;				/* in a table if a completion is to come */
 	struct operation *prev, *next;			/* on its endpoint */
-	struct operation *prev_alike, *next_alike;	/* with its key */
-	struct key_bucket *bucket;			/* NULL if no completion is to come */
 	struct endpoint *endpoint;
 	struct caller *caller;				/* while it is that thread's latest */
 	u64 id;
@@ -57,8 +56,7 @@ struct operation {
 
 /* A thread. Events that follow a call on the same thread are about that call. */
 struct caller {
-	UT_hash_handle hh;
-	s32 tid;
+	struct entry entry;
 	struct operation *latest;
 	/* A call of efa's that has begun, and is an operation only if it posts. */
 	u64 begun_context;
@@ -66,9 +64,8 @@ struct caller {
 };
 
 struct fabric_process {
-	struct endpoint *endpoints;
-	struct key_bucket *buckets;
-	struct caller *callers;
+	struct table endpoints, callers;
+	struct table expecting;		/* operations, by whether each receives, and its key */
 	bool probed;			/* so the provider's own events only repeat ours */
 };
 
@@ -84,6 +81,12 @@ static inline const char *operation_name(enum operation_kind kind)
 	const char *name = symbol_name(operation_kinds, kind);
 
 	return name ? name : "UNKNOWN";
+}
+
+/* Either may be NULL. */
+static inline struct operation *operation_older(struct operation *a, struct operation *b)
+{
+	return a && (!b || a->serial < b->serial) ? a : b;
 }
 
 struct fabric_process *fabric_of(struct process *process);
@@ -105,8 +108,9 @@ struct operation *operation_begin(struct user_state *user, struct process *proce
 				  struct endpoint *endpoint, enum operation_kind kind,
 				  const struct event *event);
 void operation_expect(struct process *process, struct operation *operation, u64 key);
-/* The oldest that expects @key; the others follow by next_alike. */
-struct operation *operations_expecting(const struct process *process, u64 key);
+/* The oldest that expects @key, among receives or transmits or both; or NULL. */
+struct operation *operation_expecting(const struct process *process, u64 key, bool receives,
+				      bool transmits);
 /* Hands it out as ended by @event, and keeps it. @status is NULL for success. */
 void operation_emit(struct user_state *user, const struct process *process,
 		    struct operation *operation, const char *status, unsigned int flags,

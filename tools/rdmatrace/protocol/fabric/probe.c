@@ -25,6 +25,7 @@ enum { RUN_ONGOING, RUN_ACCEPTED };
 
 /* How many operations with one context are passed over in search of the right one. */
 #define PASSED_MAX	8192
+#define RECENT_MAX	64
 
 static const struct symbol forms[] = {
 	{ "PLAIN", 0 }, { "VECTOR", 1 }, { "MSG", 2 }, { "INJECT", 3 }, { "DATA", 4 },
@@ -124,16 +125,14 @@ static void connection_error(struct user_state *user, struct process *process,
 /* The program's endpoint that one of a lower layer works for, if that can be told. */
 static struct endpoint *upper_endpoint(struct user_state *user, struct process *process, u32 id)
 {
-	struct endpoint *lower = endpoint_get(user, process, id), *upper = NULL;
+	struct endpoint *lower = endpoint_get(user, process, id), *upper = NULL, *each;
 
 	if (!lower)
 		return NULL;
 	lower->is_beneath = true;
-	if (lower->upper_id) {
-		HASH_FIND(hh, process->fabric->endpoints, &lower->upper_id, sizeof(id), upper);
-		return upper;
-	}
-	for (struct endpoint *each = process->fabric->endpoints; each; each = each->hh.next) {
+	if (lower->upper_id)
+		return table_get(&process->fabric->endpoints, 0, lower->upper_id);
+	table_for_each(each, &process->fabric->endpoints, entry) {
 		if (each->is_beneath)
 			continue;
 		if (upper)
@@ -153,14 +152,15 @@ static void cm_event_beneath(struct user_state *user, struct process *process,
 	if (!upper)
 		return;
 	upper->has_many_peers = true;
-	if (type == EP_SHUTDOWN && !upper->lost) {
+	if (type == EP_SHUTDOWN && !upper->life.lost) {
 		upper->peer_closed_ns = event->time;
-	} else if (type == EP_CONNECTED && upper->lost) {
-		upper->lost = false;
+	} else if (type == EP_CONNECTED && upper->life.lost) {
+		struct signal_origin at = user_origin(user, upper->connection, &upper->life,
+						      event->time);
+
 		upper->peer_closed_ns = UNKNOWN;
-		user_signal(user, upper->connection, SIGNAL_CONNECTED, event->time, CAUSE_NONE,
-			    "endpoint %u made a new connection", upper->id);
-	} else if (type == EP_ERROR && upper->lost) {
+		life_up(&at);
+	} else if (type == EP_ERROR && upper->life.lost) {
 		user_signal(user, upper->connection,
 			    error == ECONNREFUSED ? SIGNAL_CONNECT_REJECTED : SIGNAL_CONNECT_FAILED,
 			    event->time, CAUSE_NONE, "%s on a connection of endpoint %u",
@@ -235,12 +235,14 @@ static struct operation *find_by_id(struct user_state *user, struct process *pro
 
 	if (operation && operation->id == id)
 		return operation;
-	/* A trace without thread ids mixes the threads' calls. The newest is last. */
-	operation = operations_expecting(process, event_number(event, CONTEXT));
-	for (int passed = 0; operation && passed < 64; passed++) {
-		operation = operation->prev_alike;
-		if (operation->id == id)
-			return operation;
+	/* A trace without thread ids mixes the threads' calls, but the call is a recent one. */
+	for (int receives = 0; receives <= 1; receives++) {
+		struct entry *entry = table_find_newest(&process->fabric->expecting, receives,
+							event_number(event, CONTEXT));
+
+		for (int left = RECENT_MAX; entry && left--; entry = table_find_previous(entry))
+			if (container_of(entry, struct operation, entry)->id == id)
+				return container_of(entry, struct operation, entry);
 	}
 	return NULL;
 }
@@ -298,22 +300,38 @@ static void eagain(void *user, const struct event *event)
 		refusals_end(user, process, endpoint, &run, state != RUN_ACCEPTED);
 }
 
-/* A context may be shared, or 0. The CQ and the flags narrow it down. */
-static struct operation *find_completed(const struct process *process, const struct event *event)
+static struct operation *first_on_cq(struct user_state *user, const struct process *process,
+				     bool receives, const struct event *event)
 {
-	struct operation *operation = operations_expecting(process, event_number(event, CONTEXT));
-	u64 flags = event_number(event, FLAGS), cq = event_number(event, CQ);
+	struct operation *operation;
+	unsigned int passed = 0;
 
-	for (int passed = 0; operation && passed < PASSED_MAX; passed++) {
-		bool receives = is_receive(operation->kind);
-		u32 own_cq = receives ? operation->endpoint->rx_cq : operation->endpoint->tx_cq;
+	table_for_each_equal(operation, &process->fabric->expecting, entry, receives,
+			     event_number(event, CONTEXT)) {
+		u32 cq = receives ? operation->endpoint->rx_cq : operation->endpoint->tx_cq;
 
-		if ((!own_cq || own_cq == cq) &&
-		    !(flags & (receives ? FI_SEND | FI_READ | FI_WRITE : FI_RECV)))
+		if (!cq || cq == event_number(event, CQ))
 			return operation;
-		operation = operation->next_alike;
+		if (++passed == PASSED_MAX) {
+			session_over_limit(user->session,
+					   "operations with one context on other CQs", PASSED_MAX);
+			break;
+		}
 	}
 	return NULL;
+}
+
+/* A context may be shared, or 0. The CQ and the flags narrow it down. */
+static struct operation *find_completed(struct user_state *user, const struct process *process,
+					const struct event *event)
+{
+	u64 flags = event_number(event, FLAGS);
+	struct operation *receive = flags & (FI_SEND | FI_READ | FI_WRITE) ? NULL :
+				    first_on_cq(user, process, true, event);
+	struct operation *transmit = flags & FI_RECV ? NULL :
+				     first_on_cq(user, process, false, event);
+
+	return operation_older(receive, transmit);
 }
 
 static void emit_unseen(struct user_state *user, struct process *process, const char *status,
@@ -344,7 +362,7 @@ static void completion(void *user, const struct event *event)
 
 	if (event_number(event, LAYER) || flags & (FI_REMOTE_READ | FI_REMOTE_WRITE))
 		return;
-	operation = find_completed(process, event);
+	operation = find_completed(user, process, event);
 	if (!operation) {
 		if (!process->seen_whole)
 			emit_unseen(user, process, NULL, event);
@@ -376,7 +394,7 @@ static void completion_error(void *user, const struct event *event)
 
 	if (event_number(event, LAYER))
 		return;
-	operation = find_completed(process, event);
+	operation = find_completed(user, process, event);
 	if (!operation) {
 		if (error != ECANCELED)
 			emit_unseen(user, process, error_name(error), event);

@@ -7,29 +7,28 @@
 #include "protocol/fabric/operation.h"
 
 #define STUCK_NS	NSEC_PER_SEC
-#define RUNS_MAX	1024
 
-static bool alike(const struct refusals *a, const struct refusals *b)
+static struct refusals *find_like(const struct endpoint *endpoint, const struct refusals *like)
 {
-	return a->peer == b->peer && is_receive(a->kind) == is_receive(b->kind);
+	return table_get(&endpoint->refusals, is_receive(like->kind), like->peer);
 }
 
 void refusals_note(struct user_state *user, struct endpoint *endpoint, const struct refusals *run)
 {
-	struct refusals **link = &endpoint->refusals;
-	unsigned int count = 0;
+	struct refusals *kept = find_like(endpoint, run);
 
-	for (; *link && !alike(*link, run); link = &(*link)->next)
-		count++;
-	if (!*link) {
-		if (count == RUNS_MAX || !user_take_object(user))
+	if (!kept) {
+		kept = user_object_new(user, &endpoint->refusals, sizeof(*kept),
+				       is_receive(run->kind), run->peer);
+		if (!kept)
 			return;
-		*link = xzalloc(sizeof(**link));
-		**link = *run;
-		(*link)->peer_closed_ns = endpoint_peer_closed(endpoint, run->since_ns);
+		kept->peer = run->peer;
+		kept->kind = run->kind;
+		kept->since_ns = run->since_ns;
+		kept->peer_closed_ns = endpoint_peer_closed(endpoint, run->since_ns);
 	}
-	(*link)->count = run->count;
-	(*link)->until_ns = run->until_ns;
+	kept->count = run->count;
+	kept->until_ns = run->until_ns;
 }
 
 static void print_moment(FILE *out, const char *what, s64 time_ns, s64 since_ns)
@@ -75,17 +74,11 @@ static void report_run(struct user_state *user, const struct process *process,
 void refusals_end(struct user_state *user, const struct process *process, struct endpoint *endpoint,
 		  const struct refusals *like, bool report)
 {
-	for (struct refusals **link = &endpoint->refusals; *link;) {
-		struct refusals *run = *link;
+	struct refusals *run;
 
-		if (like && !alike(run, like)) {
-			link = &run->next;
-			continue;
-		}
+	while ((run = like ? find_like(endpoint, like) : (void *)endpoint->refusals.oldest)) {
 		if (report && run->until_ns - run->since_ns >= STUCK_NS)
 			report_run(user, process, endpoint, run);
-		*link = run->next;
-		user->objects--;
-		free(run);
+		user_object_delete(user, &endpoint->refusals, run);
 	}
 }

@@ -32,7 +32,6 @@ static void nfs_destroy(void *state)
 	mrs_free(nfs);
 	transports_free(nfs);
 	links_free(nfs);
-	attachments_free(nfs);
 	threads_free(&nfs->threads);
 	free(nfs->hosts);
 	free(nfs);
@@ -94,8 +93,10 @@ const struct protocol nfs_protocol = {
 	.families = families,
 	.create = nfs_create,
 	.destroy = nfs_destroy,
+	.cm = nfs_on_cm,
 	.events_lost = nfs_events_lost,
 	.advance = nfs_advance,
 	.finish = nfs_finish,
 	.each_pending = nfs_each_pending,
+	.port = NFS_RDMA_PORT,
 };

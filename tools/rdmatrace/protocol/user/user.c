@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The processes of a user-space trace. */
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "protocol/fabric/fabric.h"
 #include "protocol/verbs/verbs.h"
+
+#define PROCESSES_MAX	65536
+#define EXITED_MAX	4096
 
 enum { NAME };
 
@@ -13,9 +14,9 @@ static void free_process(struct user_state *user, struct process *process)
 {
 	verbs_free(user, process);
 	fabric_free(user, process);
-	HASH_DEL(user->processes, process);
+	pending_remove(&process->exit);
 	user->recent = NULL;
-	free(process);
+	table_delete(&user->processes, process);
 }
 
 static void end_process(struct user_state *user, struct process *process, s64 now_ns)
@@ -30,8 +31,10 @@ static void end_process(struct user_state *user, struct process *process, s64 no
 
 static void forget_requests(struct user_state *user, unsigned int host)
 {
-	for (struct process *process = user->processes; process; process = process->hh.next) {
-		if (process->key.host != host)
+	struct process *process;
+
+	table_for_each(process, &user->processes, entry) {
+		if (process->host != host)
 			continue;
 		process->seen_whole = false;
 		process->lost_events = true;
@@ -48,30 +51,33 @@ static void close_gap(struct user_state *user)
 
 static void make_room(struct user_state *user, s64 now_ns)
 {
-	struct process *oldest = user->processes;
+	struct process *exited = pending_oldest(&user->exited, struct process, exit);
 
-	while (oldest && !oldest->exited)
-		oldest = oldest->hh.next;
-	end_process(user, oldest ? oldest : user->processes, now_ns);
+	if (exited && (user->exited.count >= EXITED_MAX ||
+		       table_count(&user->processes) == PROCESSES_MAX))
+		end_process(user, exited, now_ns);
+	if (table_count(&user->processes) < PROCESSES_MAX)
+		return;
+	session_over_limit(user->session, "running processes", PROCESSES_MAX);
+	end_process(user, container_of(user->processes.oldest, struct process, entry), now_ns);
 }
 
 struct process *user_process(struct user_state *user, const struct event *event)
 {
 	struct process *process = user->recent;
-	typeof(process->key) key = { event->host, event->pid };
 
 	if (known(user->gap_end_ns) && event->time > user->gap_end_ns)
 		close_gap(user);
-	if (process && process->key.pid == key.pid && process->key.host == key.host)
+	if (process && process->pid == event->pid && process->host == event->host)
 		return process;
-	HASH_FIND(hh, user->processes, &key, sizeof(key), process);
+	process = table_get(&user->processes, event->host, event->pid);
 	if (!process) {
-		if (HASH_COUNT(user->processes) == USER_PROCESSES_MAX)
-			make_room(user, event->time);
-		process = xzalloc(sizeof(*process));
-		process->key = key;
+		make_room(user, event->time);
+		process = table_new(&user->processes, sizeof(*process), PROCESSES_MAX, event->host,
+				    event->pid);
+		process->host = event->host;
+		process->pid = event->pid;
 		process->name = event_process(event);
-		HASH_ADD(hh, user->processes, key, sizeof(key), process);
 	}
 	user->recent = process;
 	return process;
@@ -82,11 +88,13 @@ struct connection *user_new_connection(struct user_state *user, const struct pro
 {
 	struct connection *connection;
 
-	if (user->connections == USER_CONNECTIONS_MAX)
+	if (user->connections == CONNECTIONS_MAX) {
+		session_over_limit(user->session, "queue pairs and endpoints in use",
+				   CONNECTIONS_MAX);
 		return NULL;
+	}
 	user->connections++;
-	connection = session_new_connection(user->session, protocol, process->key.host,
-					    SIDE_CLIENT);
+	connection = session_new_connection(user->session, protocol, process->host, SIDE_CLIENT);
 	connection->label = process->name;
 	connection->client_device = device;
 	return connection;
@@ -97,9 +105,10 @@ void user_request_init(const struct user_state *user, const struct process *proc
 {
 	request_init(request, protocol);
 	request->sides = SIDE_CLIENT;
+	request->host = process->host;
 	request->attempts = 1;
 	request->process = process->name;
-	request->pid = process->key.pid;
+	request->pid = process->pid;
 	if (known(user->gap_end_ns))
 		request->flags |= REQUEST_NEAR_LOSS;
 }
@@ -112,27 +121,26 @@ void user_keep_event(struct user_state *user, struct request_event **list,
 		(*list)->prev->process = user_process(user, event)->name;
 }
 
-void user_signal(struct user_state *user, struct connection *connection, enum signal_kind kind,
-		 s64 time_ns, enum cause cause, const char *format, ...)
+void *user_object_new(struct user_state *user, struct table *table, size_t size, u64 high, u64 low)
 {
-	char detail[256];
-	va_list args;
+	if (user->objects == USER_OBJECTS_MAX) {
+		session_over_limit(user->session, "queues, endpoints and MRs", USER_OBJECTS_MAX);
+		return NULL;
+	}
+	user->objects++;
+	return table_new(table, size, USER_OBJECTS_MAX, high, low);
+}
 
-	if (!connection)
-		return;
-	va_start(args, format);
-	vsnprintf(detail, sizeof(detail), format, args);
-	va_end(args);
-	session_signal(user->session, &(struct signal){
-		.kind = kind,
-		.time_ns = time_ns,
-		.since_ns = UNKNOWN,
-		.connection = connection,
-		.side = SIDE_CLIENT,
-		.count = 1,
-		.cause = cause,
-		.detail = detail,
-	});
+void user_object_delete(struct user_state *user, struct table *table, void *object)
+{
+	user->objects--;
+	table_delete(table, object);
+}
+
+void user_objects_delete(struct user_state *user, struct table *table)
+{
+	user->objects -= table_count(table);
+	table_delete_all(table);
 }
 
 static void process_live(void *state, const struct event *event)
@@ -153,6 +161,7 @@ static void process_start(void *state, const struct event *event)
 	process->name = event_string(event, NAME);
 	process->seen_whole = !known(user->gap_end_ns);
 	process->exited = false;
+	pending_remove(&process->exit);
 }
 
 static void process_exit(void *state, const struct event *event)
@@ -160,7 +169,7 @@ static void process_exit(void *state, const struct event *event)
 	struct process *process = user_process(state, event);
 
 	process->exited = true;
-	process->exited_ns = event->time;
+	pending_move(&process->exit, &((struct user_state *)state)->exited, event->time);
 }
 
 static void unhooked(void *state, const struct event *event)
@@ -197,12 +206,10 @@ static void *user_create(struct session *session)
 static void user_destroy(void *state)
 {
 	struct user_state *user = state;
+	struct process *process;
 
-	for (struct process *process = user->processes; process; process = process->hh.next) {
-		verbs_free(user, process);
-		fabric_free(user, process);
-	}
-	FREE_HASH(user->processes);
+	table_for_each(process, &user->processes, entry)
+		free_process(user, process);
 	free(user);
 }
 
@@ -224,10 +231,11 @@ static void user_events_lost(void *state, const struct event *marker)
 static void user_finish(void *state)
 {
 	struct user_state *user = state;
+	struct process *process;
 
 	if (known(user->gap_end_ns))
 		close_gap(user);
-	for (struct process *process = user->processes; process; process = process->hh.next) {
+	table_for_each(process, &user->processes, entry) {
 		verbs_finish(user, process);
 		fabric_finish(user, process);
 	}
@@ -236,8 +244,9 @@ static void user_finish(void *state)
 static void user_each_pending(void *state)
 {
 	struct user_state *user = state;
+	struct process *process;
 
-	for (struct process *process = user->processes; process; process = process->hh.next) {
+	table_for_each(process, &user->processes, entry) {
 		verbs_each_pending(user, process, session_end_ns(user->session));
 		fabric_each_pending(user, process, session_end_ns(user->session));
 	}

@@ -8,35 +8,31 @@
 
 #include <stdlib.h>
 
-#include "lib/hash.h"
-#include "protocol/protocol.h"
+#include "protocol/common/life.h"
+#include "protocol/common/pending.h"
 
-/* Past these, the oldest is forgotten or the newest is not followed. */
-#define USER_PROCESSES_MAX	4096
-#define USER_OBJECTS_MAX	65536
-#define USER_REQUESTS_MAX	131072
-#define USER_CONNECTIONS_MAX	32768
+/* Of queues, endpoints, MRs and threads. */
+#define USER_OBJECTS_MAX	262144
 
 struct process {
-	UT_hash_handle hh;
-	struct {
-		unsigned int host;
-		s32 pid;
-	} key;
+	struct entry entry;
+	struct pending exit;
+	unsigned int host;
+	s32 pid;
 	const char *name;
 	bool seen_whole;	/* from its start, and with nothing lost */
 	bool lost_events;
 	bool exited;
-	s64 exited_ns;
 	struct verbs_process *verbs;
 	struct fabric_process *fabric;
 };
 
 struct user_state {
 	struct session *session;
-	struct process *processes;
+	struct table processes;
+	struct pending_list exited;	/* kept for the events of their other threads */
 	struct process *recent;
-	unsigned int objects;		/* queues, endpoints, MRs and threads */
+	unsigned int objects;
 	unsigned int requests;
 	unsigned int connections;
 	u64 serial;			/* of the latest request */
@@ -44,18 +40,6 @@ struct user_state {
 	s64 gap_end_ns;
 	unsigned int gap_host;
 };
-
-/* Frees a hash table, and each element of it. */
-#define FREE_HASH(head)							\
-	do {								\
-		typeof(head) element = (head), following;		\
-									\
-		HASH_CLEAR(hh, head);					\
-		for (; element; element = following) {			\
-			following = element->hh.next;			\
-			free(element);					\
-		}							\
-	} while (0)
 
 extern const struct protocol user_protocol;
 
@@ -74,19 +58,25 @@ void user_keep_event(struct user_state *user, struct request_event **list,
 		     const struct event *event);
 
 /* Signals nothing without a connection. */
-__printf(6, 7) void user_signal(struct user_state *user, struct connection *connection,
-				enum signal_kind kind, s64 time_ns, enum cause cause,
-				const char *format, ...);
+#define user_signal(user, about, kind, time_ns, ...)					\
+	do {										\
+		struct signal_origin from = user_origin(user, about, NULL, time_ns);	\
+											\
+		if (from.connection)							\
+			signal_printf(&from, kind, __VA_ARGS__);				\
+	} while (0)
 
-static inline bool user_take_object(struct user_state *user)
+static inline struct signal_origin user_origin(const struct user_state *user,
+					       struct connection *connection, struct life *life,
+					       s64 time_ns)
 {
-	if (user->objects == USER_OBJECTS_MAX) {
-		session_over_limit(user->session, "queues, endpoints and MRs", USER_OBJECTS_MAX);
-		return false;
-	}
-	user->objects++;
-	return true;
+	return (struct signal_origin){ user->session, connection, SIDE_CLIENT, time_ns, life };
 }
+
+/* As table_new(), with one limit for all the objects of all processes. */
+void *user_object_new(struct user_state *user, struct table *table, size_t size, u64 high, u64 low);
+void user_object_delete(struct user_state *user, struct table *table, void *object);
+void user_objects_delete(struct user_state *user, struct table *table);
 
 /* Most programs tell their requests apart in one half of the id. */
 static inline u32 user_tag(u64 id)

@@ -48,9 +48,9 @@ static void destroy(struct user_state *user, const struct event *event, bool is_
 	if (!qp)
 		return;
 	qp_abandon(user, qp, event->time);
-	if (!qp->lost && !qp->closing)
+	if (!qp->life.lost && !qp->closing)
 		user_signal(user, qp->connection, SIGNAL_CLOSED, event->time, CAUSE_NONE,
-			    "QP %u destroyed", qp->key.number);
+			    "QP %u destroyed", qp->number);
 	qp_free(user, qp);
 }
 
@@ -150,7 +150,7 @@ static void qp_state(void *user, const struct event *event)
 		if (state == QP_RTR || state == QP_RTS)
 			user_signal(user, qp_connection(user, qp), SIGNAL_CONNECT_FAILED,
 				    event->time, CAUSE_NONE, "QP %u could not be moved to %s: %s",
-				    qp->key.number, symbol_name(qp_states, state),
+				    qp->number, symbol_name(qp_states, state),
 				    errno_name(error));
 		return;
 	}
@@ -158,18 +158,18 @@ static void qp_state(void *user, const struct event *event)
 	if (state == event_number(event, OLD_STATE) && state != QP_ERR)
 		return;
 	if (state == QP_ERR || state == QP_RESET) {
-		if (!qp->lost && !qp->closing)
+		if (!qp->life.lost && !qp->closing)
 			user_signal(user, qp->connection, SIGNAL_CLOSED, event->time, CAUSE_NONE,
-				    "the program moved QP %u to %s", qp->key.number,
+				    "the program moved QP %u to %s", qp->number,
 				    symbol_name(qp_states, state));
 		qp->closing = true;
 		if (state == QP_RESET)
 			qp_abandon(user, qp, event->time);
 	} else if (state == QP_RTR) {
 		qp->closing = false;
-		qp->lost = false;
+		qp->life = LIFE_ASSUMED_UP;
 		user_signal(user, qp->connection, SIGNAL_CONNECTED, event->time, CAUSE_NONE,
-			    "QP %u is ready", qp->key.number);
+			    "QP %u is ready", qp->number);
 	}
 }
 
@@ -199,16 +199,13 @@ static void post_recv(void *user, const struct event *event)
 
 static void print_occupancy(FILE *out, const struct work_queue *queue, s64 now_ns)
 {
-	const struct work *work;
+	const struct work *work = NULL;
 	unsigned int unsignalled = 0;
 
 	/* A program may try again without end, so the count is of the newest only. */
-	for (work = queue->works; work && unsignalled < 4096; unsignalled++) {
-		work = work->prev;
-		if (work->signalled || unsignalled == queue->count)
-			break;
-	}
-	fprintf(out, "it held %s%u", queue->whole ? "" : "at least ", queue->count);
+	while (unsignalled < 4096 && (work = work_before(queue, work)) && !work->signalled)
+		unsignalled++;
+	fprintf(out, "it held %s%u", queue->whole ? "" : "at least ", table_count(&queue->works));
 	if (queue->capacity)
 		fprintf(out, " of %u", queue->capacity);
 	fputs(" requests", out);
@@ -223,16 +220,16 @@ static void print_occupancy(FILE *out, const struct work_queue *queue, s64 now_n
 
 /* Prints why a post was refused, and returns the cause. */
 static enum cause explain_refusal(FILE *out, const struct qp *qp, const struct work_queue *queue,
-				   const struct event *event)
+				  const struct event *event)
 {
 	s64 error = event_number(event, ERROR), sges = event_number(event, SGES);
 	const char *state = symbol_name(qp_states, qp->state);
 
-	if (qp->key.is_srq)
-		fprintf(out, "SRQ %u", qp->key.number);
+	if (qp->is_srq)
+		fprintf(out, "SRQ %u", qp->number);
 	else
 		fprintf(out, "the %s queue of QP %u", queue->receives ? "receive" : "send",
-			qp->key.number);
+			qp->number);
 	fprintf(out, " refused a post with %s", errno_name(error));
 	if (queue->capacity && sges > queue->max_sge) {
 		fprintf(out, ": it has %lld SGEs, and the queue takes %u", sges, queue->max_sge);
@@ -240,12 +237,12 @@ static enum cause explain_refusal(FILE *out, const struct qp *qp, const struct w
 	}
 	/* Providers also say ENOMEM of inline data that is too long. */
 	if ((error == ENOMEM || error == ENOSPC) &&
-	    (!queue->whole || queue->count >= queue->capacity)) {
+	    (!queue->whole || table_count(&queue->works) >= queue->capacity)) {
 		fputs(": ", out);
 		print_occupancy(out, queue, event->time);
 		return CAUSE_QUEUE_FULL;
 	}
-	if (!qp->key.is_srq && state && qp->state < (queue->receives ? QP_INIT : QP_RTS)) {
+	if (!qp->is_srq && state && qp->state < (queue->receives ? QP_INIT : QP_RTS)) {
 		fprintf(out, ": the QP is in the state %s", state);
 		return CAUSE_WRONG_STATE;
 	}
@@ -261,6 +258,7 @@ static void post_failed(void *state, const struct event *event)
 	struct qp *qp = event_qp(user, event, kind == QUEUE_SRQ);
 	char detail[256] = "";
 	struct work_queue *queue;
+	struct signal_origin at;
 	enum cause cause;
 	FILE *out;
 
@@ -273,16 +271,8 @@ static void post_failed(void *state, const struct event *event)
 		die("out of memory");
 	cause = explain_refusal(out, qp, queue, event);
 	fclose(out);
-	session_signal(user->session, &(struct signal){
-		.kind = SIGNAL_POST_FAILED,
-		.time_ns = event->time,
-		.since_ns = UNKNOWN,
-		.connection = qp_connection(user, qp),
-		.side = SIDE_CLIENT,
-		.count = 1,
-		.cause = cause,
-		.detail = detail,
-	});
+	at = user_origin(user, qp_connection(user, qp), NULL, event->time);
+	signal_printf(&at, SIGNAL_POST_FAILED, cause, "%s", detail);
 }
 
 static void poll_cq(void *user, const struct event *event)
@@ -314,7 +304,7 @@ static bool concerns(const struct qp *qp, const struct event *event)
 	if (type == ASYNC_DEVICE_FATAL || type == ASYNC_PORT_ERR)
 		return qp->connection;
 	return type <= ASYNC_QP_ACCESS_ERR &&
-	       qp->key.number == event_number(event, NUMBER_OF_QUEUE);
+	       qp->number == event_number(event, NUMBER_OF_QUEUE);
 }
 
 static void async_event(void *user, const struct event *event)
@@ -324,15 +314,16 @@ static void async_event(void *user, const struct event *event)
 	s64 type = event_number(event, TYPE);
 	enum cause cause = type == ASYNC_PORT_ERR ? CAUSE_PORT_DOWN :
 			   type == ASYNC_CQ_ERR ? CAUSE_CQ_ERROR : CAUSE_QP_ERROR;
+	struct qp *qp;
 
-	for (struct qp *qp = process->verbs->qps; qp; qp = qp->hh.next) {
-		if (qp->key.is_srq || qp->key.device != device || qp->closing ||
+	table_for_each(qp, &process->verbs->qps, entry) {
+		if (qp->is_srq || qp->device != device || qp->closing ||
 		    !concerns(qp, event))
 			continue;
 		user_signal(user, qp_connection(user, qp),
 			    type == ASYNC_DEVICE_FATAL ? SIGNAL_DEVICE_REMOVED : SIGNAL_OTHER_CAUSE,
 			    event->time, cause, "asynchronous event %s for QP %u",
-			    qp_event_name(type), qp->key.number);
+			    qp_event_name(type), qp->number);
 		/* A QP outlives a short loss of its link. */
 		if (type != ASYNC_PORT_ERR)
 			qp_lose(user, qp, event->time);

@@ -53,7 +53,8 @@ static void complete(struct user_state *user, struct qp *qp, s64 opcode, const s
 static void efa_post_send(void *user, const struct event *event)
 {
 	struct qp *qp = event_qp(user, event, QUEUE);
-	const char *op = symbol_name(efa_ops, event_number(event, OPCODE));
+	const char *op = event_has(event, OPCODE) ?
+			 symbol_name(efa_ops, event_number(event, OPCODE)) : NULL;
 
 	if (qp)
 		queue_post(user, qp, &qp->send, &(struct work){
@@ -103,14 +104,18 @@ static void hns_poll_cq(void *user, const struct event *event)
 			 event);
 }
 
-#define EVENT(provider, event, handler, ...)						\
-	{ provider, event, handler,							\
+#define EVENT(provider, event, handler, needed, ...)					\
+	{ provider, event, handler, .needs = "wr_id " needed,				\
+	  .tells = "which work requests were posted, and how they ended",		\
 	  .fields = { STRING("dev_name", DEVICE), NUMBER("wr_id", ID), __VA_ARGS__ } }
 #define EFA_EVENTS(provider, prefix)							\
-	EVENT(provider, prefix "post_send", efa_post_send, NUMBER("src_qp_num", QUEUE),	\
+	EVENT(provider, prefix "post_send", efa_post_send, "src_qp_num",		\
+	      NUMBER("src_qp_num", QUEUE),						\
 	      SYMBOL("op_type", OPCODE, efa_ops), NUMBER("length", LENGTH)),		\
-	EVENT(provider, prefix "post_recv", post_recv, NUMBER("qp_num", QUEUE)),	\
+	EVENT(provider, prefix "post_recv", post_recv, "qp_num",			\
+	      NUMBER("qp_num", QUEUE)),							\
 	EVENT(provider, prefix "process_completion", efa_completion,			\
+	      "status opcode src_qp_num dst_qp_num",					\
 	      SYMBOL("status", STATUS, wc_statuses), SYMBOL("opcode", OPCODE, wc_opcodes), \
 	      NUMBER("src_qp_num", QUEUE), NUMBER("dst_qp_num", RECEIVING_QP),		\
 	      NUMBER("length", LENGTH))
@@ -118,11 +123,12 @@ static void hns_poll_cq(void *user, const struct event *event)
 static const struct event_spec specs[] = {
 	EFA_EVENTS("rdma_core_efa", ""),
 	EFA_EVENTS("efa", "data_path_direct_"),
-	EVENT("rdma_core_hns", "post_send", hns_post_send, NUMBER("lqpn", QUEUE),
+	EVENT("rdma_core_hns", "post_send", hns_post_send, "lqpn opcode send_flags",
+	      NUMBER("lqpn", QUEUE),
 	      NUMBER("opcode", OPCODE), NUMBER("send_flags", FLAGS), NUMBER("msg_len", LENGTH)),
-	EVENT("rdma_core_hns", "post_recv", post_recv, NUMBER("rqn", QUEUE),
+	EVENT("rdma_core_hns", "post_recv", post_recv, "rqn is_srq", NUMBER("rqn", QUEUE),
 	      NUMBER("is_srq", IS_SRQ)),
-	EVENT("rdma_core_hns", "poll_cq", hns_poll_cq, NUMBER("lqpn", QUEUE),
+	EVENT("rdma_core_hns", "poll_cq", hns_poll_cq, "lqpn status opcode", NUMBER("lqpn", QUEUE),
 	      SYMBOL("status", STATUS, wc_statuses), SYMBOL("opcode", OPCODE, wc_opcodes),
 	      NUMBER("vendor_err", VENDOR_ERROR), NUMBER("byte_len", LENGTH)),
 	/* With no id and no completion, these show only that the probes would have more. */

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "protocol/rdma.h"
 #include "protocol/verbs/queue.h"
 
-/* Completions come in order or nearly so; this bounds the search for one that has no post. */
+/* A refused post is logged right after it, with few posts of other threads between. */
 #define PASSED_MAX	4096
 
 const struct symbol wr_opcodes[] = {
@@ -29,22 +30,15 @@ struct verbs_process *verbs_of(struct process *process)
 	return process->verbs;
 }
 
-static struct qp *first_qp(const struct process *process)
-{
-	return process->verbs ? process->verbs->qps : NULL;
-}
+#define for_each_qp(qp, process) \
+	for_each_owner(qp, entry, (process)->verbs ? (process)->verbs->qps.oldest : NULL, \
+		       table_newer)
 
 struct qp *qp_find(const struct process *process, const char *device, u32 number, bool is_srq)
 {
-	struct qp *qps = first_qp(process), *qp;
-	struct queue_key key;
-
-	memset(&key, 0, sizeof(key));
-	key.device = device;
-	key.number = number;
-	key.is_srq = is_srq;
-	HASH_FIND(hh, qps, &key, sizeof(key), qp);
-	return qp;
+	if (!process->verbs)
+		return NULL;
+	return table_get(&process->verbs->qps, (uintptr_t)device, key_pair(is_srq, number));
 }
 
 struct qp *qp_get(struct user_state *user, struct process *process, const char *device, u32 number,
@@ -53,19 +47,22 @@ struct qp *qp_get(struct user_state *user, struct process *process, const char *
 	struct qp *qp = qp_find(process, device, number, is_srq);
 	struct verbs_process *verbs = verbs_of(process);
 
-	if (qp || !user_take_object(user))
+	if (qp)
 		return qp;
-	qp = xzalloc(sizeof(*qp));
-	qp->key.device = device;
-	qp->key.number = number;
-	qp->key.is_srq = is_srq;
+	qp = user_object_new(user, &verbs->qps, sizeof(*qp), (uintptr_t)device,
+			     key_pair(is_srq, number));
+	if (!qp)
+		return NULL;
+	verbs->srq_count += is_srq;
+	qp->device = device;
+	qp->number = number;
+	qp->is_srq = is_srq;
 	qp->process = process;
 	qp->state = UNKNOWN;
 	qp->created_ns = UNKNOWN;
 	qp->send.completed_ns = UNKNOWN;
 	qp->recv.completed_ns = UNKNOWN;
 	qp->recv.receives = true;
-	HASH_ADD(hh, verbs->qps, key, sizeof(qp->key), qp);
 	return qp;
 }
 
@@ -74,12 +71,12 @@ struct connection *qp_connection(struct user_state *user, struct qp *qp)
 {
 	struct connection *connection = qp->connection;
 
-	if (connection || qp->key.is_srq)
+	if (connection || qp->is_srq)
 		return connection;
-	connection = user_new_connection(user, qp->process, PROTOCOL_VERBS, qp->key.device);
+	connection = user_new_connection(user, qp->process, PROTOCOL_VERBS, qp->device);
 	if (!connection)
 		return NULL;
-	connection->qp_number = qp->key.number;
+	connection->qp_number = qp->number;
 	connection->client = qp->local;
 	connection->server = qp->remote;
 	connection->credits = qp->send.capacity ? qp->send.capacity : UNKNOWN;
@@ -91,25 +88,23 @@ struct connection *qp_connection(struct user_state *user, struct qp *qp)
 /* A post is announced before it is accepted, so the count is only true at other times. */
 static void note_peak(struct qp *qp)
 {
-	qp->send.peak = max64(qp->send.peak, qp->send.count);
+	qp->send.peak = max64(qp->send.peak, table_count(&qp->send.works));
 	if (qp->connection)
 		qp->connection->in_flight_peak = qp->send.peak;
 }
 
 static void remove_work(struct user_state *user, struct work_queue *queue, struct work *work)
 {
-	DL_DELETE(queue->works, work);
-	queue->count--;
 	user->requests--;
 	request_events_free(&work->events);
-	free(work);
+	table_delete(&queue->works, work);
 }
 
 static void clear_queue(struct user_state *user, struct work_queue *queue)
 {
-	struct work *work, *next;
+	struct work *work;
 
-	DL_FOREACH_SAFE(queue->works, work, next)
+	table_for_each(work, &queue->works, entry)
 		remove_work(user, queue, work);
 }
 
@@ -118,12 +113,12 @@ void queue_post(struct user_state *user, struct qp *qp, struct work_queue *queue
 {
 	struct work *work;
 
-	if (user->requests == USER_REQUESTS_MAX) {
-		session_over_limit(user->session, "work requests in flight", USER_REQUESTS_MAX);
+	if (user->requests == IN_FLIGHT_MAX) {
+		session_over_limit(user->session, "work requests in flight", IN_FLIGHT_MAX);
 		queue->whole = false;
-		if (!queue->works)
+		if (!queue->works.oldest)
 			return;
-		remove_work(user, queue, queue->works);
+		remove_work(user, queue, container_of(queue->works.oldest, struct work, entry));
 	}
 	qp_connection(user, qp);
 	work = xreallocarray(NULL, 1, sizeof(*work));
@@ -134,18 +129,26 @@ void queue_post(struct user_state *user, struct qp *qp, struct work_queue *queue
 	work->signalled |= queue->receives || qp->signals_all;
 	qp->has_signalled |= work->signalled && !queue->receives;
 	user_keep_event(user, &work->events, event);
-	DL_APPEND(queue->works, work);
-	queue->count++;
+	table_add(&queue->works, &work->entry, work->signalled, work->id);
 	user->requests++;
+}
+
+struct work *work_before(const struct work_queue *queue, const struct work *work)
+{
+	const struct entry *entry = work ? &work->entry : queue->works.oldest;
+
+	if (!entry || (work && entry == queue->works.oldest))
+		return NULL;
+	return container_of(entry->older, struct work, entry);
 }
 
 void queue_take_back(struct user_state *user, struct work_queue *queue, u64 count,
 		     const struct event *event)
 {
-	struct work *work = queue->works ? queue->works->prev : NULL;
+	struct work *work = work_before(queue, NULL);
 
 	for (int passed = 0; work && count && passed < PASSED_MAX;) {
-		struct work *before = work == queue->works ? NULL : work->prev;
+		struct work *before = work_before(queue, work);
 
 		if (work->tid == event->tid) {
 			remove_work(user, queue, work);
@@ -186,7 +189,7 @@ static void emit_pending(struct user_state *user, struct qp *qp, const struct wo
 {
 	const struct work *work;
 
-	DL_FOREACH(queue->works, work) {
+	table_for_each(work, &queue->works, entry) {
 		struct request request;
 
 		describe_work(user, qp, queue, work, &request);
@@ -210,47 +213,43 @@ void qp_free(struct user_state *user, struct qp *qp)
 {
 	clear_queue(user, &qp->send);
 	clear_queue(user, &qp->recv);
-	HASH_DEL(qp->process->verbs->qps, qp);
-	user->objects--;
 	free(qp->op_by_raw);
-	free(qp);
+	qp->process->verbs->srq_count -= qp->is_srq;
+	user_object_delete(user, &qp->process->verbs->qps, qp);
 }
 
 void qp_lose(struct user_state *user, struct qp *qp, s64 now_ns)
 {
-	if (!qp->lost)
-		user_signal(user, qp_connection(user, qp), SIGNAL_LOST, now_ns, CAUSE_NONE,
-			    "QP %u went to the error state", qp->key.number);
-	qp->lost = true;
+	struct signal_origin at = user_origin(user, qp_connection(user, qp), &qp->life, now_ns);
+	char detail[64];
+
+	snprintf(detail, sizeof(detail), "QP %u went to the error state", qp->number);
+	life_lost(&at, detail);
 }
 
 static struct work *find_work(const struct work_queue *queue, u64 id, bool signalled_only)
 {
-	unsigned int passed = 0;
-	struct work *work;
+	struct work *signalled = table_get(&queue->works, true, id);
+	struct work *other = signalled_only ? NULL : table_get(&queue->works, false, id);
 
-	DL_FOREACH(queue->works, work) {
-		if (work->id == id && (work->signalled || !signalled_only))
-			return work;
-		passed += work->signalled || !queue->whole;
-		if (passed > PASSED_MAX + queue->capacity % USER_REQUESTS_MAX)
-			break;
-	}
-	return NULL;
+	return other && (!signalled || other->serial < signalled->serial) ? other : signalled;
 }
 
 /* The providers' own events do not say which shared queue a QP has. */
 static struct work_queue *receive_queue(struct qp *qp, u64 id)
 {
-	struct qp *srq = qp->srq ? qp_find(qp->process, qp->key.device, qp->srq, true) : NULL;
-	int tried = 0;
+	struct qp *srq = qp->srq ? qp_find(qp->process, qp->device, qp->srq, true) : NULL;
+	unsigned int left = qp->process->verbs->srq_count;
 
-	if (srq || qp->described || qp->recv.works)
+	if (srq || qp->described || qp->recv.works.oldest)
 		return srq ? &srq->recv : &qp->recv;
-	for (srq = first_qp(qp->process); srq && tried++ < PASSED_MAX; srq = srq->hh.next)
-		if (srq->key.is_srq && srq->key.device == qp->key.device &&
-		    find_work(&srq->recv, id, false))
+	for_each_qp(srq, qp->process) {
+		if (!left)
+			break;
+		left -= srq->is_srq;
+		if (srq->is_srq && srq->device == qp->device && find_work(&srq->recv, id, false))
 			return &srq->recv;
+	}
 	return &qp->recv;
 }
 
@@ -288,10 +287,13 @@ static void emit_ended(struct user_state *user, struct work *work, struct reques
 static void retire_unsignalled(struct user_state *user, struct qp *qp, const struct work *last,
 			       const struct event *event)
 {
-	for (struct work *work = qp->send.works, *next; work != last; work = next) {
+	struct work *work;
+
+	table_for_each(work, &qp->send.works, entry) {
 		struct request request;
 
-		next = work->next;
+		if (work == last)
+			break;
 		if (work->signalled)
 			continue;
 		describe_work(user, qp, &qp->send, work, &request);
@@ -328,13 +330,13 @@ static void report_error(struct user_state *user, struct qp *qp, const char *op,
 	if (completion->status == WC_FLUSHED) {
 		user_signal(user, connection, SIGNAL_FLUSH, now_ns, CAUSE_NONE,
 			    "%s with wr_id %s flushed on QP %u", op,
-			    format_pointer(completion->id).text, qp->key.number);
+			    format_pointer(completion->id).text, qp->number);
 	} else {
 		user_signal(user, connection, SIGNAL_COMPLETION_ERROR, now_ns,
 			    completion_cause(completion->status),
 			    "%s on %s with wr_id %s of QP %u (vendor error 0x%x)",
 			    wc_status_name(completion->status), op,
-			    format_pointer(completion->id).text, qp->key.number,
+			    format_pointer(completion->id).text, qp->number,
 			    completion->vendor_error);
 	}
 	/* A datagram QP goes on after an error. */
@@ -384,7 +386,9 @@ void qp_complete(struct user_state *user, struct qp *qp, const struct completion
 
 void verbs_forget_requests(struct user_state *user, struct process *process)
 {
-	for (struct qp *qp = first_qp(process); qp; qp = qp->hh.next) {
+	struct qp *qp;
+
+	for_each_qp(qp, process) {
 		clear_queue(user, &qp->send);
 		clear_queue(user, &qp->recv);
 		qp->send.whole = false;
@@ -394,7 +398,9 @@ void verbs_forget_requests(struct user_state *user, struct process *process)
 
 void verbs_finish(struct user_state *user, struct process *process)
 {
-	for (struct qp *qp = first_qp(process); qp; qp = qp->hh.next)
+	struct qp *qp;
+
+	for_each_qp(qp, process)
 		note_peak(qp);
 	if (process->verbs)
 		regions_report_leaks(user, process);
@@ -402,7 +408,9 @@ void verbs_finish(struct user_state *user, struct process *process)
 
 void verbs_each_pending(struct user_state *user, struct process *process, s64 now_ns)
 {
-	for (struct qp *qp = first_qp(process); qp; qp = qp->hh.next) {
+	struct qp *qp;
+
+	for_each_qp(qp, process) {
 		emit_pending(user, qp, &qp->send, now_ns, process->exited);
 		if (!process->exited && !qp->closing)
 			emit_pending(user, qp, &qp->recv, now_ns, false);
@@ -411,13 +419,11 @@ void verbs_each_pending(struct user_state *user, struct process *process, s64 no
 
 void verbs_free(struct user_state *user, struct process *process)
 {
-	if (!process->verbs)
-		return;
-	verbs_forget_requests(user, process);
-	for (struct qp *qp = first_qp(process); qp; qp = qp->hh.next)
-		free(qp->op_by_raw);
-	user->objects -= HASH_COUNT(process->verbs->qps);
-	FREE_HASH(process->verbs->qps);
-	regions_free(user, process);
+	struct qp *qp;
+
+	for_each_qp(qp, process)
+		qp_free(user, qp);
+	if (process->verbs)
+		user_objects_delete(user, &process->verbs->regions);
 	free(process->verbs);
 }

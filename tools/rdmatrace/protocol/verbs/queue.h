@@ -11,7 +11,7 @@
 #define RAW_OPCODES	16
 
 struct work {
-	struct work *prev, *next;
+	struct entry entry;
 	u64 id;
 	u64 serial;
 	s64 posted_ns;
@@ -24,8 +24,7 @@ struct work {
 };
 
 struct work_queue {
-	struct work *works;	/* oldest first */
-	unsigned int count;
+	struct table works;	/* by whether each is signalled, and its id */
 	unsigned int peak;
 	u32 capacity;		/* 0 when unknown */
 	u32 max_sge;
@@ -35,16 +34,12 @@ struct work_queue {
 	s64 completed_ns;	/* when the program last polled one */
 };
 
-struct queue_key {
-	const char *device;
-	u32 number;
-	u32 is_srq;
-};
-
 /* A queue pair, or a shared receive queue, which has only @recv. */
 struct qp {
-	UT_hash_handle hh;
-	struct queue_key key;
+	struct entry entry;
+	const char *device;
+	u32 number;
+	bool is_srq;
 	struct process *process;
 	struct connection *connection;
 	struct address local, remote;
@@ -57,13 +52,13 @@ struct qp {
 	bool has_signalled;
 	bool connectionless;
 	bool closing;		/* the program asked for the error state */
-	bool lost;
+	struct life life;
 	const char **op_by_raw;	/* RAW_OPCODES of them, learnt from completions */
 };
 
 struct verbs_process {
-	struct qp *qps;
-	struct region *regions;
+	struct table qps, regions;
+	unsigned int srq_count;
 	bool probed;		/* so the provider's own events only repeat ours */
 };
 
@@ -78,6 +73,9 @@ struct completion {
 
 extern const struct symbol wr_opcodes[];
 extern const struct symbol wc_opcodes[];
+
+/* The one posted before @work, or the last of @queue for NULL. */
+struct work *work_before(const struct work_queue *queue, const struct work *work);
 
 struct verbs_process *verbs_of(struct process *process);
 
@@ -105,6 +103,5 @@ void region_register(struct user_state *user, struct process *process, u64 id, u
 		     bool may_leak, s64 now_ns);
 void region_deregister(struct user_state *user, struct process *process, u64 id, s64 now_ns);
 void regions_report_leaks(struct user_state *user, const struct process *process);
-void regions_free(struct user_state *user, struct process *process);
 
 #endif

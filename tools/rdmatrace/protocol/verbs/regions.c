@@ -6,36 +6,25 @@
 #include "protocol/verbs/queue.h"
 
 struct region {
-	UT_hash_handle hh;
-	u64 id;
+	struct entry entry;
 	u64 bytes;
 	s64 registered_ns;
 	bool may_leak;		/* its deregistration would be seen */
 };
-
-static void free_region(struct user_state *user, struct verbs_process *verbs, struct region *region)
-{
-	HASH_DEL(verbs->regions, region);
-	user->objects--;
-	free(region);
-}
 
 void region_register(struct user_state *user, struct process *process, u64 id, u64 bytes,
 		     bool may_leak, s64 now_ns)
 {
 	struct verbs_process *verbs = verbs_of(process);
 	struct mr_totals *totals = session_edit_mrs(user->session, PROTOCOL_VERBS);
-	struct region *region;
+	struct region *region = table_get(&verbs->regions, 0, id);
 
-	HASH_FIND(hh, verbs->regions, &id, sizeof(id), region);
-	if (region) {
-		/* The id is an address, so the last region there went unseen. */
+	/* The id is an address, so the last region there went unseen. */
+	if (region)
 		totals->held_now--;
-	} else if (user_take_object(user)) {
-		region = xzalloc(sizeof(*region));
-		region->id = id;
-		HASH_ADD(hh, verbs->regions, id, sizeof(id), region);
-	} else {
+	else
+		region = user_object_new(user, &verbs->regions, sizeof(*region), 0, id);
+	if (!region) {
 		totals->registered++;
 		return;
 	}
@@ -48,13 +37,12 @@ void region_register(struct user_state *user, struct process *process, u64 id, u
 void region_deregister(struct user_state *user, struct process *process, u64 id, s64 now_ns)
 {
 	struct verbs_process *verbs = verbs_of(process);
-	struct region *region;
+	struct region *region = table_get(&verbs->regions, 0, id);
 
-	HASH_FIND(hh, verbs->regions, &id, sizeof(id), region);
 	session_mr_released(user->session, PROTOCOL_VERBS,
 			    region ? now_ns - region->registered_ns : UNKNOWN);
 	if (region)
-		free_region(user, verbs, region);
+		user_object_delete(user, &verbs->regions, region);
 }
 
 /* Only a process that ended by itself has had its chance to deregister. */
@@ -62,16 +50,17 @@ void regions_report_leaks(struct user_state *user, const struct process *process
 {
 	struct signal signal = {
 		.kind = SIGNAL_MR_LEAK,
-		.time_ns = process->exited_ns,
+		.time_ns = process->exit.since_ns,
 		.since_ns = UNKNOWN,
 		.side = SIDE_CLIENT,
 	};
+	const struct region *each;
 	u64 bytes = 0;
 	char *detail;
 
 	if (!process->exited || process->lost_events)
 		return;
-	for (const struct region *each = process->verbs->regions; each; each = each->hh.next) {
+	table_for_each(each, &process->verbs->regions, entry) {
 		if (!each->may_leak)
 			continue;
 		signal.count++;
@@ -81,16 +70,10 @@ void regions_report_leaks(struct user_state *user, const struct process *process
 	if (!signal.count)
 		return;
 	detail = xasprintf("%s (pid %d) exited with %lld MR%s of %s in all never deregistered",
-			   process->name ? process->name : "a process", process->key.pid,
+			   process->name ? process->name : "a process", process->pid,
 			   signal.count, plural(signal.count),
 			   format_bytes(bytes & INT64_MAX).text);
 	signal.detail = detail;
 	session_signal(user->session, &signal);
 	free(detail);
-}
-
-void regions_free(struct user_state *user, struct process *process)
-{
-	user->objects -= HASH_COUNT(process->verbs->regions);
-	FREE_HASH(process->verbs->regions);
 }

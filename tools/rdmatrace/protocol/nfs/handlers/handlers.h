@@ -6,6 +6,8 @@
 #include "protocol/nfs/joins/client.h"
 #include "protocol/nfs/joins/server.h"
 
+#define NFS_RDMA_PORT	20049
+
 /* How most client events name their task. */
 #define TASK_FIELDS	NUMBER("task_id", F_TASK), NUMBER("client_id", F_CLIENT)
 #define TASK_TEXT	"task:{task_id:x}@{client_id:x}"
@@ -40,6 +42,6 @@ void rpc_mention(void *state, const struct event *event);
 void transport_completion(void *state, const struct event *event);
 
 /* cm.c */
-void attachments_free(struct nfs *nfs);
+void nfs_on_cm(void *nfs, const struct cm_message *cm);
 
 #endif

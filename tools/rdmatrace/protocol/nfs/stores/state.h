@@ -71,8 +71,6 @@ struct nfs {
 
 	struct server_store server;
 	struct link *links;
-
-	struct table attachments;	/* the devices of new connections */
 };
 
 extern const struct thread_type nfs_thread_type;

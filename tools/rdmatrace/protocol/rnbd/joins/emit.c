@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Makes a request, with its stages, of an I/O, a run, or both. */
-#include "protocol/rnbd/state.h"
+/* Makes a request, with its stages, of an I/O, an execution, or both. */
+#include "protocol/rnbd/joins/joins.h"
 
 static const char *const op_names[] = {
 	[OP_READ] = "READ",
@@ -15,6 +15,11 @@ static const char *const op_names[] = {
 	[OP_UNKNOWN] = "UNKNOWN",
 };
 
+static u64 content_key(const struct content *content)
+{
+	return hash64(hash64(content->sector) + content_shape(content));
+}
+
 /*
  * Content alone is a key that a stock host derives too, but it repeats when a
  * sector is rewritten. Our events can add the buffer and its changing key; they
@@ -27,7 +32,7 @@ static u64 wire_key(const struct half *half)
 	if (half->content.op >= OP_SESS_INFO)
 		return 0;
 	if (half->has_rkey && ((half->rkey ^ half->buf) & 1))
-		return hash64(key + buffer_key(half->sess, half->buf)) + half->rkey;
+		return hash64(key + hash64(key_pair(half->sess_id, half->buf))) + half->rkey;
 	return half->content.op == OP_FLUSH ? 0 : key;
 }
 
@@ -41,6 +46,7 @@ static void describe(struct request *request, const struct half *half, enum side
 	request->salt = hash64(half->first_own_ns) + content_key(content) + half->buf +
 			(half->disk ? hash64(half->disk->dev) : 0);
 	request->sides = side;
+	request->host = half->host;
 	request->flags = half->flags;
 	request->device = rnbd_disk_name(half->disk, side);
 	request->wire_key = wire_key(half);
@@ -61,62 +67,62 @@ static s64 waiting_until(const struct rnbd *rnbd, const struct half *half)
 }
 
 /* The server's stages, with its times moved by @shift_ns. False if it has not replied. */
-static bool add_server_spans(struct request *request, const struct run *run, s64 shift_ns)
+static bool add_server_spans(struct request *request, const struct execution *exec, s64 shift_ns)
 {
-	if (run->queued && known(run->submitted_ns) && known(run->arrived_ns))
-		request_add_span(request, STAGE_SERVER_QUEUE, run->submitted_ns + shift_ns);
-	if (!known(run->done_ns))
+	if (exec->queued && known(exec->submitted_ns) && known(exec->arrived_ns))
+		request_add_span(request, STAGE_SERVER_QUEUE, exec->submitted_ns + shift_ns);
+	if (!known(exec->done_ns))
 		return false;
-	request_add_span(request, known(run->submitted_ns) ? STAGE_SERVER_EXECUTE : STAGE_UNKNOWN,
-			 run->done_ns + shift_ns);
+	request_add_span(request, known(exec->submitted_ns) ? STAGE_SERVER_EXECUTE : STAGE_UNKNOWN,
+			 exec->done_ns + shift_ns);
 	return true;
 }
 
-/* Where a request waits whose run has no known end. */
-static enum stage server_stage(const struct rnbd *rnbd, const struct run *run)
+/* Where a request waits whose execution has no known end. */
+static enum stage server_stage(const struct rnbd *rnbd, const struct execution *exec)
 {
-	if (run->half.ended || (run->half.flags & REQUEST_NEAR_LOSS) ||
-	    rnbd_run_is_blind(rnbd, run))
+	if (exec->half.ended || (exec->half.flags & REQUEST_NEAR_LOSS) ||
+	    rnbd_exec_is_blind(rnbd, exec))
 		return STAGE_REMOTE;
-	return known(run->submitted_ns) ? STAGE_SERVER_EXECUTE : STAGE_SERVER_QUEUE;
+	return known(exec->submitted_ns) ? STAGE_SERVER_EXECUTE : STAGE_SERVER_QUEUE;
 }
 
-/* Keeps a run's own length, and moves it inside the time that its client waited. */
-static s64 clock_shift(const struct io *io, const struct run *run, s64 until_ns)
+/* Keeps an execution's own length, and moves it inside the time that its client waited. */
+static s64 clock_shift(const struct io *io, const struct execution *exec, s64 until_ns)
 {
 	s64 shift_ns = 0;
 
-	if (known(run->done_ns) && known(until_ns))
-		shift_ns = min64(0, until_ns - run->done_ns);
-	return max64(shift_ns, io->sent_ns - run->arrived_ns);
+	if (known(exec->done_ns) && known(until_ns))
+		shift_ns = min64(0, until_ns - exec->done_ns);
+	return max64(shift_ns, io->sent_ns - exec->arrived_ns);
 }
 
 static void add_remote_spans(struct rnbd *rnbd, struct request *request, const struct io *io,
-			     const struct run *run, s64 until_ns)
+			     const struct execution *exec, s64 until_ns)
 {
-	bool one_clock = run && run->half.host == io->half.host;
+	bool one_clock = exec && exec->half.host == io->half.host;
 	s64 shift_ns;
 
-	if (!run || !known(run->arrived_ns)) {
+	if (!exec || !known(exec->arrived_ns)) {
 		request_add_span(request, STAGE_REMOTE, until_ns);
 		return;
 	}
-	shift_ns = one_clock ? 0 : clock_shift(io, run, until_ns);
+	shift_ns = one_clock ? 0 : clock_shift(io, exec, until_ns);
 	/* A stock client's second attempt is first seen as it arrives. */
 	if (io->half.has_buffer || !(io->half.flags & REQUEST_FAILED_OVER))
 		request_add_span(request, one_clock ? STAGE_TO_SERVER : STAGE_NETWORK,
-				 run->arrived_ns + shift_ns);
-	if (add_server_spans(request, run, shift_ns))
+				 exec->arrived_ns + shift_ns);
+	if (add_server_spans(request, exec, shift_ns))
 		request_add_span(request, one_clock ? STAGE_TO_CLIENT : STAGE_NETWORK, until_ns);
 	else
 		request_add_span(request, io->half.ended && !io->half.error ? STAGE_REMOTE :
-				 server_stage(rnbd, run), until_ns);
+				 server_stage(rnbd, exec), until_ns);
 }
 
 static void add_spans(struct rnbd *rnbd, struct request *request, const struct io *io)
 {
 	s64 end_ns = io->half.ended ? io->end_ns : waiting_until(rnbd, &io->half);
-	const struct run *run = io->run;
+	const struct execution *exec = io->exec;
 
 	if (!known(io->sent_ns)) {
 		request_add_span(request, STAGE_CLIENT_QUEUE, end_ns);
@@ -130,41 +136,42 @@ static void add_spans(struct rnbd *rnbd, struct request *request, const struct i
 		request_add_span(request, STAGE_RETRY, end_ns);
 		return;
 	}
-	/* The run of an earlier attempt says nothing of the last one. */
-	if (run && io->attempts > 1 && known(run->arrived_ns) &&
-	    run->arrived_ns < io->sent_ns - session_clock_slack(rnbd->session))
-		run = NULL;
-	add_remote_spans(rnbd, request, io, run, known(io->answered_ns) ? io->answered_ns : end_ns);
+	/* The execution of an earlier attempt says nothing of the last one. */
+	if (exec && io->attempts > 1 && known(exec->arrived_ns) &&
+	    exec->arrived_ns < io->sent_ns - session_clock_slack(rnbd->session))
+		exec = NULL;
+	add_remote_spans(rnbd, request, io, exec,
+			 known(io->answered_ns) ? io->answered_ns : end_ns);
 	if (known(io->answered_ns))
 		request_add_span(request, STAGE_CLIENT_FINISH, end_ns);
 }
 
-static struct connection *run_connection(struct rnbd *rnbd, const struct run *run)
+static struct connection *exec_connection(struct rnbd *rnbd, const struct execution *exec)
 {
-	if (run->half.path)
-		return path_connection(run->half.path);
-	return rnbd_group_connection(rnbd, run->half.group, run->half.host, SIDE_SERVER);
+	if (exec->half.path)
+		return path_connection(exec->half.path);
+	return rnbd_sess_connection(rnbd, exec->half.sess, exec->half.host, SIDE_SERVER);
 }
 
 static struct connection *io_connection(struct rnbd *rnbd, const struct io *io)
 {
-	const struct host_state *host = rnbd->hosts[io->half.host];
+	const struct rnbd_host *host = &rnbd->hosts[io->half.host];
 	struct connection *client = path_connection(io->half.path), *server = NULL;
 
 	if (!client)
-		client = rnbd_group_connection(rnbd, io->half.group, io->half.host, SIDE_CLIENT);
-	if (io->run)
-		server = run_connection(rnbd, io->run);
+		client = rnbd_sess_connection(rnbd, io->half.sess, io->half.host, SIDE_CLIENT);
+	if (io->exec)
+		server = exec_connection(rnbd, io->exec);
 	if (client && server && client->sides == SIDE_CLIENT && server->sides == SIDE_SERVER &&
 	    io->attempts == 1)
 		rnbd_unite(client, server);
-	if (client || io->run)
+	if (client || io->exec)
 		return connection_resolve(client ? client : server);
 
 	/* A stock client does not say which path an I/O took. */
 	if (io->half.disk && io->half.disk->export)
-		return rnbd_group_connection(rnbd, io->half.disk->export, io->half.host,
-					     SIDE_CLIENT);
+		return rnbd_sess_connection(rnbd, io->half.disk->export, io->half.host,
+					    SIDE_CLIENT);
 	return host->client_disks == 1 && !host->several_paths ?
 	       path_connection(host->client_path) : NULL;
 }
@@ -186,7 +193,7 @@ static bool is_uneventful_message(const struct half *half)
 
 void rnbd_emit_io(struct rnbd *rnbd, struct io *io)
 {
-	struct run *run = io->run;
+	struct execution *exec = io->exec;
 	struct request request;
 
 	if (is_uneventful_message(&io->half))
@@ -200,50 +207,50 @@ void rnbd_emit_io(struct rnbd *rnbd, struct io *io)
 		request.credit_wait_ns = max64(0, waiting_until(rnbd, &io->half) - io->start_ns);
 	request.attempts = max64(io->attempts, io->executions);
 	request.executions = io->executions;
-	request.process = io->process;
-	request.pid = io->pid;
+	request.process = io->submitter.process;
+	request.pid = io->submitter.pid;
 	request.mrs = io->mrs;
 	request.sent_ns = io->sent_ns;
 	request.answered_ns = known(io->answered_ns) ? io->answered_ns : io->end_ns;
 	if (is_message(io->half.content.op) && io->half.ended &&
-	    (known(io->answered_ns) || (run && run->half.error == io->half.error)))
+	    (known(io->answered_ns) || (exec && exec->half.error == io->half.error)))
 		request.outcome = OUTCOME_OK;
-	if (run) {
+	if (exec) {
 		request.sides = SIDE_BOTH;
-		request.flags |= run->half.flags & REQUEST_NEAR_LOSS;
-		request.arrived_ns = run->arrived_ns;
-		request.replied_ns = run->done_ns;
-		request_events_move(&io->half.events, &run->half.events);
+		request.flags |= exec->half.flags & REQUEST_NEAR_LOSS;
+		request.arrived_ns = exec->arrived_ns;
+		request.replied_ns = exec->done_ns;
+		request_events_move(&io->half.events, &exec->half.events);
 	}
 	if (known(io->start_ns))
 		add_spans(rnbd, &request, io);
 	emit(rnbd, &request, &io->half);
 }
 
-void rnbd_emit_run(struct rnbd *rnbd, struct run *run)
+void rnbd_emit_exec(struct rnbd *rnbd, struct execution *exec)
 {
-	s64 end_ns = max64(run->done_ns, run->replied_ns);
+	s64 end_ns = max64(exec->done_ns, exec->replied_ns);
 	struct request request;
 
-	/* A stock client counts what it completes, and nothing could tie this run to that. */
-	if (is_uneventful_message(&run->half) ||
-	    (run->half.content.op == OP_UNKNOWN && rnbd->saw_client))
+	/* A stock client counts what it completes, and nothing could tie this execution to that. */
+	if (is_uneventful_message(&exec->half) ||
+	    (exec->half.content.op == OP_UNKNOWN && rnbd->saw_client))
 		return;
-	describe(&request, &run->half, SIDE_SERVER);
-	if (is_message(run->half.content.op) && run->half.ended)
+	describe(&request, &exec->half, SIDE_SERVER);
+	if (is_message(exec->half.content.op) && exec->half.ended)
 		request.outcome = OUTCOME_OK;
-	request.connection = run_connection(rnbd, run);
-	request.start_ns = run->arrived_ns;
-	request.end_ns = run->half.ended ? end_ns : UNKNOWN;
+	request.connection = exec_connection(rnbd, exec);
+	request.start_ns = exec->arrived_ns;
+	request.end_ns = exec->half.ended ? end_ns : UNKNOWN;
 	request.attempts = 1;
 	request.executions = 1;
-	request.arrived_ns = run->arrived_ns;
-	request.replied_ns = run->done_ns;
-	if (!add_server_spans(&request, run, 0) && request.outcome == OUTCOME_PENDING)
-		request_add_span(&request, server_stage(rnbd, run),
-				 waiting_until(rnbd, &run->half));
-	if (run->queue_full)
+	request.arrived_ns = exec->arrived_ns;
+	request.replied_ns = exec->done_ns;
+	if (!add_server_spans(&request, exec, 0) && request.outcome == OUTCOME_PENDING)
+		request_add_span(&request, server_stage(rnbd, exec),
+				 waiting_until(rnbd, &exec->half));
+	if (exec->queue_full)
 		request_add_span(&request, STAGE_TO_CLIENT,
-				 run->half.ended ? end_ns : waiting_until(rnbd, &run->half));
-	emit(rnbd, &request, &run->half);
+				 exec->half.ended ? end_ns : waiting_until(rnbd, &exec->half));
+	emit(rnbd, &request, &exec->half);
 }

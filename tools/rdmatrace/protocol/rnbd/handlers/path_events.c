@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* This project's events for the life of a path, on either side. */
 #include "lib/units.h"
-#include "protocol/rnbd/state.h"
+#include "protocol/rnbd/handlers/handlers.h"
 
 enum stop_reason {
 	STOP_USER = 1,
@@ -36,11 +36,6 @@ static const struct symbol connect_steps[] = {
 	{ "CONNECT", 1 }, { "HANDSHAKE", STEP_HANDSHAKE }, {}
 };
 
-/* The queue pair's events that put it in error. */
-static const struct symbol qp_errors[] = {
-	{ "QP_FATAL", 1 }, { "QP_REQ_ERR", 2 }, { "QP_ACCESS_ERR", 3 }, {}
-};
-
 static const char *name_of(const struct symbol *symbols, const struct event *event,
 			   unsigned int slot)
 {
@@ -50,24 +45,23 @@ static const char *name_of(const struct symbol *symbols, const struct event *eve
 	return name ? name : "unknown";
 }
 
-static struct news path_news(struct rnbd *rnbd, const struct event *event)
+static struct signal_origin path_origin(struct rnbd *rnbd, const struct event *event)
 {
-	struct host_state *host = rnbd_enter(rnbd, event);
 	enum side side = strcmp(event->spec->system, "rtrs_clt") ? SIDE_SERVER : SIDE_CLIENT;
-	struct news news = { rnbd, rnbd_path_by_id(rnbd, event, side), side };
+	struct signal_origin at = rnbd_event_origin(rnbd, event, side);
 
-	host->our_server_paths |= side == SIDE_SERVER;
-	if (news.path)
-		news.path->sides |= side;
-	return news;
+	rnbd->hosts[event->host].our_server_paths |= side == SIDE_SERVER;
+	if (at.life)
+		at.life->sides |= side;
+	return at;
 }
 
-static bool in_state(const struct news *news, const struct event *event,
+static bool in_state(const struct signal_origin *at, const struct event *event,
 		     enum client_state client, enum server_state server)
 {
 	s64 state = event_number(event, SLOT_STATE);
 
-	return news->side == SIDE_CLIENT ? state == client : state == server;
+	return at->side == SIDE_CLIENT ? state == client : state == server;
 }
 
 static s64 time_in_state(const struct event *event)
@@ -75,14 +69,15 @@ static s64 time_in_state(const struct event *event)
 	return (u32)event_number(event, SLOT_STATE_MS) * NSEC_PER_MSEC;
 }
 
-static void take_addresses(const struct news *news, const struct event *event)
+static void take_addresses(struct rnbd *rnbd, const struct signal_origin *at,
+			   const struct event *event)
 {
-	struct connection *connection = path_connection(news->path);
+	struct connection *connection = connection_resolve(at->connection);
 	struct address client, server;
 
 	event_address(event, SLOT_CLIENT, &client);
 	event_address(event, SLOT_SERVER, &server);
-	rnbd_path_set_ends(news->rnbd, news->path, (struct ends){ client.host, server.host });
+	rnbd_path_set_ends(rnbd, path_of(at), (struct ends){ client.host, server.host });
 	connection = connection_resolve(connection);
 	if (client.port)
 		connection->client.port = client.port;
@@ -90,104 +85,105 @@ static void take_addresses(const struct news *news, const struct event *event)
 		connection->server.port = server.port;
 }
 
-static void describe_path(const struct news *news, const struct event *event)
+static void describe_path(struct rnbd *rnbd, const struct signal_origin *at,
+			  const struct event *event)
 {
 	const char *device = event_string(event, SLOT_DEVICE);
 
-	take_addresses(news, event);
-	if (device && news->side == SIDE_CLIENT)
-		path_connection(news->path)->client_device = device;
+	take_addresses(rnbd, at, event);
+	if (device && at->side == SIDE_CLIENT)
+		connection_resolve(at->connection)->client_device = device;
 	else if (device)
-		path_connection(news->path)->server_device = device;
+		connection_resolve(at->connection)->server_device = device;
 	/* Until the handshake, the server calls the session by its addresses. */
-	if (news->side == SIDE_CLIENT || event_number(event, SLOT_STATE) == SERVER_CONNECTED)
-		rnbd_group_describe(news->path->group, event);
+	if (at->side == SIDE_CLIENT || event_number(event, SLOT_STATE) == SERVER_CONNECTED)
+		rnbd_event_describes(path_of(at)->sess, event);
 }
 
 static void path_connect(void *state, const struct event *event)
 {
-	struct news news = path_news(state, event);
+	struct signal_origin at = path_origin(state, event);
 
-	if (!news.path)
+	if (!at.life)
 		return;
-	describe_path(&news, event);
-	if (news.side == SIDE_SERVER)
-		news.path->server_connecting_ns = event->time;
-	rnbd_path_connecting(&news, UNKNOWN);
+	describe_path(state, &at, event);
+	if (at.side == SIDE_SERVER)
+		path_of(&at)->server_connecting_ns = event->time;
+	rnbd_path_connecting(&at, UNKNOWN);
 }
 
 /* A recording that starts late is told of each path, in whatever state it is. */
-static void replay_path(const struct news *news, const struct event *event)
+static void replay_path(const struct signal_origin *at, const struct event *event)
 {
-	struct path *path = news->path;
+	struct path *path = path_of(at);
 	s64 since_ns = event->time - time_in_state(event);
 
-	if (known(path->phase_ns))
+	if (known(path->life.phase_ns))
 		return;
-	if (in_state(news, event, CLIENT_CONNECTING, SERVER_CONNECTING)) {
-		if (news->side == SIDE_SERVER)
+	if (in_state(at, event, CLIENT_CONNECTING, SERVER_CONNECTING)) {
+		if (at->side == SIDE_SERVER)
 			path->server_connecting_ns = since_ns;
-		rnbd_path_connecting(news, since_ns);
-	} else if (news->side == SIDE_CLIENT &&
+		rnbd_path_connecting(at, since_ns);
+	} else if (at->side == SIDE_CLIENT &&
 		   (event_number(event, SLOT_STATE) == CLIENT_RECONNECTING ||
 		    event_number(event, SLOT_STATE) == CLIENT_CONNECTING_ERR)) {
-		rnbd_path_lost(news);
-	} else if (!in_state(news, event, CLIENT_CONNECTED, SERVER_CONNECTED)) {
-		rnbd_path_closed(news);
+		rnbd_path_lost(at);
+	} else if (!in_state(at, event, CLIENT_CONNECTED, SERVER_CONNECTED)) {
+		life_closed(at);
 	}
 }
 
 static void path_open(void *state, const struct event *event)
 {
-	struct news news = path_news(state, event);
+	struct signal_origin at = path_origin(state, event);
 
-	if (!news.path)
+	if (!at.life)
 		return;
-	describe_path(&news, event);
+	describe_path(state, &at, event);
 	if (event_number(event, SLOT_REPLAY)) {
-		replay_path(&news, event);
+		replay_path(&at, event);
 		return;
 	}
-	if (news.side == SIDE_SERVER)
-		news.path->server_connecting_ns = UNKNOWN;
-	if (news.path->group)
-		news.path->group->left_quietly = NULL;
-	rnbd_path_up(&news);
+	if (at.side == SIDE_SERVER)
+		path_of(&at)->server_connecting_ns = UNKNOWN;
+	if (path_of(&at)->sess)
+		path_of(&at)->sess->left_quietly = NULL;
+	life_up(&at);
 }
 
-static void signal_cause(const struct news *news, const struct event *event)
+static void signal_cause(const struct signal_origin *at, const struct event *event)
 {
 	switch (event_number(event, SLOT_REASON)) {
 	case STOP_HEARTBEAT_LOST:
-		rnbd_signal(news, SIGNAL_OTHER_CAUSE, CAUSE_HEARTBEAT_LOST,
-			    "the peer stopped answering heartbeats");
+		signal_printf(at, SIGNAL_OTHER_CAUSE, CAUSE_HEARTBEAT_LOST,
+			      "the peer stopped answering heartbeats");
 		break;
 	case STOP_COMPLETION:
-		rnbd_signal_completion(news, event_number(event, SLOT_STATUS));
+		life_completion_failed(at, event_number(event, SLOT_STATUS));
 		break;
 	case STOP_CM_EVENT:
-		rnbd_signal_cm_event(news, event_number(event, SLOT_CM_EVENT));
+		life_cm_event(at, event_number(event, SLOT_CM_EVENT));
 		break;
 	case STOP_POST_FAILED:
-		rnbd_signal(news, SIGNAL_OTHER_CAUSE, CAUSE_POST_FAILED, "a post failed with %s",
-			    errno_name(rnbd_error(event)));
+		signal_printf(at, SIGNAL_OTHER_CAUSE, CAUSE_POST_FAILED, "a post failed with %s",
+			      errno_name(rnbd_error(event)));
 		break;
 	case STOP_BAD_MESSAGE:
-		if (!news->path->dropped)
-			rnbd_signal(news, SIGNAL_PROTOCOL_ERROR, CAUSE_BAD_MESSAGE,
-				    "the peer sent a message that RTRS could not take");
-		rnbd_signal(news, SIGNAL_OTHER_CAUSE, CAUSE_PROTOCOL_ERROR,
-			    "RTRS closed the path after a bad message");
+		if (!path_of(at)->dropped)
+			signal_printf(at, SIGNAL_PROTOCOL_ERROR, CAUSE_BAD_MESSAGE,
+				      "the peer sent a message that RTRS could not take");
+		signal_printf(at, SIGNAL_OTHER_CAUSE, CAUSE_PROTOCOL_ERROR,
+			      "RTRS closed the path after a bad message");
 		break;
 	default:
 		break;
 	}
 }
 
-static void stop_connecting(const struct news *news, const struct event *event)
+static void stop_connecting(const struct signal_origin *at, const struct event *event)
 {
 	s64 reason = event_number(event, SLOT_REASON), cm = event_number(event, SLOT_CM_EVENT);
-	s64 since_ns = news->path->server_connecting_ns;
+	s64 since_ns = path_of(at)->server_connecting_ns;
 	const char *why = name_of(stop_reasons, event, SLOT_REASON);
 
 	if (reason == STOP_CM_EVENT)
@@ -195,10 +191,10 @@ static void stop_connecting(const struct news *news, const struct event *event)
 	else if (reason == STOP_COMPLETION)
 		why = wc_status_name(event_number(event, SLOT_STATUS));
 
-	if (news->side == SIDE_CLIENT)
-		rnbd_attempt_failed(news, SIGNAL_CONNECT_FAILED, "the attempt ended with %s", why);
-	else if (!(news->path->sides & SIDE_CLIENT))
-		rnbd_attempt_failed(news, SIGNAL_CONNECT_FAILED,
+	if (at->side == SIDE_CLIENT)
+		life_attempt_failed(at, SIGNAL_CONNECT_FAILED, "the attempt ended with %s", why);
+	else if (!(at->life->sides & SIDE_CLIENT))
+		life_attempt_failed(at, SIGNAL_CONNECT_FAILED,
 				    "the server's path left CONNECTING with %s, after %s", why,
 				    known(since_ns) ? format_duration(event->time - since_ns).text :
 						      "an unknown time");
@@ -206,57 +202,56 @@ static void stop_connecting(const struct news *news, const struct event *event)
 
 static void path_stop(void *state, const struct event *event)
 {
-	struct news news = path_news(state, event);
+	struct signal_origin at = path_origin(state, event);
 	s64 reason = event_number(event, SLOT_REASON);
 
-	if (!news.path)
+	if (!at.life)
 		return;
-	rnbd_task(rnbd_enter(state, event), event)->stopped = news.path;
-	if (reason == STOP_USER_RECONNECT && news.path->lost)
+	rnbd_thread(state, event)->stopped = path_of(&at);
+	if (reason == STOP_USER_RECONNECT && at.life->lost)
 		return;
 	if (reason == STOP_RECONNECT_LIMIT) {
-		news.path->refused = false;
-		rnbd_attempt_failed(&news, SIGNAL_CONNECT_FAILED,
+		at.life->refused = false;
+		life_attempt_failed(&at, SIGNAL_CONNECT_FAILED,
 				    "gave up at max_reconnect_attempts");
 	} else if (reason <= STOP_SESSION_CLOSE || reason == STOP_CONNECT_FAILED) {
-		rnbd_path_closed(&news);
-	} else if (in_state(&news, event, CLIENT_CONNECTING, SERVER_CONNECTING)) {
-		stop_connecting(&news, event);
-	} else if (!in_state(&news, event, CLIENT_CONNECTED, SERVER_CONNECTED) ||
-		   !rnbd_path_seems_up(&news)) {
+		life_closed(&at);
+	} else if (in_state(&at, event, CLIENT_CONNECTING, SERVER_CONNECTING)) {
+		stop_connecting(&at, event);
+	} else if (!in_state(&at, event, CLIENT_CONNECTED, SERVER_CONNECTED) ||
+		   !life_seems_up(&at)) {
 		/* An echo of the failure. */
-	} else if (news.side == SIDE_SERVER && reason == STOP_CM_EVENT &&
+	} else if (at.side == SIDE_SERVER && reason == STOP_CM_EVENT &&
 		   event_number(event, SLOT_CM_EVENT) == CM_DISCONNECTED) {
-		rnbd_path_client_left(&news);
+		rnbd_path_client_left(state, &at);
 	} else {
-		signal_cause(&news, event);
-		rnbd_path_lost(&news);
+		signal_cause(&at, event);
+		rnbd_path_lost(&at);
 	}
 }
 
 static void con_error(void *state, const struct event *event)
 {
-	struct news news = path_news(state, event);
+	struct signal_origin at = path_origin(state, event);
 
-	rnbd_signal_completion(&news, event_number(event, SLOT_STATUS));
+	life_completion_failed(&at, event_number(event, SLOT_STATUS));
 }
 
 static void qp_event(void *state, const struct event *event)
 {
-	struct news news = path_news(state, event);
-	const char *name = event_has(event, SLOT_VALUE) ?
-			   symbol_name(qp_errors, event_number(event, SLOT_VALUE)) : NULL;
+	struct signal_origin at = path_origin(state, event);
+	s64 kind = event_number(event, SLOT_VALUE);
 
-	if (name && rnbd_path_seems_up(&news))
-		rnbd_signal(&news, SIGNAL_OTHER_CAUSE, CAUSE_QP_ERROR, "the device reported %s",
-			    name);
+	if (is_fatal_qp_event(kind) && life_seems_up(&at))
+		signal_printf(&at, SIGNAL_OTHER_CAUSE, CAUSE_QP_ERROR, "the device reported %s",
+			      qp_event_name(kind));
 }
 
 static void connect_failed(void *state, const struct event *event)
 {
-	struct news news = path_news(state, event);
+	struct signal_origin at = path_origin(state, event);
 
-	rnbd_attempt_failed(&news, SIGNAL_CONNECT_FAILED, "%s while %s",
+	life_attempt_failed(&at, SIGNAL_CONNECT_FAILED, "%s while %s",
 			    errno_name(rnbd_error(event)),
 			    event_number(event, SLOT_STEP) == STEP_HANDSHAKE ?
 			    "waiting for the server's buffers" : "making the connections");
@@ -264,45 +259,45 @@ static void connect_failed(void *state, const struct event *event)
 
 static void con_rejected(void *state, const struct event *event)
 {
-	struct news news = path_news(state, event);
+	struct signal_origin at = path_origin(state, event);
 	const char *reason = reject_reason_text((s32)event_number(event, SLOT_CM_STATUS));
 
 	if (rnbd_error(event))
-		rnbd_attempt_failed(&news, SIGNAL_CONNECT_REJECTED, "%s: %s", reason,
+		life_attempt_failed(&at, SIGNAL_CONNECT_REJECTED, "%s: %s", reason,
 				    errno_name(rnbd_error(event)));
 	else
-		rnbd_attempt_failed(&news, SIGNAL_CONNECT_REJECTED, "%s", reason);
+		life_attempt_failed(&at, SIGNAL_CONNECT_REJECTED, "%s", reason);
 }
 
 /* The server knows more of its reason than it tells the client. */
 static void con_reject(void *state, const struct event *event)
 {
-	struct news news = path_news(state, event);
+	struct signal_origin at = path_origin(state, event);
 	const char *reason = name_of(reject_reasons, event, SLOT_REASON);
 
-	if (!news.path)
+	if (!at.life)
 		return;
-	if (!path_connection(news.path)->client.host)
-		take_addresses(&news, event);
-	/* The client's own word of this refusal comes next, and says less. */
-	news.path->refused = news.path->sides & SIDE_CLIENT;
+	if (!connection_resolve(at.connection)->client.host)
+		take_addresses(state, &at, event);
+	/* The client's event for this refusal comes next, and says less. */
+	at.life->refused = at.life->sides & SIDE_CLIENT;
 	if (event_number(event, SLOT_STATE) > SERVER_CLOSED) {
-		rnbd_signal(&news, SIGNAL_CONNECT_REJECTED, CAUSE_NONE, "the server said %s",
-			    reason);
-		if (!known(news.path->phase_ns))
-			rnbd_path_closed(&news);
+		signal_printf(&at, SIGNAL_CONNECT_REJECTED, CAUSE_NONE, "the server said %s",
+			      reason);
+		if (!known(at.life->phase_ns))
+			life_closed(&at);
 		return;
 	}
-	rnbd_signal(&news, SIGNAL_CONNECT_REJECTED, CAUSE_STALE_CONNECTION,
-		    "the server said %s: its old path has been in %s for %s", reason,
-		    name_of(rtrs_server_states, event, SLOT_STATE),
-		    format_duration(time_in_state(event)).text);
+	signal_printf(&at, SIGNAL_CONNECT_REJECTED, CAUSE_STALE_CONNECTION,
+		      "the server said %s: its old path has been in %s for %s", reason,
+		      name_of(rtrs_server_states, event, SLOT_STATE),
+		      format_duration(time_in_state(event)).text);
 	/* That ends the new attempt, but not the old one. */
 	if (event_number(event, SLOT_STATE) == SERVER_CONNECTING &&
-	    !(news.path->sides & SIDE_CLIENT)) {
-		news.path->phase = PHASE_DOWN;
-		news.path->server_connecting_ns = event->time - time_in_state(event);
-		rnbd_path_connecting(&news, news.path->server_connecting_ns);
+	    !(at.life->sides & SIDE_CLIENT)) {
+		at.life->phase = PHASE_DOWN;
+		path_of(&at)->server_connecting_ns = event->time - time_in_state(event);
+		rnbd_path_connecting(&at, path_of(&at)->server_connecting_ns);
 	}
 }
 
@@ -320,15 +315,15 @@ static void con_reject(void *state, const struct event *event)
 
 #define PATH_EVENTS(system, states)						\
 	{ system, system "_path_connect", path_connect, PROFILE_DEFAULT,	\
-	  { OPEN_FIELDS(states) } },						\
+	  { OPEN_FIELDS(states) }, .needs = "sess path state replay" },		\
 	{ system, system "_path_open", path_open, PROFILE_DEFAULT,		\
-	  { OPEN_FIELDS(states) } },						\
+	  { OPEN_FIELDS(states) }, .needs = "sess path state replay" },		\
 	{ system, system "_path_stop", path_stop, PROFILE_DEFAULT,		\
 	  { STOP_FIELDS(states) }, .needs = "sess path state reason status" },	\
 	{ system, system "_con_error", con_error, PROFILE_DEFAULT,		\
 	  { PATH_FIELDS, STATUS_FIELD } },					\
 	{ system, system "_qp_event", qp_event, PROFILE_DEFAULT,		\
-	  { PATH_FIELDS, SYMBOL("event", SLOT_VALUE, qp_errors) } },		\
+	  { PATH_FIELDS, SYMBOL("event", SLOT_VALUE, qp_events) } },		\
 	{ system, system "_path_state", NULL, PROFILE_DEFAULT },		\
 	{ system, system "_path_close" },					\
 	{ system, system "_cm_event" }

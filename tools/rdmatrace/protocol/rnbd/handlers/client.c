@@ -2,20 +2,32 @@
 /* This project's events for a client's requests and MRs. */
 #include <errno.h>
 
-#include "protocol/rnbd/state.h"
+#include "protocol/rnbd/handlers/handlers.h"
 
 /* Longer than this in the block layer, and the field is not a time. */
 #define QUEUED_MAX_NS	(86400 * NSEC_PER_SEC)
 
+static struct io *event_io(struct rnbd *rnbd, const struct event *event)
+{
+	rnbd_enter(rnbd, event);
+	return rnbd_io_by_buffer(rnbd, event_number(event, SLOT_SESS),
+				 event_number(event, SLOT_BUF));
+}
+
+static void set_buffer(struct rnbd *rnbd, struct io *io, const struct event *event)
+{
+	rnbd_io_set_buffer(rnbd, io, event_number(event, SLOT_SESS), event_number(event, SLOT_BUF));
+}
+
 /* The block layer's events now say nothing new, and would count each request again. */
 static struct disk *enter_io(struct rnbd *rnbd, const struct event *event)
 {
-	struct host_state *host = rnbd_enter(rnbd, event);
-	struct io *io, *next;
+	struct rnbd_host *host = rnbd_enter(rnbd, event);
+	struct io *io;
 
 	if (!host->our_client_io) {
 		host->our_client_io = true;
-		DL_FOREACH_SAFE(rnbd->ios.head, io, next)
+		pending_for_each(io, &rnbd->ios, half.pending)
 			if (io->half.host == event->host && io->half.disk)
 				rnbd_io_withdraw(rnbd, io);
 	}
@@ -31,7 +43,7 @@ static struct io *waiting_io(struct rnbd *rnbd, const struct event *event)
 
 	if (!io)
 		io = rnbd_io_new(rnbd, event, disk, content);
-	io->half.group = rnbd_group_by_id(rnbd, event);
+	io->half.sess = rnbd_event_sess(rnbd, event);
 	return io;
 }
 
@@ -39,9 +51,9 @@ static void io_wait(void *state, const struct event *event)
 {
 	struct io *io = waiting_io(state, event);
 
-	rnbd_io_wait(io, event->time);
-	if (io->half.group)
-		io->half.group->last_wait_ns = event->time;
+	rnbd_io_wait(state, io, event->time);
+	if (io->half.sess)
+		io->half.sess->last_wait_ns = event->time;
 	rnbd_keep(state, &io->half, event);
 }
 
@@ -61,10 +73,10 @@ static void io_submit(void *state, const struct event *event)
 	if (queued_ns > 0 && queued_ns < QUEUED_MAX_NS)
 		io->start_ns = min_known(io->start_ns, event->time - queued_ns);
 	/* Only the first in line is told to wait, but those behind it wait as well. */
-	if (io->half.group && known(io->start_ns) && io->half.group->last_wait_ns >= io->start_ns)
+	if (io->half.sess && known(io->start_ns) && io->half.sess->last_wait_ns >= io->start_ns)
 		io->waiting = true;
-	rnbd_io_send(io, event->time);
-	rnbd_io_set_buffer(state, io, event);
+	rnbd_io_send(state, io, event->time);
+	set_buffer(state, io, event);
 	rnbd_io_set_process(state, io, event);
 	rnbd_keep(state, &io->half, event);
 }
@@ -74,27 +86,27 @@ static struct io *ending_io(struct rnbd *rnbd, const struct event *event)
 {
 	struct content content = rnbd_event_content(event);
 	struct disk *disk = enter_io(rnbd, event);
-	struct io *io = rnbd_io_by_buffer(rnbd, event);
+	struct io *io = event_io(rnbd, event);
 
 	if (io && same_content(&io->half.content, &content))
 		return io;
 	io = rnbd_io_new(rnbd, event, disk, content);
 	io->half.flags |= REQUEST_BEGAN_EARLIER;
-	rnbd_io_set_buffer(rnbd, io, event);
+	set_buffer(rnbd, io, event);
 	return io;
 }
 
 /* The driver ends a request only after asking for its MR back, or seeing it come back. */
 static void check_mr(struct rnbd *rnbd, struct io *io, const struct event *event)
 {
-	const struct host_state *host = rnbd->hosts[event->host];
-	struct news news = { rnbd, io->half.path, SIDE_CLIENT };
+	const struct rnbd_host *host = &rnbd->hosts[event->host];
+	struct signal_origin at = rnbd_origin(rnbd, io->half.path, SIDE_CLIENT);
 
 	if (!known(io->mr_since_ns) || io->invalidating || rnbd_error(event) ||
 	    (io->half.flags & REQUEST_NEAR_LOSS) || !host->saw_local_inv || !host->saw_remote_inv)
 		return;
-	rnbd_signal(&news, SIGNAL_MR_LEAK, CAUSE_NONE,
-		    "the request in buffer %u ended with its MR still valid", io->half.buf);
+	signal_printf(&at, SIGNAL_MR_LEAK, CAUSE_NONE,
+		      "the request in buffer %u ended with its MR still valid", io->half.buf);
 	io->mr_since_ns = UNKNOWN;
 }
 
@@ -118,8 +130,8 @@ static void io_failed(void *state, const struct event *event)
 		return;
 	}
 	rnbd_io_leave_path(rnbd, io);
-	rnbd_io_wait(io, event->time);
-	index_remove(&rnbd->tables->ios_by_buffer, &io->half.by_buffer);
+	rnbd_io_wait(state, io, event->time);
+	table_remove(&rnbd->ios_by_buffer, &io->half.by_buffer);
 	io->half.has_buffer = false;
 	rnbd_keep(rnbd, &io->half, event);
 }
@@ -130,16 +142,10 @@ static void msg_send(void *state, const struct event *event)
 
 	rnbd_enter(state, event);
 	io = rnbd_io_new(state, event, NULL, rnbd_message_content(event));
-	rnbd_io_send(io, event->time);
-	rnbd_io_set_buffer(state, io, event);
+	rnbd_io_send(state, io, event->time);
+	set_buffer(state, io, event);
 	rnbd_io_set_process(state, io, event);
 	rnbd_keep(state, &io->half, event);
-}
-
-static struct io *event_io(struct rnbd *rnbd, const struct event *event)
-{
-	rnbd_enter(rnbd, event);
-	return rnbd_io_by_buffer(rnbd, event);
 }
 
 static void msg_done(void *state, const struct event *event)
@@ -152,8 +158,7 @@ static void msg_done(void *state, const struct event *event)
 
 static void sess_open(void *state, const struct event *event)
 {
-	rnbd_enter(state, event);
-	rnbd_group_describe(rnbd_group_by_id(state, event), event);
+	rnbd_event_describes(rnbd_event_sess(state, event), event);
 }
 
 static void dev_map(void *state, const struct event *event)
@@ -167,18 +172,18 @@ static void dev_map(void *state, const struct event *event)
 		disk->name = event_string(event, SLOT_DISK);
 }
 
-/* Without the rnbd_clt events, the request is the one that this task has just issued. */
+/* Without the rnbd_clt events, the request is the one that this thread has just issued. */
 static struct io *sending_io(struct rnbd *rnbd, const struct event *event, u32 bytes)
 {
-	struct task *task = rnbd_task(rnbd_enter(rnbd, event), event);
-	struct io *io = task->issued;
+	struct rnbd_thread *thread = rnbd_thread(rnbd, event);
+	struct io *io = owner_of(thread->issued.other, struct io, half.thread);
 
-	task->issued = NULL;
+	thread_unlink(&thread->issued);
 	if (!io || io->half.ended || io->half.has_buffer ||
 	    (bytes && bytes != io->half.content.bytes))
-		return rnbd_io_by_buffer(rnbd, event);
+		return event_io(rnbd, event);
 	rnbd_prove_client(rnbd, event->host, io->half.disk->dev);
-	rnbd_io_set_buffer(rnbd, io, event);
+	set_buffer(rnbd, io, event);
 	return io;
 }
 
@@ -201,7 +206,7 @@ static void post(void *state, const struct event *event)
 	struct io *io = event_number(event, SLOT_CID) ?
 			sending_io(state, event, event_number(event, SLOT_BYTES)) :
 			event_io(state, event);
-	struct path *path = rnbd_path_by_id(state, event, SIDE_CLIENT);
+	struct path *path = rnbd_event_path(state, event, SIDE_CLIENT);
 	struct rnbd *rnbd = state;
 
 	if (!io)
@@ -218,11 +223,11 @@ static void post(void *state, const struct event *event)
 	if (path) {
 		struct connection *connection = path_connection(path);
 
-		path->sides |= SIDE_CLIENT;
+		path->life.sides |= SIDE_CLIENT;
 		connection->in_flight_peak = max64(connection->in_flight_peak, ++path->in_flight);
 	}
 	rnbd_keep(rnbd, &io->half, event);
-	if (!io->run && session_clock_slack(rnbd->session))
+	if (!io->exec && session_clock_slack(rnbd->session))
 		rnbd_join_io(rnbd, io);
 }
 
@@ -277,21 +282,19 @@ static void local_inv_done(void *state, const struct event *event)
 static void post_failed(void *state, const struct event *event)
 {
 	struct io *io = step(state, event);
-	struct news news = { state, rnbd_path_by_id(state, event, SIDE_CLIENT), SIDE_CLIENT };
-	int error = rnbd_error(event);
+	struct signal_origin at = rnbd_event_origin(state, event, SIDE_CLIENT);
 
 	if (io)
 		rnbd_io_leave_path(state, io);
-	rnbd_signal(&news, SIGNAL_POST_FAILED, error == ENOMEM ? CAUSE_QUEUE_FULL : CAUSE_REFUSED,
-		    "a request could not be posted: %s", errno_name(error));
+	signal_post_failed(&at, "a request could not be posted", rnbd_error(event));
 }
 
 static void failover(void *state, const struct event *event)
 {
 	struct io *io = step(state, event);
-	struct news news = { state, rnbd_path_by_id(state, event, SIDE_CLIENT), SIDE_CLIENT };
+	struct signal_origin at = rnbd_event_origin(state, event, SIDE_CLIENT);
 
-	rnbd_signal(&news, SIGNAL_FAILOVER, CAUSE_NONE, "a request moved to another path");
+	signal_plain(&at, SIGNAL_FAILOVER, "a request moved to another path");
 	if (!io)
 		return;
 	rnbd_io_leave_path(state, io);
@@ -325,7 +328,8 @@ void rnbd_mr_destroy(void *state, const struct event *event)
 
 static const struct event_spec rnbd_specs[] = {
 	{ "rnbd_clt", "rnbd_clt_io_submit", io_submit, PROFILE_DEFAULT,
-	  { REQUEST_FIELDS, BUF_FIELD, NUMBER("queued_ns", SLOT_QUEUED) } },
+	  { REQUEST_FIELDS, BUF_FIELD, NUMBER("queued_ns", SLOT_QUEUED) },
+	  .needs = "sess major minor op sector bytes buf" },
 	{ "rnbd_clt", "rnbd_clt_io_done", io_done, PROFILE_DEFAULT,
 	  { REQUEST_FIELDS, BUF_FIELD, ERROR_FIELD } },
 	{ "rnbd_clt", "rnbd_clt_io_failed", io_failed, PROFILE_DEFAULT,
