@@ -100,7 +100,7 @@ struct source *perf_data_open(struct stream *stream, const struct event_table *w
 
 	problem = problem ?: run_perf(&data, &text);
 	extent_close(&data);
-	source = text_open(stream_open(&text), wanted, true, error);
+	source = text_open(stream_open(&text), wanted, true, false, error);
 	if (source) {
 		source->info.format = "perf.data";
 		source->info.damage = problem;

@@ -17,7 +17,7 @@ struct stream;
 /* Each takes over @stream, and returns NULL with *@error set on failure. */
 struct source *dat_open(struct stream *stream, const struct event_table *wanted, char **error);
 struct source *text_open(struct stream *stream, const struct event_table *wanted, bool rewindable,
-			 char **error);
+			 bool named, char **error);
 struct source *perf_data_open(struct stream *stream, const struct event_table *wanted,
 			      char **error);
 /* Reads every trace under @folder. A @temporary one is removed with the source. */

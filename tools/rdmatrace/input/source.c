@@ -132,7 +132,8 @@ void gather_extent(struct gathering *gathering, const char *name, struct extent 
 		error = xasprintf("archives are nested deeper than the limit of %d", NESTING_MAX);
 		stream_close(stream);
 	} else {
-		source = text_open(stream, wanted, gathering->rewindable, &error);
+		source = text_open(stream, wanted, gathering->rewindable, !gathering->depth,
+				   &error);
 		if (!source) {
 			pass_over(gathering, name, error);
 			return;
@@ -171,6 +172,20 @@ static char *gather_path(struct gathering *gathering, const char *path)
 	return NULL;
 }
 
+/* The first source gives the session its clock, and a trace's is the finer. */
+static void put_logs_last(struct source **sources, unsigned int count)
+{
+	for (unsigned int at = 0, traces = 0; at < count; at++) {
+		struct source *source = sources[at];
+
+		if (source->info.is_log)
+			continue;
+		memmove(sources + traces + 1, sources + traces,
+			(at - traces) * sizeof(struct source *));
+		sources[traces++] = source;
+	}
+}
+
 struct source **sources_open(char *const *paths, unsigned int *count,
 			     const struct event_table *wanted, bool rewindable, char **error)
 {
@@ -186,8 +201,10 @@ struct source **sources_open(char *const *paths, unsigned int *count,
 	for (unsigned int i = 0; i < *count && !*error; i++)
 		*error = gather_path(&gathering, paths[i]);
 	*count = gathering.count;
-	if (!*error)
+	if (!*error) {
+		put_logs_last(gathering.sources, gathering.count);
 		return gathering.sources;
+	}
 	while (gathering.count)
 		source_close(gathering.sources[--gathering.count]);
 	free(gathering.sources);

@@ -17,6 +17,7 @@ struct source_info {
 	const char *name;	/* for messages: the path as given */
 	const char *format;	/* such as "trace.dat v7 zstd" or "perf script text" */
 	const char *kernel;	/* its release, or NULL */
+	bool is_log;		/* then @events counts lines */
 	enum source_clock clock;
 	s64 wall_offset_ns;	/* add to a time for the Unix time; or UNKNOWN */
 
@@ -51,9 +52,12 @@ struct source {
 	struct source_info info;
 };
 
+struct anchors;
+
 struct event_table {
 	const struct event_spec *const *specs;
 	unsigned int count;
+	const struct anchors *log_anchors;	/* one is in each line of a log that is wanted */
 };
 
 /*

@@ -74,6 +74,7 @@ struct connection {
 	enum connection_state state;
 	s64 opened_ns, closed_ns;	/* UNKNOWN when outside the trace */
 	unsigned int reconnects;
+	bool from_log;			/* which need not say that it came back */
 };
 
 enum outcome {

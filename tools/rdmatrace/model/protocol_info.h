@@ -8,6 +8,7 @@
 
 #include "model/model.h"
 
+struct log_format;
 struct protocol;
 struct protocol_advice;
 struct protocol_recording;
@@ -17,6 +18,7 @@ struct protocol_info {
 	const struct protocol *reader;	/* of its events; two protocols may share one */
 	const struct protocol_advice *advice;
 	const struct protocol_recording *recording;
+	const struct log_format *log_formats;	/* up to one with no pattern; or NULL */
 
 	bool in_kernel;			/* else in a program, with no client or server */
 	bool serves_disks;		/* request.device is the disk that it maps */

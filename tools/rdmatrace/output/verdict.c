@@ -195,12 +195,20 @@ struct verdict verdict_of(const struct summary *summary)
 	const struct finding *finding = leading_finding(summary);
 	struct verdict verdict = { .style = STYLE_WARNING };
 	const char *damage = summary->partial ? ". PARTIAL: not all could be read" : "";
+	/* Traces come before logs. */
+	const struct source_info *first = session_source(summary->session, 0)->info;
 	bool saw_rdma = session_saw_rdma(summary->session);
 	bool filtered = filter_is_set(&summary->filter);
 
 	if (finding && (saw_rdma || !finding_info(finding->kind)->about_recording)) {
 		judge_finding(&verdict, summary, finding);
 		phrase_add(&verdict.text, "%s", damage);
+	} else if (first->is_log) {
+		verdict.word = summary->partial ? "PARTIAL" : "NO DATA";
+		phrase_add(&verdict.text,
+			   "this looks like a %s, and no RDMA failure is known from its %s line%s. A log cannot show that all is well",
+			   first->format, format_count(summary->events).text,
+			   plural(summary->events));
 	} else if (!saw_rdma) {
 		verdict.word = summary->partial ? "PARTIAL" : "NO DATA";
 		phrase_add(&verdict.text, "no RDMA events among the %s read",

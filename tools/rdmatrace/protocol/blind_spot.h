@@ -14,6 +14,9 @@ const struct event_spec *unknown_events_spec(const struct event_spec *wildcard);
 /* Whether kernels are known to have this event, and a diagnosis does not need it. */
 bool is_routine_event(const char *name);
 
+/* Counts the input as RDMA's, for a fault that belongs to no connection. */
+void session_saw_rdma_fault(struct session *session);
+
 /* Signals that @family cannot use @event, which lacks a field. */
 void blind_spot_unreadable(struct session *session, const struct event_family *family,
 			   const struct event *event);

@@ -6,6 +6,7 @@
 #include "protocol/blind_spot.h"
 #include "protocol/common/block.h"
 #include "protocol/common/cm.h"
+#include "protocol/log/log.h"
 #include "protocol/recording.h"
 #include "protocol/state.h"
 
@@ -89,6 +90,8 @@ const struct registry *registry_get(void)
 	add_reader(&registry, &block_tracker);
 	add_reader(&registry, &cm_tracker);
 	add_reader(&registry, &recording_protocol);
+	add_reader(&registry, &log_protocol);
+	registry.table.log_anchors = log_anchors();
 	add_family(&registry, &unknown_events);
 	link_namesakes(&registry);
 	return &registry;
@@ -181,6 +184,11 @@ static u64 protocols_seen(const struct session *session)
 	for (const struct connection *conn = session->run.connections; conn; conn = conn->next)
 		seen |= BIT(conn->protocol);
 	return seen | session->run.protocols_emitted;
+}
+
+void session_saw_rdma_fault(struct session *session)
+{
+	session->run.blind_to_rdma = true;
 }
 
 bool session_saw_rdma(const struct session *session)

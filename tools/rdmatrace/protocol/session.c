@@ -266,11 +266,18 @@ void session_run(struct session *session)
 	session_finish(session);
 }
 
+/* A log goes back for days, and would stretch the time of the traces, which come first. */
+static bool sets_the_span(const struct session *session, unsigned int index)
+{
+	return index < session->file_count &&
+	       session->files[index].source->info.is_log == session->files->source->info.is_log;
+}
+
 s64 session_start_ns(const struct session *session)
 {
 	s64 start = UNKNOWN;
 
-	for (unsigned int i = 0; session->has_time && i < session->file_count; i++) {
+	for (unsigned int i = 0; session->has_time && sets_the_span(session, i); i++) {
 		const struct file *file = &session->files[i];
 
 		start = min_known(start, file_time(file, file->source->info.first_time));
@@ -306,7 +313,7 @@ s64 session_end_ns(const struct session *session)
 {
 	s64 end = UNKNOWN;
 
-	for (unsigned int i = 0; i < session->file_count; i++)
+	for (unsigned int i = 0; sets_the_span(session, i); i++)
 		end = max64(end, file_end_ns(session, &session->files[i]));
 	return end;
 }

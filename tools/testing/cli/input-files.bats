@@ -48,8 +48,8 @@ partial() {
 
 @test "compressed data that is cut or changed is damage" {
 	for packer in gzip xz zstd bzip2; do
-		$packer -1 <"$BATS_FILE_TMPDIR/kernel.txt" | head -c -200 >cut
-		fails cut "the $packer data is cut short"
+		$packer -1 <"$BATS_FILE_TMPDIR/kernel.txt" | head -c -200 >short
+		fails short "the $packer data is cut short"
 		[ "$(wc -l <events)" -gt 500 ]
 	done
 	gzip <"$BATS_FILE_TMPDIR/kernel.txt" >changed.gz

@@ -180,7 +180,8 @@ static enum recovery recovery_of(const struct diagnosis *diagnosis, const struct
 	if (outage->recovered)
 		return RECOVERY_YES;
 	/* The reconnect may be among the lost events. */
-	if (!outage->connection || (!outage->ended && diagnosis->last_loss_ns > outage->start_ns))
+	if (!outage->connection || outage->connection->from_log ||
+	    (!outage->ended && diagnosis->last_loss_ns > outage->start_ns))
 		return RECOVERY_UNKNOWN;
 	return RECOVERY_NO;
 }

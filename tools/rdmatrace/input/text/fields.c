@@ -334,12 +334,9 @@ static const char *read_pair_number(const struct field_spec *field, const char *
 	u64 number, decimal;
 
 	/* "trace-cmd report -R" keeps a field's "%08x". */
-	if (is_padded_hex(at))
-		end = read_hex(at, &number);
-	else if (field->symbols)
+	if (field->symbols && !is_padded_hex(at))
 		return read_symbols(at, field, event);
-	else
-		end = read_number(at, &number);
+	end = is_padded_hex(at) ? read_hex(at, &number) : read_number(at, &number);
 	if (!end)
 		return at;
 	/* The kernel's "fields" option prints "0xfffffffb (-5)". */
@@ -404,6 +401,14 @@ static void read_pairs(struct field_reader *reader, struct text text, struct eve
 		if (field && !event_has(event, field->slot))
 			at = read_pair(reader, field, at, event);
 	}
+}
+
+bool field_reader_match(struct field_reader *reader, struct text text, struct event *event)
+{
+	event->present = 0;
+	reader->retries = 0;
+	return match(reader, reader->patterns[0], text, event) &&
+	       !needs_unmet(&reader->pattern_needs[0], event->present);
 }
 
 /* The end of a value of plain "perf trace", or NULL if this is other text. */

@@ -16,7 +16,9 @@ void field_reader_free(struct field_reader *reader);
  * followed by a zero. Sets @event->lacks too.
  */
 void field_reader_read(struct field_reader *reader, struct text text, struct event *event);
-/* The same for the "name: value, ..." of plain "perf trace". False if @text is not that. */
+/* Only by the first pattern. False unless that fits, and gives what is needed. */
+bool field_reader_match(struct field_reader *reader, struct text text, struct event *event);
+/* As field_reader_read(), for the "name: value, ..." of plain "perf trace". False for other text. */
 bool field_reader_read_plain(struct field_reader *reader, struct text text, struct event *event);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "input/log/stamp.h"
 #include "input/text/layout.h"
 
 /* Room for a whole kernel log before a trace that was dumped to the console. */
@@ -6,13 +7,13 @@
 #define SAMPLE_EVENTS	64
 /* A counter goes up by one for each event; a processor's clock by hundreds. */
 #define COUNTER_STEP	16
-/* No uptime is this long: the times are dates, as "trace-cmd record --date" gives. */
-#define DATE_MIN	(1000000000 * NSEC_PER_SEC)
+/* Past this many lines with no event, only events are looked for. */
+#define CLOSE_LOOK_LINES	1000
 
 struct survey {
 	struct text_layout *layout;
 	u64 bytes;
-	bool has_header;
+	unsigned int preamble_lines;
 	bool from_trace_cmd;
 	bool binary;
 	bool quoted_printable;
@@ -64,6 +65,10 @@ static void note_line(struct survey *survey, struct event_names *names, struct t
 	struct prefix prefix;
 
 	survey->bytes += text_length(line) + 1;
+	if (!survey->events && ++survey->preamble_lines > CLOSE_LOOK_LINES &&
+	    !memchr(line.start, '#', min64(text_length(line), 32)) && !parse_prefix(line, &prefix) &&
+	    !parse_perf_trace_prefix(line, &prefix))
+		return;
 	survey->quoted_printable |= text_after(line, "=3D") &&
 				    (line.end[-1] == '=' || text_after(line, "id=3D"));
 	if (parse_prefix(line, &prefix) || parse_perf_trace_prefix(line, &prefix)) {
@@ -71,7 +76,8 @@ static void note_line(struct survey *survey, struct event_names *names, struct t
 		return;
 	}
 	if (parse_remark(line, &remark)) {
-		survey->has_header |= remark.kind == REMARK_HEADER || remark.kind == REMARK_TOTALS;
+		survey->layout->has_header |= remark.kind == REMARK_HEADER ||
+					      remark.kind == REMARK_TOTALS;
 		survey->from_trace_cmd |= remark.kind == REMARK_HEADER && text_after(line, "cpus=");
 		if (remark.kind == REMARK_KERNEL)
 			survey->layout->kernel = intern(remark.release.start,
@@ -127,9 +133,10 @@ static char *refusal(const struct survey *survey, const struct lines *lines)
 		return NULL;
 	if (stream_error(lines->stream))
 		return xstrdup(stream_error(lines->stream));
-	if (survey->has_header && lines->number < 32 && !survey->binary && !lines->too_long)
+	if (survey->layout->has_header && lines->number < 32 && !survey->binary &&
+	    !lines->too_long)
 		return NULL;
-	if (survey->has_header)
+	if (survey->layout->has_header)
 		return xstrdup("no line of this trace has an event; turn off the options raw, hex "
 			       "and bin, and use the tracer nop");
 	if (survey->base64_lines * 4ULL > lines->number || survey->base64_lines > 16)
@@ -139,7 +146,7 @@ static char *refusal(const struct survey *survey, const struct lines *lines)
 	if (lines->too_long)
 		return xasprintf("this is not a trace: line %llu is longer than the limit of "
 				 "%d bytes", lines->number + 1, LINE_LENGTH_MAX);
-	return xasprintf("this is not a trace: no event of ftrace, trace-cmd or perf in "
+	return xasprintf("this is not a trace or a log: no event of ftrace, trace-cmd or perf in "
 			 "%s%llu line%s", survey->bytes > PREAMBLE_MAX ? "its first " : "",
 			 lines->number, lines->number == 1 ? "" : "s");
 }

@@ -17,6 +17,7 @@ struct text_layout {
 	enum source_clock clock;
 	s64 wall_offset_ns;
 	size_t width;		/* of the longest line with an event */
+	bool has_header;
 	bool folded;		/* at @width exactly, even inside a word */
 };
 

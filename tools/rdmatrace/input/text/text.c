@@ -2,6 +2,7 @@
 /* The text that the kernel, trace-cmd or perf prints, as a source. */
 #include <stdlib.h>
 
+#include "input/log/log.h"
 #include "input/text/reorder.h"
 
 /* trace_pipe can hand out one CPU's events just after a later one of another's. */
@@ -133,7 +134,8 @@ static void text_close(struct source *source)
 	record_reader_release(&text->reader);
 	event_names_free(text->names);
 	lines_release(&text->lines);
-	stream_close(text->stream);
+	if (text->stream)
+		stream_close(text->stream);
 	free(source->info.damage);
 	free(text);
 }
@@ -147,7 +149,7 @@ static const struct source_ops text_ops = {
 };
 
 struct source *text_open(struct stream *stream, const struct event_table *wanted, bool rewindable,
-			 char **error)
+			 bool named, char **error)
 {
 	struct text_source *text = xzalloc(sizeof(*text));
 	struct source *source = &text->source;
@@ -161,8 +163,17 @@ struct source *text_open(struct stream *stream, const struct event_table *wanted
 	lines_start(&text->lines, stream);
 	*error = find_layout(&text->lines, text->names, &text->layout);
 	if (*error) {
+		struct source *log = text->layout.has_header ? NULL :
+				     log_open(&text->lines, wanted, rewindable, named);
+
+		if (log) {
+			free(*error);
+			*error = NULL;
+			text->lines = (struct lines){};
+			text->stream = NULL;
+		}
 		text_close(source);
-		return NULL;
+		return log;
 	}
 	if (!rewindable && text->layout.clock == CLOCK_NANOSECONDS)
 		stream_forget(stream);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include "model/protocol_info.h"
+#include "protocol/log/formats.h"
 #include "protocol/rnbd/rnbd.h"
 #include "protocol/rnbd/rnbd_advice.h"
 #include "protocol/rnbd/rnbd_record.h"
@@ -7,6 +8,7 @@
 const struct protocol_info rnbd_info = {
 	.name = "rnbd",
 	.reader = &rnbd_protocol,
+	.log_formats = rnbd_log_formats,
 	.advice = &rnbd_advice,
 	.recording = &rnbd_recording,
 	.in_kernel = true,
