@@ -7,6 +7,7 @@
 #include "input/decoder.h"
 #include "input/live.h"
 #include "input/reader.h"
+#include "lib/heap.h"
 
 struct live_cpu {
 	void *page;
@@ -59,20 +60,12 @@ static bool in_round(const struct live *live, const struct live_cpu *cpu)
 	return cpu->record && (s64)cpu->time <= live->until_ns;
 }
 
-static void sift_down(struct live *live, unsigned int index)
+static bool is_earlier(struct live_cpu *const *a, struct live_cpu *const *b)
 {
-	struct live_cpu **heap = live->heap, *moving = heap[index];
-	unsigned int child;
-
-	for (; (child = 2 * index + 1) < live->heap_size; index = child) {
-		if (child + 1 < live->heap_size && heap[child + 1]->time < heap[child]->time)
-			child++;
-		if (moving->time <= heap[child]->time)
-			break;
-		heap[index] = heap[child];
-	}
-	heap[index] = moving;
+	return (*a)->time < (*b)->time;
 }
+
+DEFINE_HEAP(cpu_heap, struct live_cpu *, is_earlier)
 
 static void advance_top(struct live *live)
 {
@@ -82,7 +75,7 @@ static void advance_top(struct live *live)
 	load_page(live, cpu);
 	if (!in_round(live, cpu))
 		live->heap[0] = live->heap[--live->heap_size];
-	sift_down(live, 0);
+	cpu_heap_sift_down(live->heap, live->heap_size, 0);
 }
 
 static struct event *live_next(struct source *source)
@@ -131,8 +124,7 @@ void live_begin_round(struct source *source, s64 until_ns)
 		if (in_round(live, cpu))
 			live->heap[live->heap_size++] = cpu;
 	}
-	for (unsigned int i = live->heap_size / 2; i--;)
-		sift_down(live, i);
+	cpu_heap_build(live->heap, live->heap_size);
 }
 
 bool live_loss_ahead(const struct source *source)

@@ -13,6 +13,7 @@
 
 enum driver_build {
 	BUILD_ABSENT,
+	BUILD_UNTRACED,		/* stock, and built without its tracepoints */
 	BUILD_STOCK,
 	BUILD_INSTRUMENTED,
 };
@@ -22,6 +23,8 @@ enum traced_system_flag {
 	SYSTEM_WHOLE		= 1 << 0,
 	/* Its stock events can crash the kernel. */
 	SYSTEM_UNSAFE_IF_STOCK	= 1 << 1,
+	/* The default profile has no use for it beside this project's events. */
+	SYSTEM_STOCK_ONLY	= 1 << 2,
 };
 
 struct traced_system {
@@ -42,11 +45,15 @@ struct event_choice {
 struct traced_driver {
 	const char *name;		/* for people: "RNBD client" */
 	const char *module;		/* as in /sys/module */
-	const char *system;		/* has events while it is loaded */
+	const char *system;		/* its own events, if its stock build has any */
+	/* What cannot be seen if it is loaded and @system is missing; NULL if nothing. */
+	const char *untraced_lacks;
 	const char *own_event;		/* "system/name", only in this project's build */
 	const char *debugfs;		/* that build's folder, which holds "emit_state" */
 	/* Up to one with no name. Those of the RDMA core are added. */
 	const struct traced_system *systems;
+	/* Optional. Whether this host needs an event that the profile lacks. No format is given. */
+	bool (*also_needs)(const struct event_choice *event);
 	/* Optional. A kernel filter, for the caller to free; NULL to keep every event. */
 	char *(*filter)(const struct event_choice *event);
 };
@@ -66,6 +73,7 @@ struct backlog {
 struct backlogs {
 	struct backlog *items;		/* none is empty */
 	unsigned int count;
+	bool incomplete;		/* a driver is loaded whose queues cannot be read */
 };
 
 /* Each list ends with NULL, or with an item that has no name. Only @drivers is required. */
@@ -77,6 +85,8 @@ struct protocol_recording {
 	const char *const *symbol_modules;
 	/* Facts of write_facts() that a reader keeps as they stand, for host_fact(). */
 	const char *const *plain_facts;
+	/* The same for "NAME=KEY REST", which is kept as the fact "NAME KEY". */
+	const char *const *keyed_facts;
 
 	/*
 	 * Looks at the host for what the filters depend on: at the start, and then every
@@ -85,6 +95,12 @@ struct protocol_recording {
 	bool (*survey)(const char *peer, bool first);
 	/* At the start and the end, and whenever a trace may begin. */
 	void (*write_facts)(struct fact_sink *sink);
+	/*
+	 * The same, and twice a second, when only the lines that are new are kept: for
+	 * what may appear during a run. It runs on another thread, so it must not call
+	 * intern(), nor share state with the others.
+	 */
+	void (*write_names)(struct fact_sink *sink);
 	void (*read_backlogs)(struct backlogs *backlogs);
 };
 

@@ -10,7 +10,7 @@
 
 #define LINE_BYTES		1024
 #define MORE_BYTES		32	/* for ", N more" */
-#define MODULES_MAX		256
+#define KEYED_FACTS_MAX		4096
 #define CONNECTIONS_SHOWN	8
 /* Keeps sums with any trace time inside 64 bits. It is in the year 2116. */
 #define WALL_OFFSET_MAX		(INT64_MAX / 2)
@@ -61,16 +61,22 @@ static void read_wall_offset(struct recorded_host *recorded, const struct event 
 		host->wall_offset_ns = number + event->own_time - event->time;
 }
 
-static void read_module(struct recorded_host *host, char *value)
+/* "NAME=KEY REST" becomes the fact "NAME KEY". */
+static void read_keyed(struct recorded_host *host, const char *kind, char *value)
 {
-	char *name = xasprintf("module %s", strsep(&value, " "));
+	char *name = xasprintf("%s %s", kind, strsep(&value, " "));
 
 	if (value && (host_fact(session_host(host->session, host->index), name) ||
-		      host->module_count++ < MODULES_MAX))
+		      host->keyed_count++ < KEYED_FACTS_MAX))
 		session_set_fact(host->session, host->index, name, value);
 	else if (value)
-		session_over_limit(host->session, "modules of one host", MODULES_MAX);
+		session_over_limit(host->session, "facts of one host", KEYED_FACTS_MAX);
 	free(name);
+}
+
+static void read_module(struct recorded_host *host, char *value)
+{
+	read_keyed(host, "module", value);
 }
 
 static void read_connection(struct recorded_host *host, char *value)
@@ -127,17 +133,21 @@ static const struct fact_reader {
 	{ "drivers" },
 	{ "profile" },
 	{ "peer" },
+	{ "lacks" },
 	{ "trigger" },
 	{}
 };
 
-static bool is_protocol_fact(const char *name)
+static void read_protocol_fact(struct recorded_host *host, const char *name, char *value)
 {
-	for_each_recording(recording)
+	for_each_recording(recording) {
 		for_each_name(each, recording->plain_facts)
 			if (!strcmp(*each, name))
-				return true;
-	return false;
+				session_set_fact(host->session, host->index, name, value);
+		for_each_name(each, recording->keyed_facts)
+			if (!strcmp(*each, name))
+				read_keyed(host, name, value);
+	}
 }
 
 static void read_fact(struct recorded_host *host, const struct event *event, const char *name,
@@ -154,10 +164,12 @@ static void read_fact(struct recorded_host *host, const struct event *event, con
 		reader++;
 	if (reader->read)
 		reader->read(host, value);
-	else if (reader->name || is_protocol_fact(name))
+	else if (reader->name)
 		session_set_fact(host->session, host->index, name, value);
 	else if (!strcmp(name, "wall_offset_ns"))
 		read_wall_offset(host, event, value);
+	else
+		read_protocol_fact(host, name, value);
 }
 
 static struct recorded_host *find_host(struct recording *recording, unsigned int index)

@@ -22,7 +22,7 @@ struct recorded_host {
 	bool readable;			/* its format is one that this release knows */
 	s64 now_ns;			/* of the line being read; UNKNOWN without a clock */
 
-	unsigned int module_count;
+	unsigned int keyed_count;
 	bool listed_once, in_flight_once;
 	struct fact_list connections;
 

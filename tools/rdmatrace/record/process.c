@@ -38,6 +38,9 @@ void process_prepare(void)
 	signal_fd = signalfd(-1, &mask, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (signal_fd < 0)
 		die("cannot wait for signals: %s", strerror(errno));
+	/* The sampler takes this one. */
+	sigaddset(&mask, SIGCONT);
+	sigprocmask(SIG_BLOCK, &mask, NULL);
 
 	getrlimit(RLIMIT_NOFILE, &original_files);
 	setrlimit(RLIMIT_NOFILE,

@@ -31,14 +31,24 @@ static bool talks_only_to_others(unsigned int client, const char *peer)
 static void find_other_clients(const char *peer)
 {
 	glob_t found = find_paths(RPC_CLIENT "*");
+	unsigned int unfiltered = 0;
 
-	for (size_t i = 0; i < found.gl_pathc && other_count < OTHER_CLIENTS_MAX; i++) {
+	for (size_t i = 0; i < found.gl_pathc; i++) {
 		unsigned int client = strtoul(found.gl_pathv[i] + strlen(RPC_CLIENT), NULL, 10);
 
-		if (talks_only_to_others(client, peer))
+		if (!talks_only_to_others(client, peer))
+			continue;
+		if (other_count < OTHER_CLIENTS_MAX)
 			other_clients[other_count++] = client;
+		else
+			unfiltered++;
 	}
 	globfree(&found);
+	if (unfiltered)
+		warning("a kernel filter holds only %u RPC clients, so %u of other servers are recorded too",
+			OTHER_CLIENTS_MAX, unfiltered);
+	if (path_exists("/sys/module/sunrpc") && !path_exists("/sys/kernel/sunrpc"))
+		warning("before Linux 5.14, --peer cannot keep other servers' RPCs out of the trace");
 }
 
 /*
@@ -76,12 +86,43 @@ static char *only_the_peer(const struct event_choice *event)
 	return NULL;
 }
 
+static bool kernel_has(const struct event_choice *event, const char *other)
+{
+	return path_exists("%s/%s", event->events, other);
+}
+
+static bool is_one_of(const struct event_choice *event, const char *names)
+{
+	return !fnmatch(names, event->name, FNM_EXTMATCH);
+}
+
+static bool also_needs(const struct event_choice *event)
+{
+	/* Before Linux 5.8, no other event ties a task to its xid. */
+	if (is_one_of(event, "xprtrdma_marshal"))
+		return !kernel_has(event, "sunrpc/xprt_reserve");
+	return false;
+}
+
+/* Leaves out what every healthy request does, where other events say the same. */
+static char *only_the_unusual(const struct event_choice *event)
+{
+	if (is_one_of(event, "xprtrdma_wc_@(send|fastreg|li*)"))
+		return xstrdup("status != 0");
+	if (is_one_of(event, "rpc_task_sleep") && event->build == BUILD_INSTRUMENTED)
+		return xstrdup("q_name != \"xprt_pending\"");
+	return NULL;
+}
+
 static char *filter(const struct event_choice *event)
 {
-	/* These completions matter only when they fail. */
-	if (!event->full && !fnmatch("xprtrdma_wc_@(send|fastreg|li*)", event->name, FNM_EXTMATCH))
-		return xstrdup("status != 0");
-	return event->peer ? only_the_peer(event) : NULL;
+	char *text = event->full ? NULL : only_the_unusual(event);
+	char *peer = event->peer ? only_the_peer(event) : NULL;
+
+	if (peer)
+		list_append(&text, " && ", "%s", peer);
+	free(peer);
+	return text;
 }
 
 static const struct traced_driver drivers[] = {
@@ -89,6 +130,8 @@ static const struct traced_driver drivers[] = {
 		.name = "NFS",
 		.module = "rpcrdma",
 		.system = "rpcrdma",
+		.untraced_lacks =
+			"RDMA errors, chunks, MRs, credits, and all of a server's requests",
 		.own_event = "rpcrdma/xprtrdma_session_open",
 		.debugfs = "rpcrdma",
 		.systems = (const struct traced_system[]){
@@ -99,6 +142,7 @@ static const struct traced_driver drivers[] = {
 			{ "nfsd" },
 			{}
 		},
+		.also_needs = also_needs,
 		.filter = filter,
 	},
 	{}

@@ -8,6 +8,7 @@
 #include "protocol/nfs/nfs_record.h"
 
 #define COLUMNS_MAX	32
+#define DEBUGFS_CLIENTS	"/sys/kernel/debug/sunrpc/rpc_clnt"
 
 /* The numbers after "xprt: rdma" that are worth keeping, by position. */
 static const char *const transport_columns[COLUMNS_MAX] = {
@@ -122,6 +123,31 @@ static u64 sum_after(const char *text, const char *label)
 	return sum;
 }
 
+/* Linux before 5.14 shows no queues in sysfs, but debugfs has a line for each task. */
+static void read_debugfs_backlogs(struct backlogs *backlogs)
+{
+	glob_t clients = find_paths(DEBUGFS_CLIENTS "/*");
+
+	backlogs->incomplete |= !path_exists(DEBUGFS_CLIENTS);
+	for (size_t i = 0; i < clients.gl_pathc; i++) {
+		char *info = read_text("%s/xprt/info", clients.gl_pathv[i]);
+		char *server = info && strstr(info, "netid: rdma") ? strstr(info, "addr:  ") : NULL;
+		char *tasks = server ? read_text("%s/tasks", clients.gl_pathv[i]) : NULL;
+		u64 count = 0;
+
+		for (const char *at = tasks; at && *at; at++)
+			count += *at == '\n';
+		if (count) {
+			server += strlen("addr:  ");
+			backlog_add(backlogs, PROTOCOL_NFS, strsep(&server, "\n"), count);
+		}
+		backlogs->incomplete |= !info;
+		free(tasks);
+		free(info);
+	}
+	globfree(&clients);
+}
+
 void nfs_read_backlogs(struct backlogs *backlogs)
 {
 	glob_t found = find_paths("/sys/kernel/sunrpc/xprt-switches/*/xprt-*-rdma");
@@ -136,4 +162,6 @@ void nfs_read_backlogs(struct backlogs *backlogs)
 		free(info);
 	}
 	globfree(&found);
+	if (path_exists("/sys/module/rpcrdma") && !path_exists("/sys/kernel/sunrpc"))
+		read_debugfs_backlogs(backlogs);
 }

@@ -67,19 +67,25 @@ static const struct traced_driver drivers[] = {
 		.systems = (const struct traced_system[]){
 			{ "rnbd_clt", SYSTEM_WHOLE },
 			{ "rtrs_clt", SYSTEM_WHOLE | SYSTEM_UNSAFE_IF_STOCK },
-			{ "block" },
+			{ "block", SYSTEM_STOCK_ONLY },
 			{}
 		},
 		.filter = filter_client,
 	}, {
 		.name = "RNBD server",
 		.module = "rnbd_server",
-		.system = "rtrs_srv",
+		.system = "rnbd_srv",
+		.untraced_lacks = "its requests; record a client for those",
 		.own_event = "rtrs_srv/rtrs_srv_path_state",
 		.debugfs = "rtrs",
 		.systems = (const struct traced_system[]){
 			{ "rnbd_srv", SYSTEM_WHOLE },
 			{ "rtrs_srv", SYSTEM_WHOLE | SYSTEM_UNSAFE_IF_STOCK },
+			/*
+			 * Only these show when a stock server has finished a request. They
+			 * are not filtered, since a client can open any disk at any moment.
+			 */
+			{ "block", SYSTEM_STOCK_ONLY },
 			{}
 		},
 	},

@@ -7,6 +7,7 @@
 #include "lib/files.h"
 #include "protocol/recording.h"
 #include "record/host/facts.h"
+#include "record/host/sampler.h"
 
 #define CONNECTIONS_LISTED	256
 
@@ -67,15 +68,22 @@ static void write_identity(struct tracer *tracer)
 static void write_backlogs(struct fact_sink *sink)
 {
 	struct backlogs backlogs = backlogs_read();
-	char list[FACT_LINE_BYTES] = "";
-	size_t length = 0;
+	char *list = NULL;
+	u64 rest = 0;
 
-	for (unsigned int i = 0; i < backlogs.count; i++)
-		if (length < FACT_LINE_BYTES - 2 * sizeof(struct backlog))
-			length += snprintf(list + length, sizeof(list) - length, "%s%llu on %s",
-					   i ? ", " : "", backlogs.items[i].requests,
-					   backlogs.items[i].name);
-	fact_write(sink, "in_flight", "%s", backlogs.count ? list : "none");
+	for (unsigned int i = 0; i < backlogs.count; i++) {
+		const struct backlog *each = &backlogs.items[i];
+
+		if (list && strlen(list) > FACT_LINE_BYTES - 3 * sizeof(*each))
+			rest += each->requests;
+		else
+			list_append(&list, ", ", "%llu on %s", each->requests, each->name);
+	}
+	if (rest)
+		list_append(&list, ", ", "%llu on others", rest);
+	if (list || !backlogs.incomplete)
+		fact_write(sink, "in_flight", "%s", list ?: "none");
+	free(list);
 	free(backlogs.items);
 }
 
@@ -86,10 +94,12 @@ void facts_write(struct tracer *tracer)
 
 	write_identity(tracer);
 	tracer_replay_connections(tracer);
+	if (tracer->lacks)
+		fact_write(sink, "lacks", "%s", tracer->lacks);
 	each_cm_connection(write_connection, &listing);
 	fact_write(sink, "connections", "%u", listing.count);
 	write_backlogs(sink);
-	ports_write(sink);
+	sampler_write_all(tracer->sampler);
 	for_each_recording(recording)
 		if (recording->write_facts)
 			recording->write_facts(sink);

@@ -21,11 +21,28 @@ struct chosen_event {
 	bool unfiltered;		/* one of them wants every event */
 };
 
+/* A module's events come before it is live, and go only after it has stopped being so. */
+static bool is_live(const char *module)
+{
+	char *state = read_line("/sys/module/%s/initstate", module);
+	/* One that is built in has no such file. */
+	bool live = state ? !strcmp(state, "live") : path_exists("/sys/module/%s", module);
+
+	free(state);
+	return live;
+}
+
 enum driver_build driver_build(const char *events, const struct traced_driver *driver)
 {
+	bool live = is_live(driver->module);
+
 	if (path_exists("%s/%s", events, driver->own_event))
 		return BUILD_INSTRUMENTED;
-	return path_exists("%s/%s", events, driver->system) ? BUILD_STOCK : BUILD_ABSENT;
+	if (driver->system && path_exists("%s/%s", events, driver->system))
+		return BUILD_STOCK;
+	if (!live || !is_live(driver->module))
+		return BUILD_ABSENT;
+	return driver->untraced_lacks ? BUILD_UNTRACED : BUILD_STOCK;
 }
 
 /* A module that was reloaded has its events off again, which shows here too. */
@@ -45,7 +62,7 @@ u64 choice_fingerprint(const char *events)
 	u64 hash = hash_systems(0, events, core_systems);
 
 	for_each_driver(driver)
-		hash = hash_systems(hash, events, driver->systems);
+		hash = hash_systems(hash + driver_build(events, driver), events, driver->systems);
 	return hash;
 }
 
@@ -58,7 +75,8 @@ static bool in_profile(const struct event_choice *event)
 	if (index < 0)
 		return false;
 	profile = table->specs[index]->profile;
-	return event->full || profile == PROFILE_DEFAULT ||
+	/* Without a driver's own events, all that those around it can tell is needed. */
+	return event->full || profile == PROFILE_DEFAULT || event->build == BUILD_UNTRACED ||
 	       (event->build == BUILD_STOCK && profile == PROFILE_DEFAULT_STOCK);
 }
 
@@ -105,14 +123,17 @@ static void choose_from(struct chosen_event **list, const struct traced_driver *
 		bool whole = event.full && (system->flags & SYSTEM_WHOLE);
 		glob_t found;
 
-		if (event.build != BUILD_INSTRUMENTED && (system->flags & SYSTEM_UNSAFE_IF_STOCK))
+		if (event.build == BUILD_INSTRUMENTED ?
+		    !event.full && (system->flags & SYSTEM_STOCK_ONLY) :
+		    system->flags & SYSTEM_UNSAFE_IF_STOCK)
 			continue;
 		event.system = system->name;
 		/* This also finds the system's own files, which have no format. */
 		found = find_paths("%s/%s/*", event.events, system->name);
 		for (size_t i = 0; i < found.gl_pathc; i++) {
 			event.name = basename(found.gl_pathv[i]);
-			if (whole || in_profile(&event))
+			if (whole || in_profile(&event) ||
+			    (driver->also_needs && driver->also_needs(&event)))
 				choose(list, driver, event);
 		}
 		globfree(&found);

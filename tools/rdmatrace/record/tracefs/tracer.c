@@ -7,6 +7,7 @@
 #include "lib/files.h"
 #include "lib/hash.h"
 #include "record/host/facts.h"
+#include "record/host/sampler.h"
 #include "record/tracefs/choice.h"
 #include "record/tracefs/signalling.h"
 #include "record/tracefs/tracer.h"
@@ -27,7 +28,9 @@ static void close_at_exit(void)
 
 static void write_marker(struct fact_sink *sink, const char *line)
 {
-	write_text(line, "%s/trace_marker", container_of(sink, struct tracer, marker)->instance.path);
+	const struct tracer *tracer = container_of(sink, struct tracer, marker);
+
+	write_text(line, "%s/trace_marker", tracer->instance.path);
 }
 
 /* NULL if its id is that of another event in this trace. */
@@ -123,14 +126,18 @@ static void name_processes_cheaply(struct tracer *tracer)
 
 char *tracer_drivers(const struct tracer *tracer)
 {
+	static const char *const builds[] = {
+		[BUILD_UNTRACED] = "without tracepoints",
+		[BUILD_STOCK] = "stock",
+		[BUILD_INSTRUMENTED] = "instrumented",
+	};
 	char *text = NULL;
 
 	for_each_driver(driver) {
 		enum driver_build build = driver_build(tracer->events_path, driver);
 
 		if (build != BUILD_ABSENT)
-			list_append(&text, ", ", "%s (%s)", driver->name,
-				    build == BUILD_STOCK ? "stock" : "instrumented");
+			list_append(&text, ", ", "%s (%s)", driver->name, builds[build]);
 	}
 	return text ?: xstrdup("no driver yet");
 }
@@ -166,19 +173,6 @@ static bool claim_signalling(const struct tracer *tracer)
 	return supported;
 }
 
-/* Instrumented drivers name a connection once, so a late start needs their replay. */
-static void check_debugfs(const struct tracer *tracer)
-{
-	for_each_driver(driver) {
-		if (driver_build(tracer->events_path, driver) == BUILD_INSTRUMENTED &&
-		    !path_exists(DEBUGFS "/%s", driver->debugfs)) {
-			warning("open connections will lack detail; for that, run: "
-				"mount -t debugfs none " DEBUGFS);
-			return;
-		}
-	}
-}
-
 struct tracer *tracer_start(const struct tracer_options *options)
 {
 	const char *tracefs = require_tracefs();
@@ -202,7 +196,6 @@ struct tracer *tracer_start(const struct tracer_options *options)
 	if (options->signal_fastreg && !claim_signalling(tracer))
 		warning("--signal-fastreg has no effect on stock modules; it needs those of "
 			"\"make modules\"");
-	check_debugfs(tracer);
 
 	instance_configure(&tracer->instance, options->buffer_bytes);
 	tracer->pages = live_pages_open(tracer->instance.handle);
@@ -214,6 +207,7 @@ struct tracer *tracer_start(const struct tracer_options *options)
 	tracer->refreshed_ns = live_now();
 	if (tracefs_trace_on(tracer->instance.handle))
 		die("cannot start tracing in %s: %s", tracer->instance.path, strerror(errno));
+	tracer->sampler = sampler_start(&tracer->marker);
 	return tracer;
 }
 
@@ -245,20 +239,65 @@ s64 tracer_rest(const struct tracer *tracer, u64 pages, s64 elapsed_ns)
 	return to_fill / 4 < REST_LONGEST ? max64(to_fill / 4, REST_SHORTEST) : REST_LONGEST;
 }
 
+/* Instrumented drivers name a connection once, so a late start needs their replay. */
+static void replay(const struct traced_driver *driver, char **lacks)
+{
+	const char *remedy = "";
+	int error;
+
+	if (write_text("1", DEBUGFS "/%s/emit_state", driver->debugfs))
+		return;
+	error = errno;
+	if (error == ENOENT)
+		remedy = "; run: mount -t debugfs none " DEBUGFS;
+	else if (error == EPERM)
+		remedy = "; a kernel in lockdown, as with Secure Boot, refuses it";
+	list_append(lacks, ". ",
+		    "%s connections that were open already lack detail: cannot write "
+		    DEBUGFS "/%s/emit_state: %s%s", driver->name, driver->debugfs, strerror(error),
+		    remedy);
+}
+
 void tracer_replay_connections(struct tracer *tracer)
 {
-	for_each_driver(driver)
-		write_text("1", DEBUGFS "/%s/emit_state", driver->debugfs);
+	const char *replayed = "";
+	char *lacks = NULL;
+
+	for_each_driver(driver) {
+		enum driver_build build = driver_build(tracer->events_path, driver);
+
+		if (build == BUILD_UNTRACED)
+			list_append(&lacks, ". ", "%s has no tracepoints here, which hides %s",
+				    driver->module, driver->untraced_lacks);
+		/* A client and a server may share the file. */
+		if (build == BUILD_INSTRUMENTED && strcmp(driver->debugfs, replayed) != 0) {
+			replay(driver, &lacks);
+			replayed = driver->debugfs;
+		}
+	}
+	if (lacks && strcmp(lacks, tracer->lacks ?: "") != 0)
+		warning("%s", lacks);
+	free(tracer->lacks);
+	tracer->lacks = lacks;
+}
+
+static void stop_sampler(struct tracer *tracer)
+{
+	if (tracer->sampler)
+		sampler_stop(tracer->sampler);
+	tracer->sampler = NULL;
 }
 
 void tracer_stop(struct tracer *tracer)
 {
 	tracefs_trace_off(tracer->instance.handle);
+	stop_sampler(tracer);
 }
 
 void tracer_close(struct tracer *tracer)
 {
 	active = NULL;
+	stop_sampler(tracer);
 	if (tracer->ids_clash)
 		warning("this run ended early: a module was replaced, and its events changed their "
 			"numbers");
@@ -278,6 +317,7 @@ void tracer_close(struct tracer *tracer)
 		free(event->format);
 		free(event);
 	}
+	free(tracer->lacks);
 	free(tracer->events_path);
 	free(tracer);
 }

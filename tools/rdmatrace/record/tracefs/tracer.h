@@ -31,6 +31,8 @@ struct tracer {
 	struct live_pages *pages;
 	struct traced_event *events;
 	struct fact_sink marker;	/* writes into the trace */
+	struct sampler *sampler;
+	char *lacks;			/* what the trace cannot show on this host, or NULL */
 	u64 fingerprint;
 	s64 refreshed_ns;
 	bool ids_clash;
@@ -55,7 +57,10 @@ bool tracer_refresh(struct tracer *tracer);
  */
 s64 tracer_rest(const struct tracer *tracer, u64 pages, s64 elapsed_ns);
 
-/* Has instrumented drivers trace the state of their live connections. */
+/*
+ * Has instrumented drivers trace the state of their live connections. Also renews
+ * @tracer->lacks, with a warning if it has changed.
+ */
 void tracer_replay_connections(struct tracer *tracer);
 
 /* "NFS (stock), RNBD client (instrumented)", for the caller to free. */
