@@ -10,8 +10,7 @@
 
 #include "input/live_names.h"
 
-#define PID_OFFSET		4
-#define SLOTS			4096
+#define SLOTS			32768
 #define NAME_BYTES		16
 #define LINE_BYTES		(NAME_BYTES + 12)
 /* A process can change its name, and a pid its process. */
@@ -22,12 +21,15 @@ struct process_names {
 	struct process {
 		s32 pid;
 		char name[NAME_BYTES];
-		s64 expires_ns;
+		s64 looked_ns;
 	} slots[SLOTS];
 	struct {
 		int id;			/* 0, which no event has, until it is followed */
 		int pid_offset, name_offset;
 	} rename;
+	void (*look)(void *context, s32 tid, s64 time_ns);
+	void *context;
+	s64 restart_ns;
 };
 
 struct process_names *process_names_new(void)
@@ -40,7 +42,7 @@ struct process_names *process_names_new(void)
 	names = xzalloc(sizeof(*names));
 	/* This also takes the pages now, and not one by one as pids count up. */
 	for (unsigned int i = 0; i < SLOTS; i++)
-		names->slots[i].expires_ns = UNKNOWN;
+		names->slots[i].looked_ns = INT64_MAX;
 	return names;
 }
 
@@ -62,10 +64,25 @@ void process_names_follow_renames(struct process_names *names, const char *forma
 	if (names && name && name->size == NAME_BYTES) {
 		pid = tep_find_field(event, "pid");
 		names->rename.id = event->id;
-		names->rename.pid_offset = pid ? pid->offset : PID_OFFSET;
+		names->rename.pid_offset = pid ? pid->offset : RECORD_PID_OFFSET;
 		names->rename.name_offset = name->offset;
 	}
 	tep_free(tep);
+}
+
+void process_names_watch(struct process_names *names,
+			 void (*look)(void *context, s32 tid, s64 time_ns), void *context)
+{
+	if (!names)
+		return;
+	names->look = look;
+	names->context = context;
+}
+
+void process_names_restart(struct process_names *names, s64 time_ns)
+{
+	if (names)
+		names->restart_ns = time_ns;
 }
 
 static s32 pid_at(const char *field)
@@ -91,16 +108,20 @@ static void look_up(struct process_names *names, s32 pid, s64 now_ns)
 	char path[32], name[NAME_BYTES] = "";
 	int fd;
 
-	if (slot->pid == pid && now_ns < slot->expires_ns)
+	if (slot->pid == pid && note_covers(slot->looked_ns, now_ns, names->restart_ns) &&
+	    now_ns - slot->looked_ns < NAME_LIFE_NS)
 		return;
-	slot->expires_ns = now_ns + NAME_LIFE_NS;
+	slot->looked_ns = now_ns;
 	snprintf(path, sizeof(path), "/proc/%d/comm", pid);
 	fd = open(path, O_RDONLY | O_CLOEXEC);
 	/* One that has ended keeps the name that it had. */
 	if ((fd >= 0 && read(fd, name, sizeof(name) - 1) > 0) || slot->pid != pid)
 		set_name(names, pid, name);
-	if (fd >= 0)
-		close(fd);
+	if (fd < 0)
+		return;
+	close(fd);
+	if (names->look)
+		names->look(names->context, pid, now_ns);
 }
 
 void process_names_learn(struct process_names *names, struct kbuffer *page, s64 now_ns)
@@ -109,13 +130,16 @@ void process_names_learn(struct process_names *names, struct kbuffer *page, s64 
 
 	for (char *record = names ? kbuffer_read_event(page, NULL) : NULL; record;
 	     record = kbuffer_next_event(page, NULL)) {
-		s32 pid = pid_at(record + PID_OFFSET);
+		s32 pid = pid_at(record + RECORD_PID_OFFSET);
 		u16 id;
 
 		memcpy(&id, record, sizeof(id));
 		if (id == names->rename.id) {
-			set_name(names, pid_at(record + names->rename.pid_offset),
-				 record + names->rename.name_offset);
+			pid = pid_at(record + names->rename.pid_offset);
+			set_name(names, pid, record + names->rename.name_offset);
+			/* A new program often has a new user or job. */
+			names->slots[(u32)pid % SLOTS].looked_ns = INT64_MAX;
+			last = 0;
 		} else if (pid && pid != last) {
 			look_up(names, pid, now_ns);
 			last = pid;

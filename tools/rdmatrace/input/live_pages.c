@@ -69,6 +69,33 @@ static size_t page_capacity(const struct page_layout *layout)
 	return layout->size - sizeof(u64) - layout->long_size;
 }
 
+void page_set_time(void *page, s64 time)
+{
+	*page_time(page) = time;
+}
+
+s64 page_first_time(const struct page_layout *layout, void *page)
+{
+	u64 time = *page_time(page);
+
+	kbuffer_load_subbuffer(layout->cursor, page);
+	kbuffer_read_event(layout->cursor, &time);
+	return time;
+}
+
+bool page_append(const struct page_layout *layout, void *page, const void *record, size_t length)
+{
+	/* A header of 0 is no time passed, and says that the size of the rest follows. */
+	u32 header[2] = { 0, sizeof(u32) + (length + 7) / 8 * 8 };
+	u64 used = get_commit(layout, page), size = sizeof(u32) + header[1];
+
+	if (used > page_capacity(layout) || size > page_capacity(layout) - used)
+		return false;
+	memcpy(mempcpy(page_data(layout, page) + used, header, sizeof(header)), record, length);
+	set_commit(layout, page, used + size);
+	return true;
+}
+
 s64 page_last_time(const struct page_layout *layout, void *page)
 {
 	u64 time, last = *page_time(page);
@@ -167,17 +194,23 @@ void live_pages_close(struct live_pages *pages)
 		close(pages->fds[cpu]);
 	page_layout_release(&pages->layout);
 	process_names_free(pages->names);
+	page_notes_free(pages->notes);
 	free(pages->fds);
 	free(pages);
 }
 
 bool live_pages_read(struct live_pages *pages, unsigned int cpu, void *page)
 {
+	s64 time;
+
+	if (page_notes_take(pages->notes, cpu, page))
+		return true;
 	/* A CPU that has never been online gives ENODEV; an idle one, EAGAIN. */
 	if (read(pages->fds[cpu], page, pages->layout.size) != (ssize_t)pages->layout.size)
 		return false;
-	kbuffer_load_subbuffer(pages->layout.cursor, page);
-	process_names_learn(pages->names, pages->layout.cursor, (s64)*page_time(page));
+	time = page_first_time(&pages->layout, page);
+	process_names_learn(pages->names, pages->layout.cursor, time);
+	page_notes_insert(pages->notes, cpu, page);
 	return true;
 }
 

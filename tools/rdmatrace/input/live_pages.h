@@ -6,6 +6,7 @@
 #include <tracefs.h>
 
 #include "input/live_names.h"
+#include "input/live_notes.h"
 
 struct page_layout {
 	unsigned int size;
@@ -19,6 +20,7 @@ struct live_pages {
 	u64 pages_per_cpu;		/* that the kernel's buffer holds */
 	int *fds;
 	struct process_names *names;	/* of the pages read so far */
+	struct page_notes *notes;	/* may be set; it is freed with the rest */
 };
 
 /* While these are open, the kernel refuses to remove @instance. */
@@ -36,8 +38,14 @@ void page_layout_init(struct page_layout *layout, unsigned int size, unsigned in
 void page_layout_release(struct page_layout *layout);
 struct kbuffer *page_cursor_new(const struct page_layout *layout);
 
-/* The time of the last event, or the page's own if it has none. */
+/* The time of the first or the last event, or the page's own if it has none. */
+s64 page_first_time(const struct page_layout *layout, void *page);
 s64 page_last_time(const struct page_layout *layout, void *page);
+/* The time that the page's first event counts from. */
+void page_set_time(void *page, s64 time);
+
+/* Adds an event with the time of the one before it. False if there is no room. */
+bool page_append(const struct page_layout *layout, void *page, const void *record, size_t length);
 
 /*
  * A page that is read while the kernel still fills it comes in pieces. Appends

@@ -13,9 +13,10 @@ struct top {
 	const struct top_options *options;
 	struct monitor monitor;
 	struct recent recent;
+	struct recent_who who;
 	struct top_view view;
 	struct top_screen *screen;
-	char *drivers;
+	char *drivers, *lacks;
 	/* Those that were there at the start, and have not moved since. */
 	struct backlogs stuck;
 	unsigned int updates;
@@ -26,15 +27,21 @@ static void start_counting(struct top *top)
 {
 	struct filter filter = { .peer.host = top->options->tracer.peer };
 
+	recent_who_start(&top->who, top->monitor.session, &top->recent.total.filter);
 	recent_start(&top->recent, top->monitor.session, &filter, &top->options->thresholds,
 		     top->monitor.now_ns);
 }
 
 static void note_drivers(struct top *top)
 {
+	const struct tracer *tracer = top->monitor.tracer;
+
 	free(top->drivers);
-	top->drivers = tracer_drivers(top->monitor.tracer);
+	top->drivers = tracer_drivers(tracer);
 	top->view.drivers = top->drivers;
+	free(top->lacks);
+	top->lacks = tracer->lacks ? xstrdup(tracer->lacks) : NULL;
+	top->view.lacks = top->lacks;
 }
 
 static bool write_metrics(struct top *top)
@@ -106,6 +113,8 @@ static void follow_stuck(struct top *top)
 static void close_window(struct top *top)
 {
 	monitor_each_pending(&top->monitor, &top->recent.observer);
+	monitor_each_pending(&top->monitor, &top->who.observer);
+	recent_who_close_window(&top->who);
 	recent_close_window(&top->recent, top->monitor.now_ns);
 	follow_stuck(top);
 	/* A disk that is full now may not be later, and the old file stays meanwhile. */
@@ -130,6 +139,7 @@ static bool update(struct top *top)
 	}
 	if (monitor_is_cluttered(&top->monitor)) {
 		recent_stop(&top->recent);
+		recent_who_stop(&top->who);
 		monitor_renew(&top->monitor);
 		start_counting(top);
 	}
@@ -176,6 +186,7 @@ int top_run(const struct top_options *options)
 	start_counting(&top);
 	top.stuck = backlogs_read();
 	top.view.recent = &top.recent;
+	top.view.who = &top.who;
 	note_drivers(&top);
 	if (options->metrics && !write_metrics(&top))
 		exit(EXIT_BAD_INPUT);
@@ -187,9 +198,11 @@ int top_run(const struct top_options *options)
 	if (top.screen)
 		top_screen_close(top.screen);
 	recent_stop(&top.recent);
+	recent_who_stop(&top.who);
 	monitor_close(&top.monitor);
 	tracer_close(tracer);
 	free(top.stuck.items);
+	free(top.lacks);
 	free(top.drivers);
 	return top.failed ? EXIT_BAD_INPUT : EXIT_SUCCESS;
 }

@@ -46,6 +46,17 @@ void fact_write(struct fact_sink *sink, const char *name, const char *value, ...
 	sink->write(sink, line);
 }
 
+struct fact_word fact_word(const char *text)
+{
+	struct fact_word word = { "-" };
+	size_t length = 0;
+
+	for (; text && *text && length + sizeof("\\040") <= sizeof(word.text); text++)
+		length += snprintf(word.text + length, sizeof(word.text) - length,
+				   (u8)*text <= ' ' || *text == '\\' ? "\\%03o" : "%c", (u8)*text);
+	return word;
+}
+
 void counter_add(struct counter_reading *reading, const char *name, u64 value)
 {
 	struct counter added = { .value = value };

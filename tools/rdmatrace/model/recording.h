@@ -121,6 +121,13 @@ const struct protocol_recording *const *protocol_recordings(void);
 
 __printf(3, 4) void fact_write(struct fact_sink *sink, const char *name, const char *value, ...);
 
+struct fact_word {
+	char text[FACT_LINE_BYTES / 2];
+};
+
+/* @text as one word of a fact: escaped as in /proc/mounts, and "-" if it is NULL or empty. */
+struct fact_word fact_word(const char *text);
+
 /* One reading of a port's or a mount's counters. */
 struct counter_reading {
 	struct counter {

@@ -108,6 +108,12 @@ void json_write_request(FILE *out, const struct request *request, bool with_even
 	json_set(row, "file_hash", redacting() ? NULL : json_number(request->file_hash));
 	json_set(row, "process", json_name(request->process));
 	json_set(row, "pid", request->pid ? json_number(request->pid) : NULL);
+	json_set(row, "tid", request->tid ? json_number(request->tid) : NULL);
+	json_set(row, "user", json_name(request->user));
+	json_set(row, "job", json_name(request->job));
+	json_set(row, "mount", json_name(request->mount));
+	json_set(row, "export", json_name(request->export));
+	json_set(row, "file", json_name(request->file));
 	json_set(row, "mrs", json_count(request->mrs));
 	json_set(row, "chunks", chunks_json(request));
 	json_set(row, "credit_wait_ns", json_number(request->credit_wait_ns));

@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 #include "analysis/recent.h"
+#include "analysis/recent_who.h"
 
 enum top_sort {
 	SORT_RATE,
@@ -20,7 +21,9 @@ const char *top_sort_name(enum top_sort sort);
 
 struct top_view {
 	const struct recent *recent;
+	const struct recent_who *who;
 	const char *drivers;
+	const char *lacks;		/* what this host cannot show, or NULL */
 	/* Requests that have hung since before the start, so that no event shows them. */
 	u64 unseen;
 	const char *unseen_where;	/* the server or disk with the most */
@@ -31,7 +34,7 @@ struct top_view {
 /* Which lines of the text are what, counting from 0. */
 struct top_layout {
 	unsigned int first_slow, slow_count;
-	unsigned int headings[5];
+	unsigned int headings[6];
 	unsigned int heading_count;
 };
 

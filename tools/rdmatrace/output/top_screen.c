@@ -33,6 +33,7 @@ static const char help[] =
 	"\n"
 	"  credits      requests in flight now, and the most that the peer allows\n"
 	"  stage        where requests spent most of their time\n"
+	"  who          a process, or on a server a client; pid is shown if there is just one\n"
 	"  slow request the slowest of about the last minute, answered or not\n";
 
 static const char sort_keys[SORT_COUNT] = {

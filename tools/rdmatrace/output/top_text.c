@@ -8,12 +8,13 @@
 #include "output/top.h"
 #include "output/words.h"
 
+#define UNLIMITED_WHO		20
 #define UNLIMITED_SLOW		5
 #define UNLIMITED_FINDINGS	10
 #define FINDING_AGE_NS		(600 * NSEC_PER_SEC)
 #define ENDED_AGE_NS		(60 * NSEC_PER_SEC)
 
-enum section { CONNECTIONS, OPERATIONS, MRS, SLOW, FINDINGS, SECTIONS };
+enum section { CONNECTIONS, OPERATIONS, WHO, MRS, SLOW, FINDINGS, SECTIONS };
 
 /* A connection or an operation. */
 struct row {
@@ -26,6 +27,7 @@ struct frame {
 	const struct top_view *view;
 	const struct recent *recent;
 	struct row *connections, *operations;
+	const struct requester **requesters;
 	const struct finding **findings;
 	unsigned int count[SECTIONS], shown[SECTIONS];
 };
@@ -109,6 +111,42 @@ static void collect_rows(struct frame *frame)
 	if (frame->operations)
 		qsort_r(frame->operations, count[OPERATIONS], sizeof(struct row), compare_rows,
 			&sort);
+}
+
+static s64 requester_value(const struct requester *requester, enum top_sort sort)
+{
+	const s64 values[SORT_COUNT] = {
+		[SORT_RATE] = requester->completed + requester->pending,
+		[SORT_THROUGHPUT] = requester->bytes,
+		[SORT_LATENCY] = requester->longest_ns,
+		[SORT_ERRORS] = requester->errors,
+	};
+
+	return values[sort];
+}
+
+static int compare_requesters(const void *left, const void *right, void *sort)
+{
+	const struct requester *a = *(const struct requester *const *)left;
+	const struct requester *b = *(const struct requester *const *)right;
+	s64 first = requester_value(a, *(enum top_sort *)sort);
+	s64 second = requester_value(b, *(enum top_sort *)sort);
+
+	if (first != second)
+		return first > second ? -1 : 1;
+	return strverscmp(a->names.name ?: "", b->names.name ?: "") ?:
+	       strverscmp(a->names.place ?: "", b->names.place ?: "");
+}
+
+static void collect_requesters(struct frame *frame)
+{
+	const struct recent_who *who = frame->view->who;
+	enum top_sort sort = frame->view->sort;
+
+	frame->requesters = xreallocarray(NULL, who->count, sizeof(void *));
+	for (unsigned int i = 0; i < who->count; i++)
+		frame->requesters[frame->count[WHO]++] = &who->requesters[i];
+	qsort_r(frame->requesters, frame->count[WHO], sizeof(void *), compare_requesters, &sort);
 }
 
 static int latest_first(const void *left, const void *right)
@@ -232,6 +270,29 @@ static void fill_operations(struct text_table *table, const struct frame *frame)
 	}
 }
 
+static void fill_who(struct text_table *table, const struct frame *frame)
+{
+	begin_table(table, frame, WHO, "who",
+		    "user|job|>pid|>req/s|>data/s|>longest|>pending|>failed|on");
+	for (unsigned int i = 0; i < frame->shown[WHO]; i++) {
+		const struct requester *each = frame->requesters[i];
+		char pid[16];
+
+		snprintf(pid, sizeof(pid), "%d", each->pid);
+		table_name(table, each->names.name);
+		table_name(table, each->names.user);
+		table_name(table, each->names.job);
+		table_text(table, each->pid ? pid : NULL);
+		add_rate(table, frame, each->completed);
+		table_text(table, known(each->bytes) ?
+				  format_bytes(per_second(frame, each->bytes)).text : NULL);
+		table_duration(table, each->longest_ns);
+		table_count(table, each->pending);
+		table_count(table, each->errors);
+		table_name(table, each->names.place);
+	}
+}
+
 static void fill_mrs(struct text_table *table, const struct frame *frame)
 {
 	begin_table(table, frame, MRS, "MRs", ">held|>peak|>registered/s|>waits");
@@ -298,6 +359,7 @@ static unsigned int write_head(FILE *out, const struct frame *frame)
 	const struct recent *recent = frame->recent;
 	const struct summary *total = &recent->total;
 	struct wall_time wall = format_wall_time(total->session, recent->end_ns);
+	unsigned int lines = 2;
 
 	fprintf(out, "rdmatrace top  %.19s  %s\n", wall.text, frame->view->drivers);
 	if (!recent->window_ns) {
@@ -313,28 +375,33 @@ static unsigned int write_head(FILE *out, const struct frame *frame)
 			plural(total->lost_gaps));
 	else
 		fputs("no events lost\n", out);
+	if (frame->view->lacks) {
+		fprintf(out, "Note: %s\n", frame->view->lacks);
+		lines++;
+	}
 	if (frame->view->unseen) {
 		fprintf(out, "STUCK since before top started: %llu request%s, the most on %s\n",
 			frame->view->unseen, plural(frame->view->unseen),
 			escaped(frame->view->unseen_where).text);
-		return 3;
+		return lines + 1;
 	}
 	if (frame->count[CONNECTIONS] || frame->count[OPERATIONS])
-		return 2;
+		return lines;
 	fputs("\nNo RDMA request has been seen in this time.\n", out);
-	return 4;
+	return lines + 2;
 }
 
 struct top_layout top_write_text(FILE *out, const struct top_view *view)
 {
 	static void (*const fill[SECTIONS])(struct text_table *table, const struct frame *frame) = {
-		fill_connections, fill_operations, fill_mrs, fill_slow, fill_findings,
+		fill_connections, fill_operations, fill_who, fill_mrs, fill_slow, fill_findings,
 	};
 	struct frame frame = { .view = view, .recent = view->recent };
 	struct top_layout layout = {};
 	unsigned int line;
 
 	collect_rows(&frame);
+	collect_requesters(&frame);
 	collect_findings(&frame);
 	for (enum protocol_id protocol = 0; protocol < PROTOCOL_COUNT; protocol++)
 		frame.count[MRS] += mrs_seen(session_mrs(view->recent->total.session, protocol));
@@ -345,6 +412,7 @@ struct top_layout top_write_text(FILE *out, const struct top_view *view)
 		share_height(&frame, view->height - min64(line, view->height));
 	} else {
 		memcpy(frame.shown, frame.count, sizeof(frame.shown));
+		frame.shown[WHO] = min64(frame.count[WHO], UNLIMITED_WHO);
 		frame.shown[SLOW] = min64(frame.count[SLOW], UNLIMITED_SLOW);
 		frame.shown[FINDINGS] = min64(frame.count[FINDINGS], UNLIMITED_FINDINGS);
 	}
@@ -365,6 +433,7 @@ struct top_layout top_write_text(FILE *out, const struct top_view *view)
 	}
 	free(frame.connections);
 	free(frame.operations);
+	free(frame.requesters);
 	free(frame.findings);
 	return layout;
 }

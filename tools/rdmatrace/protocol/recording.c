@@ -5,8 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "protocol/recording.h"
 #include "protocol/recording_state.h"
+#include "protocol/state.h"
 
 #define LINE_BYTES		1024
 #define MORE_BYTES		32	/* for ", N more" */
@@ -15,7 +15,7 @@
 /* Keeps sums with any trace time inside 64 bits. It is in the year 2116. */
 #define WALL_OFFSET_MAX		(INT64_MAX / 2)
 
-enum { SLOT_TEXT };
+enum { SLOT_TEXT, SLOT_THREAD, SLOT_NAME, SLOT_OLD_NAME, SLOT_FLAGS };
 
 struct recording {
 	struct session *session;
@@ -107,6 +107,7 @@ static void read_format(struct recorded_host *host, char *value)
 {
 	u64 format;
 
+	host->has_format = true;
 	host->readable = fact_number(value, &format) && format <= RECORDING_FORMAT;
 	if (!host->readable)
 		session_set_fact(host->session, host->index, "recorder",
@@ -124,6 +125,10 @@ static const struct fact_reader {
 	{ "port", recording_read_port },
 	{ "late", recording_read_late },
 	{ "in_flight", recording_read_in_flight },
+	{ "thread", recording_read_thread },
+	{ "mount", recording_read_mount },
+	{ "export", recording_read_export },
+	{ "file", recording_read_file },
 	{ "module", read_module },
 	{ "connection", read_connection },
 	{ "connections", end_connections },
@@ -157,7 +162,8 @@ static void read_fact(struct recorded_host *host, const struct event *event, con
 
 	if (!strcmp(name, "format"))
 		read_format(host, value);
-	if (!host->readable)
+	/* A thread's note can stand a moment before the first group. */
+	if (!host->readable && (host->has_format || strcmp(name, "thread") != 0))
 		return;
 	host->now_ns = session_host(host->session, host->index)->has_time ? event->time : UNKNOWN;
 	while (reader->name && strcmp(reader->name, name) != 0)
@@ -216,6 +222,49 @@ static void handle_marker(void *state, const struct event *event)
 		read_fact(find_host(state, event->host), event, name, value);
 }
 
+static void handle_fork(void *state, const struct event *event)
+{
+	if (event_has(event, SLOT_THREAD) && event_has(event, SLOT_FLAGS))
+		recording_thread_forked(find_host(state, event->host), event,
+					(s32)event_number(event, SLOT_THREAD),
+					event_string(event, SLOT_NAME),
+					event_number(event, SLOT_FLAGS));
+}
+
+static void handle_rename(void *state, const struct event *event)
+{
+	recording_thread_renamed(find_host(state, event->host),
+				 (s32)event_number(event, SLOT_THREAD) ?: event->pid,
+				 event_string(event, SLOT_OLD_NAME), event_string(event, SLOT_NAME));
+}
+
+void recording_note_tgid(struct session *session, const struct event *event)
+{
+	recording_thread_in_process(find_host(session->run.recording, event->host), event);
+}
+
+static struct recorded_host *host_if_any(const struct session *session, unsigned int index)
+{
+	const struct recording *recording = session->run.recording;
+
+	return index < recording->host_count ? recording->hosts[index] : NULL;
+}
+
+const struct recorded_mount *recording_mounts(const struct session *session, unsigned int index)
+{
+	const struct recorded_host *host = host_if_any(session, index);
+
+	return host ? host->mounts : NULL;
+}
+
+void recording_add_owners(struct session *session, struct request *request)
+{
+	struct recorded_host *host = host_if_any(session, request->host);
+
+	if (host)
+		recording_name_owners(host, request);
+}
+
 static void recording_finish(void *state)
 {
 	struct recording *recording = state;
@@ -230,6 +279,7 @@ static void *recording_create(struct session *session)
 	struct recording *recording = xzalloc(sizeof(*recording));
 
 	recording->session = session;
+	session->run.recording = recording;
 	return recording;
 }
 
@@ -238,8 +288,10 @@ static void recording_destroy(void *state)
 	struct recording *recording = state;
 
 	for (unsigned int i = 0; i < recording->host_count; i++) {
-		if (recording->hosts[i])
-			recording_free_counters(recording->hosts[i]);
+		if (!recording->hosts[i])
+			continue;
+		recording_free_counters(recording->hosts[i]);
+		recording_free_owners(recording->hosts[i]);
 		free(recording->hosts[i]);
 	}
 	free(recording->hosts);
@@ -248,6 +300,16 @@ static void recording_destroy(void *state)
 
 static const struct event_spec marker_specs[] = {
 	{ "ftrace", "print", handle_marker, .fields = { STRING("buf", SLOT_TEXT) } },
+	/* They only add to who made a request, so none of their fields is needed. */
+	{ "task", "task_newtask", handle_fork, PROFILE_DEFAULT,
+	  { NUMBER("pid", SLOT_THREAD), STRING("comm", SLOT_NAME),
+	    NUMBER("clone_flags", SLOT_FLAGS) },
+	  { "pid={pid} comm={comm} clone_flags={clone_flags:x}" }, .needs = "" },
+	{ "task", "task_rename", handle_rename, PROFILE_DEFAULT,
+	  { NUMBER("pid", SLOT_THREAD), STRING("oldcomm", SLOT_OLD_NAME),
+	    STRING("newcomm", SLOT_NAME) },
+	  { "pid={pid} oldcomm={oldcomm} newcomm={newcomm} oom_score_adj",
+	    "oldcomm={oldcomm} newcomm={newcomm} oom_score_adj" }, .needs = "" },
 	{}
 };
 

@@ -8,6 +8,27 @@
 /* Rises only when a name changes its meaning. New names need no new format. */
 #define RECORDING_FORMAT	1
 
+struct event;
+struct session;
+
 extern const struct protocol recording_protocol;
+
+/* A mount of a remote file system, as the recorder saw it. Its names are interned. */
+struct recorded_mount {
+	struct recorded_mount *next;	/* an earlier one */
+	const char *device;		/* "0:53" */
+	s64 id;				/* as request.mount_id; or UNKNOWN */
+	bool is_rdma;
+	struct address server;
+	const char *export, *path;
+};
+
+/* Those that the trace has named for host @index so far, unmounted or not. */
+const struct recorded_mount *recording_mounts(const struct session *session, unsigned int index);
+
+/* For an event whose text gives its thread's process. */
+void recording_note_tgid(struct session *session, const struct event *event);
+/* Turns @request's thread into its process, and adds its user, job, mount, export and file. */
+void recording_add_owners(struct session *session, struct request *request);
 
 #endif

@@ -6,7 +6,9 @@
 #include <errno.h>
 #include <stdlib.h>
 
+#include "lib/table.h"
 #include "protocol/protocol.h"
+#include "protocol/recording.h"
 
 #define FACT_BYTES	2048
 
@@ -19,6 +21,7 @@ struct fact_list {
 struct recorded_host {
 	struct session *session;
 	unsigned int index;
+	bool has_format;
 	bool readable;			/* its format is one that this release knows */
 	s64 now_ns;			/* of the line being read; UNKNOWN without a clock */
 
@@ -29,6 +32,11 @@ struct recorded_host {
 	struct counter_set *counter_sets;
 	unsigned int counter_count;
 	s64 sample_ns, previous_sample_ns;
+
+	struct table threads, aliases, files;
+	struct recorded_mount *mounts;
+	unsigned int mount_count;
+	bool inferred_ids;
 };
 
 static inline bool fact_number(const char *text, u64 *number)
@@ -54,6 +62,19 @@ void recording_read_port(struct recorded_host *host, char *value);
 void recording_read_pressure(struct recorded_host *host, char *value);
 void recording_read_late(struct recorded_host *host, char *value);
 void recording_read_in_flight(struct recorded_host *host, char *value);
+void recording_read_thread(struct recorded_host *host, char *value);
+void recording_read_mount(struct recorded_host *host, char *value);
+void recording_read_export(struct recorded_host *host, char *value);
+void recording_read_file(struct recorded_host *host, char *value);
+
+/* The thread of @event has made @tid. */
+void recording_thread_forked(struct recorded_host *host, const struct event *event, s32 tid,
+			     const char *name, u64 clone_flags);
+void recording_thread_renamed(struct recorded_host *host, s32 tid, const char *old_name,
+			      const char *name);
+void recording_thread_in_process(struct recorded_host *host, const struct event *event);
+void recording_name_owners(struct recorded_host *host, struct request *request);
+void recording_free_owners(struct recorded_host *host);
 
 /* Sets a fact for each port and mount, with what its counters did over the whole run. */
 void recording_publish_counters(struct recorded_host *host);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "lib/hash.h"
+#include "protocol/recording.h"
 #include "protocol/state.h"
 
 /* A request that is resent for hours must not fill the memory. */
@@ -189,6 +190,7 @@ void session_emit(struct session *session, struct request *request)
 	}
 	request->connection = connection_resolve(request->connection);
 	session->run.protocols_emitted |= BIT(request->protocol);
+	recording_add_owners(session, request);
 	if (redacting())
 		hide_owner(request);
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "protocol/recording.h"
 #include "protocol/state.h"
 
 #define ADVANCE_EVERY	256
@@ -220,6 +221,8 @@ bool session_read(struct session *session, u64 limit)
 			handle_loss(session, event);
 			continue;
 		}
+		if (event->tgid)
+			recording_note_tgid(session, event);
 		route_event(session, &routes[event->spec_index], event);
 		if (++session->run.handled % ADVANCE_EVERY == 0)
 			session_advance(session, event->time);

@@ -48,6 +48,7 @@ struct session {
 	/* The rest is cleared by a rewind. */
 	struct {
 		void *states[READERS_MAX];
+		struct recording *recording;	/* one of those */
 		u64 families_seen;
 		u64 protocols_emitted;
 		struct merge *merge;

@@ -155,7 +155,8 @@ int record_kernel(const struct record_options *options)
 	drain(&recorder);
 	facts_write(recorder.tracer);
 	tracer_stop(recorder.tracer);
-	drain(&recorder);
+	while (drain(&recorder))
+		continue;
 	joiner_finish(&recorder.joiner);
 
 	whole &= save(&recorder) && !recorder.spool.error;

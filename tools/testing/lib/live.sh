@@ -125,3 +125,30 @@ assert_matches_fio() {
 metric() {
 	awk -v series="$2" '$1 == series { print $2 }' "$1"
 }
+
+# expect_fact NAME GLOB COMMAND...: run COMMAND, and wait until the recorder NAME has written a
+# fact that matches. The kernel shows that by switching on an event that never fires here.
+expect_fact() {
+	local events=$TRACEFS/instances/rdmatrace-${PID[$1]}/events
+	local trigger=enable_event:oom:mark_victim
+
+	echo "$trigger if buf ~ \"*$2*\"" >"$events/ftrace/print/trigger"
+	"${@:3}"
+	wait_for 120 grep -q ^1 "$events/oom/mark_victim/enable"
+	echo "!$trigger" >"$events/ftrace/print/trigger"
+	echo 0 >"$events/oom/mark_victim/enable"
+}
+
+# noted FILE.dat NAME: print the values of that fact, as trace-cmd reads them.
+noted() {
+	trace-cmd report "$1" | sed -n "s/.* rdmatrace: $2=//p"
+}
+
+# owners FILE.dat OP KEY...: print how many requests of OP have each set of these values.
+owners() {
+	rdmatrace requests --json --op "$2" "$1" | /usr/bin/python3 -c '
+import collections, json, sys
+rows = (json.loads(line) for line in sys.stdin)
+counts = collections.Counter(" ".join(str(row[key]) for key in sys.argv[1:]) for row in rows)
+print("\n".join(sorted(f"{values}: {count}" for values, count in counts.items())))' "${@:3}"
+}

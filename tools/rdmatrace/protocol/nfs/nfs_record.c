@@ -12,6 +12,8 @@
 
 /* For --peer: the RPC clients that talked only to other servers when the run began. */
 static unsigned int other_clients[OTHER_CLIENTS_MAX], other_count;
+/* Once true it stays so, since no event is turned off during a run. */
+static bool mounts_look_alike;
 
 static bool talks_only_to_others(unsigned int client, const char *peer)
 {
@@ -57,15 +59,17 @@ static void find_other_clients(const char *peer)
  */
 static bool survey(const char *peer, bool first)
 {
+	bool now_alike = !mounts_look_alike && nfs_mounts_look_alike();
 	unsigned int before = other_count;
 
+	mounts_look_alike |= now_alike;
 	other_count = 0;
 	if (first && peer)
 		find_other_clients(peer);
-	for (unsigned int i = 0; i < before; i++)
+	for (unsigned int i = 0; peer && i < before; i++)
 		if (talks_only_to_others(other_clients[i], peer))
 			other_clients[other_count++] = other_clients[i];
-	return other_count != before;
+	return now_alike || other_count != before;
 }
 
 static char *only_the_peer(const struct event_choice *event)
@@ -98,6 +102,9 @@ static bool is_one_of(const struct event_choice *event, const char *names)
 
 static bool also_needs(const struct event_choice *event)
 {
+	/* These name the file system, and so tell which mount an RPC client belongs to. */
+	if (is_one_of(event, "nfs_initiate_@(read|write)"))
+		return mounts_look_alike;
 	/* Before Linux 5.8, no other event ties a task to its xid. */
 	if (is_one_of(event, "xprtrdma_marshal"))
 		return !kernel_has(event, "sunrpc/xprt_reserve");
@@ -109,6 +116,11 @@ static char *only_the_unusual(const struct event_choice *event)
 {
 	if (is_one_of(event, "xprtrdma_wc_@(send|fastreg|li*)"))
 		return xstrdup("status != 0");
+	if (is_one_of(event, "nfsd_compound_status"))
+		return xstrdup("status != 0");
+	/* Up to Linux 5.15, its status is the only sign that an RDMA Write failed. */
+	if (is_one_of(event, "svcrdma_wc_write"))
+		return xstrdup(strstr(event->format, " status;") ? "status != 0" : "common_pid < 0");
 	if (is_one_of(event, "rpc_task_sleep") && event->build == BUILD_INSTRUMENTED)
 		return xstrdup("q_name != \"xprt_pending\"");
 	return NULL;
@@ -154,5 +166,6 @@ const struct protocol_recording nfs_recording = {
 	.symbol_modules = (const char *const []){ "sunrpc", "rpcrdma", "nfs", "lockd", NULL },
 	.survey = survey,
 	.write_facts = nfs_write_mount_counters,
+	.write_names = nfs_write_names,
 	.read_backlogs = nfs_read_backlogs,
 };

@@ -7,6 +7,7 @@
 #include "lib/files.h"
 #include "protocol/recording.h"
 #include "record/host/facts.h"
+#include "record/host/owners.h"
 #include "record/host/sampler.h"
 
 #define CONNECTIONS_LISTED	256
@@ -51,6 +52,7 @@ static void write_identity(struct tracer *tracer)
 
 	uname(&host);
 	fact_write(sink, "format", "%d", RECORDING_FORMAT);
+	owners_restart(tracer->owners, live_now());
 	fact_write(sink, "wall_offset_ns", "%lld", live_wall_offset());
 	fact_write(sink, "recorder", "%s", RDMATRACE_VERSION);
 	fact_write(sink, "hostname", "%s", host.nodename);

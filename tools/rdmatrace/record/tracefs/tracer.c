@@ -7,6 +7,7 @@
 #include "lib/files.h"
 #include "lib/hash.h"
 #include "record/host/facts.h"
+#include "record/host/owners.h"
 #include "record/host/sampler.h"
 #include "record/tracefs/choice.h"
 #include "record/tracefs/signalling.h"
@@ -111,17 +112,34 @@ static void enable_events(struct tracer *tracer)
 	unlock_setup();
 }
 
-static void name_processes_cheaply(struct tracer *tracer)
+/* These two events name the processes that are too brief to be found in /proc. */
+static void follow_processes(struct tracer *tracer)
 {
 	struct traced_event *rename = remember_by_name(tracer, "task", "task_rename");
+	struct traced_event *birth = remember_by_name(tracer, "task", "task_newtask");
 
 	lock_setup(tracer->instance.tracefs);
-	if (rename) {
-		instance_forgo_names(&tracer->instance);
+	if (rename && birth) {
+		if (!tracer->options.full)
+			instance_forgo_names(&tracer->instance);
 		process_names_follow_renames(tracer->pages->names, rename->format);
 		enable_event(tracer, rename, NULL);
+		enable_event(tracer, birth, NULL);
 	}
 	unlock_setup();
+}
+
+static void open_pages(struct tracer *tracer)
+{
+	const struct traced_event *print = remember_by_name(tracer, "ftrace", "print");
+	struct live_pages *pages = live_pages_open(tracer->instance.handle);
+
+	tracer->pages = pages;
+	if (print)
+		pages->notes = page_notes_new(&pages->layout, pages->cpu_count, print->format);
+	tracer->owners = owners_new(pages, tracer->options.full);
+	if (pages->names)
+		follow_processes(tracer);
 }
 
 char *tracer_drivers(const struct tracer *tracer)
@@ -198,11 +216,8 @@ struct tracer *tracer_start(const struct tracer_options *options)
 			"\"make modules\"");
 
 	instance_configure(&tracer->instance, options->buffer_bytes);
-	tracer->pages = live_pages_open(tracer->instance.handle);
+	open_pages(tracer);
 	survey_host(tracer, true);
-	if (!options->full && tracer->pages->names)
-		name_processes_cheaply(tracer);
-	remember_by_name(tracer, "ftrace", "print");
 	enable_events(tracer);
 	tracer->refreshed_ns = live_now();
 	if (tracefs_trace_on(tracer->instance.handle))
@@ -275,6 +290,8 @@ void tracer_replay_connections(struct tracer *tracer)
 			replayed = driver->debugfs;
 		}
 	}
+	if (!tracer->pages->names)
+		list_append(&lacks, ". ", "in a PID namespace, users and jobs cannot be seen");
 	if (lacks && strcmp(lacks, tracer->lacks ?: "") != 0)
 		warning("%s", lacks);
 	free(tracer->lacks);
@@ -301,6 +318,8 @@ void tracer_close(struct tracer *tracer)
 	if (tracer->ids_clash)
 		warning("this run ended early: a module was replaced, and its events changed their "
 			"numbers");
+	if (tracer->owners)
+		owners_free(tracer->owners);
 	if (tracer->pages)
 		live_pages_close(tracer->pages);
 	lock_setup(tracer->instance.tracefs);

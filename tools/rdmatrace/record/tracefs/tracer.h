@@ -32,6 +32,7 @@ struct tracer {
 	struct traced_event *events;
 	struct fact_sink marker;	/* writes into the trace */
 	struct sampler *sampler;
+	struct owners *owners;
 	char *lacks;			/* what the trace cannot show on this host, or NULL */
 	u64 fingerprint;
 	s64 refreshed_ns;

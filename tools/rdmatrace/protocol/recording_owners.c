@@ -1,0 +1,329 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Says whose each request is, from what the recorder noted about its host.
+ *
+ * A protocol knows only the thread that made a request. A note gives that thread's
+ * process, user and job. A process that ended before the recorder could look at it has
+ * no note, and takes after its parent:
+ *
+ *	thread=700 ... 700 alice slurm:42 bash
+ *	bash-700	task_newtask: pid=701		701 is bash, of alice, in slurm:42
+ *	bash-701	task_rename: newcomm=dd		701 is dd
+ *	dd-701		rpc_task_begin			a request of dd, alice, slurm:42
+ */
+#include <sched.h>
+#include <string.h>
+
+#include "protocol/common/pending.h"
+#include "protocol/recording_state.h"
+
+/* Past these the oldest is forgotten. The recorder repeats a note each minute of activity. */
+#define THREADS_MAX	65536
+#define FILES_MAX	65536
+#define MOUNTS_MAX	65536
+#define CLIENTS_MAX	262144
+
+struct thread_owner {
+	struct entry entry;
+	s32 pid;
+	const char *process, *user, *job;
+	s64 noted_ns;			/* when the recorder looked, on the host's clock; or 0 */
+};
+
+/* A mount under one of its keys, or an export under its client. */
+struct owner_alias {
+	struct entry entry;
+	const void *target;		/* NULL if there are several */
+};
+
+enum alias_kind { MOUNT_OF_DEVICE, MOUNT_OF_ID, MOUNT_OF_SERVER, EXPORT_OF_CLIENT };
+
+struct named_file {
+	struct entry entry;
+	char path[];			/* interned only if a request needs it */
+};
+
+/* Takes the next word, and undoes its escapes. NULL for "-". */
+static char *take_word(char **rest)
+{
+	char *word = strsep(rest, " "), *to = word;
+
+	if (!word || !*word || !strcmp(word, "-"))
+		return NULL;
+	for (const char *at = word; *at; to++) {
+		if (*at == '\\' && at[1] >= '0' && at[1] <= '3' && strspn(at + 1, "01234567") >= 3) {
+			*to = (char)((at[1] - '0') << 6 | (at[2] - '0') << 3 | (at[3] - '0'));
+			at += strlen("\\040");
+		} else {
+			*to = *at++;
+		}
+	}
+	*to = '\0';
+	return word;
+}
+
+static const char *take_name(char **rest)
+{
+	const char *word = take_word(rest);
+
+	return word ? intern_string(word) : NULL;
+}
+
+static struct thread_owner *find_thread(const struct recorded_host *host, s32 tid)
+{
+	return table_get(&host->threads, (u32)tid, 0);
+}
+
+static struct thread_owner *renew_thread(struct recorded_host *host, s32 tid)
+{
+	table_delete(&host->threads, find_thread(host, tid));
+	return table_new_evicting(&host->threads, sizeof(struct thread_owner), THREADS_MAX,
+				  (u32)tid, 0);
+}
+
+/* "TID TIME PID USER JOB NAME" */
+void recording_read_thread(struct recorded_host *host, char *value)
+{
+	struct thread_owner *thread;
+	u64 tid, time, pid;
+
+	if (!fact_number(take_word(&value), &tid) || !fact_number(take_word(&value), &time) ||
+	    !fact_number(take_word(&value), &pid) || tid > INT32_MAX || pid > INT32_MAX || !pid)
+		return;
+	thread = renew_thread(host, tid);
+	thread->noted_ns = time;
+	thread->pid = pid;
+	thread->user = take_name(&value);
+	thread->job = take_name(&value);
+	thread->process = take_name(&value);
+}
+
+void recording_thread_forked(struct recorded_host *host, const struct event *event, s32 tid,
+			     const char *name, u64 clone_flags)
+{
+	struct thread_owner *child = find_thread(host, tid), *found = find_thread(host, event->pid);
+	struct thread_owner parent = found ? *found : (struct thread_owner){};
+
+	/* A note can stand a little before the thread's birth. An older one is of a namesake. */
+	if (child && child->noted_ns >= event->own_time)
+		return;
+	if (!found) {
+		table_delete(&host->threads, child);
+		return;
+	}
+	child = renew_thread(host, tid);
+	child->pid = clone_flags & CLONE_THREAD ? parent.pid : tid;
+	child->process = clone_flags & CLONE_THREAD ? parent.process : name;
+	child->job = parent.job;
+	/* A child of root's may have become any user, and no event shows that. */
+	if ((clone_flags & CLONE_THREAD) || (parent.user && strcmp(parent.user, "root") != 0))
+		child->user = parent.user;
+}
+
+void recording_thread_renamed(struct recorded_host *host, s32 tid, const char *old_name,
+			      const char *name)
+{
+	struct thread_owner *thread = find_thread(host, tid);
+
+	/* Some kernels do not say which thread it was, and one can rename another. */
+	if (thread && thread->pid == tid && thread->process == old_name)
+		thread->process = name;
+}
+
+void recording_thread_in_process(struct recorded_host *host, const struct event *event)
+{
+	struct thread_owner *thread = find_thread(host, event->pid);
+
+	if (!thread || thread->pid != event->tgid) {
+		thread = renew_thread(host, event->pid);
+		thread->pid = event->tgid;
+	}
+	if (event->pid == event->tgid && !thread->noted_ns)
+		thread->process = event_process(event);
+}
+
+static const void *find_alias(const struct recorded_host *host, enum alias_kind kind, u64 key)
+{
+	const struct owner_alias *alias = table_get(&host->aliases, kind, key);
+
+	return alias ? alias->target : NULL;
+}
+
+static void set_alias(struct recorded_host *host, enum alias_kind kind, u64 key, const void *target)
+{
+	struct owner_alias *alias = table_get(&host->aliases, kind, key);
+
+	alias = alias ?: session_table_new(host->session, &host->aliases, sizeof(*alias),
+					   CLIENTS_MAX, "mounts and clients of one host", kind, key);
+	if (alias)
+		alias->target = target;
+}
+
+static bool same_mount(const struct recorded_mount *a, const struct recorded_mount *b)
+{
+	return a && a->path == b->path && a->export == b->export && a->is_rdma == b->is_rdma &&
+	       a->server.host == b->server.host;
+}
+
+/* The kernel reuses the ids of RPC clients, so those that were only inferred may be stale. */
+static void forget_inferred_ids(struct recorded_host *host)
+{
+	struct owner_alias *alias;
+
+	table_for_each(alias, &host->aliases, entry)
+		if (alias->entry.key[0] == MOUNT_OF_ID &&
+		    !known(((const struct recorded_mount *)alias->target)->id))
+			table_delete(&host->aliases, alias);
+	host->inferred_ids = false;
+}
+
+static void add_mount(struct recorded_host *host, const struct recorded_mount *read,
+		      char *other_ids)
+{
+	uintptr_t server = (uintptr_t)read->server.host;
+	struct recorded_mount *mount;
+	bool alone;
+	u64 id;
+
+	if (host->mount_count == MOUNTS_MAX) {
+		session_over_limit(host->session, "mounts of one host", MOUNTS_MAX);
+		return;
+	}
+	host->mount_count++;
+	mount = memcpy(xzalloc(sizeof(*mount)), read, sizeof(*mount));
+	LL_PREPEND(host->mounts, mount);
+	if (host->inferred_ids)
+		forget_inferred_ids(host);
+	set_alias(host, MOUNT_OF_DEVICE, (uintptr_t)mount->device, mount);
+	if (known(mount->id))
+		set_alias(host, MOUNT_OF_ID, mount->id, mount);
+	while (fact_number(strsep(&other_ids, ","), &id))
+		set_alias(host, MOUNT_OF_ID, id, mount);
+	if (!mount->is_rdma || known(mount->id))
+		return;
+	alone = !table_find(&host->aliases, MOUNT_OF_SERVER, server) ||
+		same_mount(find_alias(host, MOUNT_OF_SERVER, server), mount);
+	set_alias(host, MOUNT_OF_SERVER, server, alone ? mount : NULL);
+}
+
+/* "DEVICE ID,... TRANSPORT SERVER PORT EXPORT PATH" */
+void recording_read_mount(struct recorded_host *host, char *value)
+{
+	struct recorded_mount mount = { .device = take_name(&value) };
+	const struct recorded_mount *before;
+	char *ids = take_word(&value);
+	u64 number;
+
+	mount.id = fact_number(strsep(&ids, ","), &number) ? (s64)number : UNKNOWN;
+	mount.is_rdma = !strncmp(take_word(&value) ?: "", "rdma", strlen("rdma"));
+	mount.server.host = take_name(&value);
+	mount.server.port = fact_number(take_word(&value), &number) ? (u16)number : 0;
+	mount.export = take_name(&value);
+	mount.path = take_name(&value);
+	before = find_alias(host, MOUNT_OF_DEVICE, (uintptr_t)mount.device);
+	if (mount.device && mount.path && !(same_mount(before, &mount) && before->id == mount.id))
+		add_mount(host, &mount, ids);
+}
+
+/* "CLIENT PATH" */
+void recording_read_export(struct recorded_host *host, char *value)
+{
+	const char *client = take_name(&value);
+
+	if (client)
+		set_alias(host, EXPORT_OF_CLIENT, (uintptr_t)client, take_name(&value));
+}
+
+/* "DEVICE INODE PATH" */
+void recording_read_file(struct recorded_host *host, char *value)
+{
+	uintptr_t device = (uintptr_t)take_name(&value);
+	struct named_file *file;
+	const char *path;
+	u64 inode;
+
+	path = fact_number(take_word(&value), &inode) ? take_word(&value) : NULL;
+	if (!path || !device)
+		return;
+	table_delete(&host->files, table_get(&host->files, device, inode));
+	file = table_new_evicting(&host->files, sizeof(*file) + strlen(path) + 1, FILES_MAX, device,
+				  inode);
+	memcpy(file->path, path, strlen(path));
+}
+
+static void name_process(const struct recorded_host *host, struct request *request)
+{
+	const struct thread_owner *thread = find_thread(host, request->pid), *leader;
+
+	if (!thread)
+		return;
+	leader = thread->process ? thread : find_thread(host, thread->pid);
+	request->tid = request->pid;
+	request->pid = thread->pid;
+	request->process = leader && leader->process ? leader->process : request->process;
+	request->user = thread->user;
+	request->job = thread->job;
+}
+
+/*
+ * Linux before 6.5 does not show a mount's RPC client. There a request that has a device
+ * tells it for the others, and a server that is mounted just once leaves no choice.
+ */
+static const struct recorded_mount *find_mount(struct recorded_host *host,
+					       const struct request *request)
+{
+	const struct recorded_mount *by_id = find_alias(host, MOUNT_OF_ID, request->mount_id);
+	const struct recorded_mount *mount;
+
+	mount = request->device ? find_alias(host, MOUNT_OF_DEVICE, (uintptr_t)request->device) :
+				  NULL;
+	if (mount && mount != by_id && known(request->mount_id) && !known(mount->id)) {
+		set_alias(host, MOUNT_OF_ID, request->mount_id, mount);
+		host->inferred_ids = true;
+	}
+	if (mount || by_id || !request->connection || !request->connection->server.host)
+		return mount ?: by_id;
+	return find_alias(host, MOUNT_OF_SERVER, (uintptr_t)request->connection->server.host);
+}
+
+static void name_mount(struct recorded_host *host, struct request *request)
+{
+	const struct recorded_mount *mount = find_mount(host, request);
+	const struct named_file *file;
+
+	if (!mount)
+		return;
+	request->mount = request->mount ?: mount->path;
+	request->export = request->export ?: mount->export;
+	file = table_get(&host->files, (uintptr_t)mount->device, request->file_id);
+	if (file && !request->file)
+		request->file = intern_string(file->path);
+}
+
+void recording_name_owners(struct recorded_host *host, struct request *request)
+{
+	const struct protocol_info *info = protocol_info(request->protocol);
+
+	if (!info->in_kernel)
+		return;
+	if (request->pid && !request->tid)
+		name_process(host, request);
+	if (info->serves_disks || !table_count(&host->aliases))
+		return;
+	if (request->sides & SIDE_CLIENT)
+		name_mount(host, request);
+	else if (!request->export && request->connection)
+		request->export = find_alias(host, EXPORT_OF_CLIENT,
+					     (uintptr_t)request->connection->client.host);
+}
+
+void recording_free_owners(struct recorded_host *host)
+{
+	struct recorded_mount *mount, *next;
+
+	LL_FOREACH_SAFE(host->mounts, mount, next)
+		free(mount);
+	table_delete_all(&host->threads);
+	table_delete_all(&host->aliases);
+	table_delete_all(&host->files);
+}
