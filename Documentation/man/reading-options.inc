@@ -1,12 +1,16 @@
 .. SPDX-License-Identifier: GPL-2.0
 
 ``--since`` *TIME*, ``--until`` *TIME*
-  Only requests that began at or after, or before, *TIME*. It is a timestamp as the
-  trace prints it (``22.6``), or a time from the trace's start (``+5s``).
+  Only requests that began at or after, or before, *TIME*. It is a clock time
+  (``14:02``, ``14:02:11.5``, ``'2025-03-01 14:02'``), a timestamp as the trace prints it
+  (``22.6``), or a time from the trace's start (``+5s``). A clock time is local unless it ends
+  in ``Z`` or an offset, and needs a trace that has the time of day, as those of
+  ``rdmatrace record`` do. Without a date, it is on the day nearest to the trace.
 
-``--peer`` *HOST*\[:*PORT*]
-  Only connections with this address at either end. With a port, put an IPv6 address
-  in brackets.
+``--peer`` *HOST*\[:*PORT*], ``--peer`` *ADDRESS*/*BITS*
+  Only connections with this address, or one in this subnet, at either end. With a port,
+  put an IPv6 address in brackets. *HOST* may also be the name of a host that made one of
+  the recordings. No name is looked up.
 
 ``--connection`` *N*
   Only the connection that ``report`` calls ``#``\ *N*.
@@ -15,7 +19,8 @@
   Only these operations, in upper or lower case.
 
 ``--pid`` *PID*
-  Only the requests of this process, where the trace names it.
+  Only the requests of this process with all its threads, or of this one thread. A trace
+  that does not tell them apart has only threads.
 
 ``--redact``
   Replace addresses, names, kernel pointers and keys with stand-ins such as ``host1``.

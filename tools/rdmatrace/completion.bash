@@ -6,7 +6,7 @@ _rdmatrace() {
 	local word=${COMP_WORDS[COMP_CWORD]} previous=${COMP_WORDS[COMP_CWORD - 1]} choices=
 
 	case $previous in
-	--by) choices='op peer connection device process' ;;
+	--by) choices='op peer connection device process pid user job mount export file host client rank' ;;
 	--fail-on) choices='info warning error' ;;
 	--format) choices='html perfetto openmetrics csv' ;;
 	*)

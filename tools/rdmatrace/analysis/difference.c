@@ -250,11 +250,86 @@ static enum change overall_change(const struct difference *difference)
 	return CHANGE_TOO_FEW;
 }
 
+static int by_name(const void *left, const void *right)
+{
+	const struct group_change *a = left, *b = right;
+
+	return strcmp(a->name, b->name);
+}
+
+static int most_lost_first(const void *left, const void *right)
+{
+	const struct group_change *a = left, *b = right;
+
+	return (a->lost_ns < b->lost_ns) - (a->lost_ns > b->lost_ns) ?: by_name(left, right);
+}
+
+static void list_groups(struct difference *difference, const struct summary *run, bool is_after)
+{
+	for_each_group(group, run->statistics.groups) {
+		struct group_change *row = &difference->groups[difference->group_count++];
+
+		row->name = xstrdup(who_name(run->session, group->key, run->statistics.by).text);
+		row->lost_ns = is_after ? group->lost_ns : 0;
+		tally_merge(is_after ? &row->after : &row->before, &group->tally);
+	}
+}
+
+static void clear_group(struct group_change *row)
+{
+	free(row->name);
+	histogram_clear(&row->before.latency);
+	histogram_clear(&row->after.latency);
+}
+
+/* A row that the first run lacks keeps the time that it lost within the second. */
+static void compare_group(struct group_change *row)
+{
+	const struct comparison *latency = &row->latency;
+
+	row->latency = compare_histograms(&row->before.latency, &row->after.latency);
+	if (latency->before.count && latency->after.count &&
+	    __builtin_mul_overflow(add_saturating(latency->after.mean_ns, -latency->before.mean_ns),
+				   latency->after.count, &row->lost_ns))
+		row->lost_ns = latency->after.mean_ns > latency->before.mean_ns ? INT64_MAX :
+										  -INT64_MAX;
+}
+
+/* Two sessions share no object, so their rows are matched by name. */
+static void compare_groups(struct difference *difference)
+{
+	size_t most = (size_t)table_count(&difference->before->statistics.groups) +
+		      table_count(&difference->after->statistics.groups);
+	struct group_change *rows = xzalloc(most * sizeof(*rows));
+	unsigned int count = 0;
+
+	difference->groups = rows;
+	list_groups(difference, difference->before, false);
+	list_groups(difference, difference->after, true);
+	qsort(rows, most, sizeof(*rows), by_name);
+	for (size_t i = 0; i < most; i++) {
+		struct group_change *same = count ? &rows[count - 1] : NULL;
+
+		if (!same || by_name(same, &rows[i])) {
+			rows[count++] = rows[i];
+			continue;
+		}
+		tally_merge(&same->before, &rows[i].before);
+		tally_merge(&same->after, &rows[i].after);
+		same->lost_ns = add_saturating(same->lost_ns, rows[i].lost_ns);
+		clear_group(&rows[i]);
+	}
+	for (unsigned int i = 0; i < count; i++)
+		compare_group(&rows[i]);
+	qsort(rows, count, sizeof(*rows), most_lost_first);
+	difference->group_count = count;
+}
+
 void difference_compute(struct difference *difference, const struct summary *before,
 			const struct summary *after)
 {
-	size_t most = (size_t)HASH_COUNT(before->statistics.operations) +
-		      HASH_COUNT(after->statistics.operations);
+	size_t most = (size_t)table_count(&before->statistics.operations) +
+		      table_count(&after->statistics.operations);
 
 	*difference = (struct difference){
 		.before = before,
@@ -270,10 +345,14 @@ void difference_compute(struct difference *difference, const struct summary *bef
 	qsort(difference->operations, difference->count, sizeof(*difference->operations),
 	      most_telling_first);
 	difference->change = overall_change(difference);
+	compare_groups(difference);
 }
 
 void difference_clear(struct difference *difference)
 {
+	for (unsigned int i = 0; i < difference->group_count; i++)
+		clear_group(&difference->groups[i]);
+	free(difference->groups);
 	free(difference->operations);
 	*difference = (struct difference){};
 }

@@ -42,11 +42,21 @@ struct operation_change {
 	enum stage leading_stage;	/* STAGE_COUNT if none explains the change */
 };
 
+/* The rows of --by that have one name in the two runs. */
+struct group_change {
+	char *name;			/* empty if it is unknown */
+	struct tally before, after;
+	struct comparison latency;
+	s64 lost_ns;			/* by its requests after, against its mean before */
+};
+
 struct difference {
 	const struct summary *before, *after;
 	struct operation_change *operations;	/* the change that cost or saved most first */
 	unsigned int count;
 	enum change change;		/* the first operation's, if it has weight enough */
+	struct group_change *groups;	/* the one that lost the most first */
+	unsigned int group_count;
 };
 
 struct comparison compare_histograms(const struct histogram *before, const struct histogram *after);

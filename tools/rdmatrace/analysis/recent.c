@@ -102,9 +102,10 @@ static void settle_slow(struct recent *recent, s64 now_ns)
 static void settle_pending(struct recent *recent)
 {
 	struct statistics *total = &recent->total.statistics;
+	struct group *each;
 
 	total->total.pending = recent->window.total.pending;
-	for (struct group *each = total->operations; each; each = each->hh.next) {
+	table_for_each(each, &total->operations, entry) {
 		const struct group *now = statistics_operation(&recent->window, each->key.number,
 							       each->key.name);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <stdlib.h>
 
+#include "analysis/lost_time.h"
 #include "analysis/statistics.h"
 
 /* About 5 MB of histograms, over all intervals. */
@@ -50,7 +51,7 @@ static void tally_add(struct tally *tally, const struct request *request)
 						       request->stage_ns[stage]);
 }
 
-static void tally_merge(struct tally *into, const struct tally *from)
+void tally_merge(struct tally *into, const struct tally *from)
 {
 	if (from->completed)
 		into->bytes = add_known(into->completed ? into->bytes : UNKNOWN, from->bytes);
@@ -65,80 +66,144 @@ static void tally_merge(struct tally *into, const struct tally *from)
 							   from->stage_sum_ns[stage]);
 }
 
-/* Keys are hashed as bytes, so any padding must be zero too. */
-static void set_key(struct group_key *key, const char *name, struct connection *connection,
-		    s64 number)
+/* No key has both a name and a connection. */
+static u64 key_pointer(struct who key)
 {
-	memset(key, 0, sizeof(*key));
-	key->name = name;
-	key->connection = connection;
-	key->number = number;
+	return (uintptr_t)key.name | (uintptr_t)key.connection;
 }
 
-static struct group *find_group(struct group *table, const char *name,
-				struct connection *connection, s64 number)
+static struct group *find_group(const struct table *rows, struct who key)
 {
-	struct group_key key;
-	struct group *group;
-
-	set_key(&key, name, connection, number);
-	HASH_FIND(hh, table, &key, sizeof(key), group);
-	return group;
+	return table_get(rows, key_pointer(key), key.number);
 }
 
-static struct group *get_group(struct group **table, unsigned int limit, const char *name,
-			       struct connection *connection, s64 number)
+static struct group *get_group(struct table *rows, struct who key)
 {
-	struct group *group = find_group(*table, name, connection, number);
+	struct group *group = find_group(rows, key);
 
-	if (!group && HASH_COUNT(*table) >= limit) {
-		name = intern_string(OTHERS_NAME);
-		connection = NULL;
-		group = find_group(*table, name, connection, number);
+	if (!group) {
+		group = table_new(rows, sizeof(*group), UINT32_MAX, key_pointer(key), key.number);
+		group->key = key;
+		group->tally.bytes = UNKNOWN;
 	}
-	if (group)
-		return group;
-	group = xzalloc(sizeof(*group));
-	set_key(&group->key, name, connection, number);
-	HASH_ADD(hh, *table, key, sizeof(group->key), group);
 	return group;
 }
 
-/* Empties @table, and returns its rows as a list for take_group(). */
-static struct group *detach_groups(struct group **table)
+static void delete_group(struct table *rows, struct group *group)
 {
-	struct group *first = *table;
-
-	HASH_CLEAR(hh, *table);
-	return first;
-}
-
-/* Frees @group, having added it to @heir if there is one. Returns the next. */
-static struct group *take_group(struct group *group, struct group *heir)
-{
-	struct group *next = group->hh.next;
-
-	if (heir)
-		tally_merge(&heir->tally, &group->tally);
 	for (enum stage stage = 0; group->stages && stage < STAGE_COUNT; stage++)
 		histogram_clear(&group->stages[stage]);
 	histogram_clear(&group->tally.latency);
+	table_delete_all(&group->latency_bins);
 	free(group->stages);
-	free(group);
-	return next;
+	table_delete(rows, group);
 }
 
-static void free_groups(struct group **table)
+static void delete_groups(struct table *rows)
 {
-	for (struct group *group = detach_groups(table); group;)
-		group = take_group(group, NULL);
+	while (rows->oldest)
+		delete_group(rows, (struct group *)rows->oldest);
 }
 
-static void add_to_operation(struct statistics *statistics, const struct request *request)
+/* Adds @group to the row with @key, unless it is that row. */
+static void move_group(struct table *rows, struct group *group, struct who key)
 {
-	struct group *operation = get_group(&statistics->operations, OPERATIONS_MAX,
-					    intern_string(request->op), NULL, request->protocol);
+	struct group *into = get_group(rows, key);
 
+	if (into == group)
+		return;
+	tally_merge(&into->tally, &group->tally);
+	lost_time_move(&into->latency_bins, &group->latency_bins);
+	delete_group(rows, group);
+}
+
+/* @compare is given pointers to pointers to rows. */
+static void sort_rows(struct table *rows, int (*compare)(const void *, const void *))
+{
+	struct entry **sorted = xreallocarray(NULL, table_count(rows), sizeof(void *));
+	unsigned int count = 0;
+
+	for (struct entry *row = rows->oldest; row; row = table_newer(row))
+		sorted[count++] = row;
+	qsort(sorted, count, sizeof(void *), compare);
+	for (unsigned int i = 0; i < count; i++)
+		table_add(rows, sorted[i], sorted[i]->key[0], sorted[i]->key[1]);
+	free(sorted);
+}
+
+static int compare(s64 a, s64 b)
+{
+	return (a > b) - (a < b);
+}
+
+static int by_key(const struct group *a, const struct group *b)
+{
+	return compare(a->key.number, b->key.number) ?:
+	       compare(a->key.connection ? a->key.connection->number : 0,
+		       b->key.connection ? b->key.connection->number : 0) ?:
+	       strcmp(a->key.name ?: "", b->key.name ?: "");
+}
+
+static s64 requests_of(const struct group *group)
+{
+	return (s64)(group->tally.completed + group->tally.pending);
+}
+
+static int by_number_then_busiest(const void *left, const void *right)
+{
+	const struct group *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return compare(a->key.number, b->key.number) ?: compare(requests_of(b), requests_of(a)) ?:
+	       by_key(a, b);
+}
+
+static bool is_others(const struct group *group)
+{
+	return group->key.name && !strcmp(group->key.name, OTHERS_NAME);
+}
+
+static int worst_first(const void *left, const void *right)
+{
+	const struct group *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return compare(is_others(a), is_others(b)) ?: compare(b->lost_ns, a->lost_ns) ?:
+	       compare((s64)b->tally.errors, (s64)a->tally.errors) ?:
+	       compare(b->tally.latency.sum, a->tally.latency.sum) ?:
+	       compare(requests_of(b), requests_of(a)) ?: by_key(a, b);
+}
+
+static bool is_routine(const struct status_count *row)
+{
+	return !row->failed && !(row->flags & (REQUEST_TURNED_AWAY | REQUEST_REFUSED));
+}
+
+const char *status_meaning(const struct status_count *row)
+{
+	if (is_routine(row))
+		return "routine";
+	if (row->flags & REQUEST_TURNED_AWAY)
+		return "try_again";
+	return row->failed ? "failed" : "refused";
+}
+
+static int faults_first(const void *left, const void *right)
+{
+	const struct status_count *a = *(void *const *)left, *b = *(void *const *)right;
+
+	return compare(is_routine(a), is_routine(b)) ?: compare((s64)b->count, (s64)a->count) ?:
+	       strcmp(a->status, b->status) ?: strcmp(a->op, b->op);
+}
+
+/* Returns the operation's name as its row has it. */
+static const char *add_to_operation(struct statistics *statistics, const struct request *request)
+{
+	struct who key = { intern_string(request->op), .number = request->protocol };
+	struct table *rows = &statistics->operations;
+	struct group *operation;
+
+	if (table_count(rows) >= OPERATIONS_MAX && !find_group(rows, key))
+		key.name = intern_string(OTHERS_NAME);
+	operation = get_group(rows, key);
 	if (!operation->stages)
 		operation->stages = xzalloc(STAGE_COUNT * sizeof(*operation->stages));
 	tally_add(&operation->tally, request);
@@ -146,6 +211,30 @@ static void add_to_operation(struct statistics *statistics, const struct request
 		if (known(request->stage_ns[stage]))
 			histogram_add(&operation->stages[stage], request->stage_ns[stage], 1);
 	}
+	return key.name;
+}
+
+static struct status_count *get_status(struct table *rows, unsigned int limit, const char *status,
+				       const char *op)
+{
+	struct status_count *row = table_get(rows, (uintptr_t)status, (uintptr_t)op) ?:
+		table_new(rows, sizeof(*row), limit, (uintptr_t)status, (uintptr_t)op);
+
+	if (row) {
+		row->status = status;
+		row->op = op;
+	}
+	return row;
+}
+
+static void add_to_status(struct table *rows, const struct request *request, const char *op)
+{
+	struct status_count *row = get_status(rows, STATUSES_MAX, intern_string(request->status), op) ?:
+				   get_status(rows, UINT32_MAX, intern_string(OTHERS_NAME), op);
+
+	row->count++;
+	row->failed += request->outcome == OUTCOME_FAILED;
+	row->flags |= request->flags;
 }
 
 static struct group *get_interval(struct statistics *statistics, s64 time)
@@ -154,17 +243,28 @@ static struct group *get_interval(struct statistics *statistics, s64 time)
 
 	if (into < 0)
 		into += statistics->interval_ns;
-	return get_group(&statistics->intervals, UINT32_MAX, NULL, NULL,
-			 add_saturating(time, -into));
+	return get_group(&statistics->intervals, (struct who){ .number = add_saturating(time, -into) });
+}
+
+struct statistics statistics_wider_intervals(const struct statistics *statistics, s64 least_ns)
+{
+	struct statistics wider = { .interval_ns = statistics->interval_ns };
+
+	while (wider.interval_ns < least_ns)
+		wider.interval_ns = add_saturating(wider.interval_ns, wider.interval_ns);
+	for_each_group(interval, statistics->intervals)
+		tally_merge(&get_interval(&wider, interval->key.number)->tally, &interval->tally);
+	return wider;
 }
 
 static void widen_intervals(struct statistics *statistics)
 {
-	struct group *old = detach_groups(&statistics->intervals);
+	s64 twice = add_saturating(statistics->interval_ns, statistics->interval_ns);
+	struct statistics wider = statistics_wider_intervals(statistics, twice);
 
-	statistics->interval_ns = add_saturating(statistics->interval_ns, statistics->interval_ns);
-	while (old)
-		old = take_group(old, get_interval(statistics, old->key.number));
+	delete_groups(&statistics->intervals);
+	statistics->intervals = wider.intervals;
+	statistics->interval_ns = twice;
 	statistics->interval_buckets = 0;
 	for_each_group(interval, statistics->intervals)
 		statistics->interval_buckets += interval->tally.latency.used;
@@ -178,123 +278,111 @@ static void add_to_interval(struct statistics *statistics, const struct request 
 	statistics->interval_buckets -= tally->latency.used;
 	tally_add(tally, request);
 	statistics->interval_buckets += tally->latency.used;
-	while (HASH_COUNT(statistics->intervals) > limit ||
+	while (table_count(&statistics->intervals) > limit ||
 	       statistics->interval_buckets > INTERVAL_BUCKETS_MAX)
 		widen_intervals(statistics);
 }
 
-static void add_to_named(struct statistics *statistics, const char *name,
-			 const struct request *request)
+/* Merges the rows that have turned out to be one: see who_resolve(). */
+static void resolve_keys(struct table *rows, enum group_by by)
 {
-	tally_add(&get_group(&statistics->groups, GROUPS_MAX, name, NULL, 0)->tally, request);
+	struct group *group;
+
+	table_for_each(group, rows, entry)
+		move_group(rows, group, who_resolve(group->key, by));
+}
+
+static void rank_groups(struct statistics *statistics)
+{
+	struct group *group;
+
+	resolve_keys(&statistics->groups, statistics->by);
+	lost_time_settle(&statistics->request_kinds,
+			 histogram_percentile(&statistics->total.latency, 50));
+	table_for_each(group, &statistics->groups, entry)
+		group->lost_ns = lost_time_of(&group->latency_bins);
+	sort_rows(&statistics->groups, worst_first);
+}
+
+static void fold_groups(struct statistics *statistics)
+{
+	static const struct who others = { OTHERS_NAME };
+	unsigned int rank = 0;
+	struct group *group;
+
+	rank_groups(statistics);
+	table_for_each(group, &statistics->groups, entry) {
+		if (rank++ < GROUPS_MAX / 2 || who_equal(group->key, others))
+			continue;
+		move_group(&statistics->groups, group, others);
+		statistics->groups_folded++;
+	}
+}
+
+static void add_to_group(struct statistics *statistics, const struct request *request)
+{
+	struct group *group = get_group(&statistics->groups, who_of(request, statistics->by));
+
+	tally_add(&group->tally, request);
+	lost_time_add(&statistics->request_kinds, &group->latency_bins, request);
+	group->process = request->process ?: group->process;
+	if (table_count(&statistics->groups) > GROUPS_MAX)
+		fold_groups(statistics);
 }
 
 void statistics_add(struct statistics *statistics, const struct request *request)
 {
-	struct connection *connection = connection_resolve(request->connection);
+	struct who connection = { .connection = connection_resolve(request->connection) };
+	const char *op = add_to_operation(statistics, request);
 
 	tally_add(&statistics->total, request);
-	add_to_operation(statistics, request);
 	if (!statistics->without_connections)
-		tally_add(&get_group(&statistics->connections, GROUPS_MAX, NULL, connection,
-				     0)->tally, request);
-	if (statistics->by == BY_OP || statistics->by == BY_DEVICE || statistics->by == BY_PROCESS)
-		add_to_named(statistics, who_of(request, statistics->by).name, request);
+		tally_add(&get_group(&statistics->connections, connection)->tally, request);
+	if (request->status && request->outcome != OUTCOME_PENDING)
+		add_to_status(&statistics->statuses, request, op);
+	if (statistics->by)
+		add_to_group(statistics, request);
 	if (statistics->interval_ns && known(request_time(request)))
 		add_to_interval(statistics, request);
 }
 
-/* Two connections may have turned out to be the ends of one. */
-static void join_connections(struct statistics *statistics)
-{
-	struct group *old = detach_groups(&statistics->connections);
-
-	while (old)
-		old = take_group(old, get_group(&statistics->connections, UINT32_MAX, old->key.name,
-						connection_resolve(old->key.connection), 0));
-}
-
-/* Done last, as a connection's addresses can show up after its first requests. */
-static void group_connections(struct statistics *statistics)
-{
-	free_groups(&statistics->groups);
-	for_each_group(row, statistics->connections) {
-		struct connection *connection = row->key.connection;
-		const char *name = row->key.name;
-		struct group *group;
-
-		if (connection && statistics->by == BY_PEER) {
-			name = connection_peer(connection)->host;
-			connection = NULL;
-		}
-		group = get_group(&statistics->groups, UINT32_MAX, name, connection, 0);
-		tally_merge(&group->tally, &row->tally);
-	}
-}
-
-static int by_number(const struct group *a, const struct group *b)
-{
-	return (a->key.number > b->key.number) - (a->key.number < b->key.number);
-}
-
-static int busiest_first(const struct group *a, const struct group *b)
-{
-	u64 count_a = a->tally.completed + a->tally.pending;
-	u64 count_b = b->tally.completed + b->tally.pending;
-
-	if (a->key.number != b->key.number)
-		return by_number(a, b);
-	if (count_a != count_b)
-		return count_a > count_b ? -1 : 1;
-	if (a->key.connection && b->key.connection)
-		return a->key.connection->number < b->key.connection->number ? -1 : 1;
-	return strcmp(a->key.name ?: "", b->key.name ?: "");
-}
-
-static void sort_groups(struct group **table,
-			int (*compare)(const struct group *, const struct group *))
-{
-	HASH_SORT(*table, compare);
-	for (struct group *group = *table; group; group = group->hh.next) {
-		if (!group->tally.completed)
-			group->tally.bytes = UNKNOWN;
-	}
-}
-
 void statistics_settle(struct statistics *statistics)
 {
-	join_connections(statistics);
-	if (statistics->by == BY_PEER || statistics->by == BY_CONNECTION)
-		group_connections(statistics);
-	sort_groups(&statistics->operations, busiest_first);
-	sort_groups(&statistics->connections, busiest_first);
-	sort_groups(&statistics->groups, busiest_first);
-	sort_groups(&statistics->intervals, by_number);
+	resolve_keys(&statistics->connections, BY_CONNECTION);
+	rank_groups(statistics);
+	sort_rows(&statistics->operations, by_number_then_busiest);
+	sort_rows(&statistics->intervals, by_number_then_busiest);
+	sort_rows(&statistics->statuses, faults_first);
 	if (!statistics->total.completed)
 		statistics->total.bytes = UNKNOWN;
 }
 
 void statistics_clear(struct statistics *statistics)
 {
-	free_groups(&statistics->operations);
-	free_groups(&statistics->connections);
-	free_groups(&statistics->groups);
-	free_groups(&statistics->intervals);
+	delete_groups(&statistics->operations);
+	delete_groups(&statistics->connections);
+	delete_groups(&statistics->groups);
+	delete_groups(&statistics->intervals);
+	table_delete_all(&statistics->statuses);
+	lost_time_free_kinds(&statistics->request_kinds);
 	histogram_clear(&statistics->total.latency);
 	statistics->total = (struct tally){};
+	statistics->groups_folded = 0;
 	statistics->interval_buckets = 0;
 }
 
 const struct group *statistics_operation(const struct statistics *statistics,
 					 enum protocol_id protocol, const char *op)
 {
-	return find_group(statistics->operations, intern_string(op), NULL, protocol);
+	return find_group(&statistics->operations,
+			  (struct who){ intern_string(op), .number = protocol });
 }
 
 const struct tally *statistics_connection(const struct statistics *statistics,
 					  struct connection *connection)
 {
-	const struct group *group = find_group(statistics->connections, NULL, connection, 0);
+	const struct group *group = find_group(&statistics->connections,
+					       (struct who){ .connection = connection });
 
 	return group ? &group->tally : NULL;
 }

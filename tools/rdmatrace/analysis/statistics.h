@@ -5,11 +5,13 @@
 
 #include "analysis/histogram.h"
 #include "analysis/who.h"
-#include "lib/hash.h"
+#include "lib/table.h"
 
-/* Past these, new names share one row. */
+/* Past these, new names share one row. Only a damaged trace has so many. */
 #define OPERATIONS_MAX	256
-#define GROUPS_MAX	2048
+#define STATUSES_MAX	1024
+/* Past this, the half of the rows of --by that have lost the least become one. */
+#define GROUPS_MAX	65536
 #define OTHERS_NAME	"(other)"
 
 #define INTERVALS_MAX	16384
@@ -21,17 +23,24 @@ struct tally {
 	s64 stage_sum_ns[STAGE_COUNT];
 };
 
-/* One row of a table. Tables are lists, linked by @hh.next. */
+/* One row of a table. */
 struct group {
-	/* Each table uses its own part of this. All zero is "unknown". */
-	struct group_key {
-		const char *name;
-		struct connection *connection;
-		s64 number;		/* a protocol, or an interval's start */
-	} key;
+	struct entry entry;
+	struct who key;			/* each table uses its own part of this */
 	struct tally tally;
 	struct histogram *stages;	/* operations alone have these */
-	UT_hash_handle hh;
+	/* The rows of --by alone have the rest. */
+	s64 lost_ns;			/* see analysis/lost_time.h */
+	struct table latency_bins;
+	const char *process;		/* of its latest request */
+};
+
+/* The completed requests of one operation that ended with one status. */
+struct status_count {
+	struct entry entry;
+	const char *status, *op;
+	u64 count, failed;
+	unsigned int flags;		/* of any of them */
 };
 
 /* Start from all zeroes, and set any of the first four. */
@@ -42,10 +51,13 @@ struct statistics {
 	bool without_connections;
 
 	struct tally total;
-	struct group *operations;	/* .name and .number; by protocol, then the busiest */
-	struct group *connections;	/* .connection; the busiest first */
-	struct group *groups;		/* .name or .connection, as @by says; the same */
-	struct group *intervals;	/* .number; those in which a request began, in order */
+	struct table operations;	/* .name, and .number: by that protocol, then the busiest */
+	struct table connections;	/* .connection */
+	struct table groups;		/* as @by says; the one that lost the most time first */
+	struct table intervals;		/* .number, their start; those in which a request began */
+	struct table statuses;		/* faults before routine answers, then the commonest */
+	u64 groups_folded;		/* into OTHERS_NAME */
+	struct table request_kinds;
 	size_t interval_buckets;
 };
 
@@ -54,6 +66,14 @@ void statistics_add(struct statistics *statistics, const struct request *request
 void statistics_settle(struct statistics *statistics);
 /* Frees the tables, and keeps the settings. */
 void statistics_clear(struct statistics *statistics);
+
+/* The intervals alone, doubled in length until they are @least_ns. Clear it after use. */
+struct statistics statistics_wider_intervals(const struct statistics *statistics, s64 least_ns);
+/* The caller clears @into's histogram. */
+void tally_merge(struct tally *into, const struct tally *from);
+
+/* "failed", "try_again", "refused" or "routine" */
+const char *status_meaning(const struct status_count *row);
 
 /* NULL if there is none. */
 const struct group *statistics_operation(const struct statistics *statistics,
@@ -70,7 +90,13 @@ static inline s64 request_time(const struct request *request)
 	return known(request->start_ns) ? request->start_ns : request->end_ns;
 }
 
-#define for_each_group(each, table) \
-	for (const struct group *(each) = (table); (each); (each) = (each)->hh.next)
+static inline const struct group *first_group(const struct table *rows)
+{
+	return (const struct group *)rows->oldest;
+}
+
+#define for_each_group(each, rows) \
+	for (const struct group *(each) = first_group(&(rows)); (each); \
+	     (each) = (const struct group *)(each)->entry.newer)
 
 #endif

@@ -109,7 +109,7 @@ static void name_pid(struct who_name *name, const struct session *session, s64 n
 {
 	if (session_host_count(session) > 1)
 		snprintf(name->text, sizeof(name->text), "%d on %s", (s32)number,
-			 host_name(session_host(session, number >> 32)));
+			 stand_in(SECRET_HOST, host_name(session_host(session, number >> 32))));
 	else
 		snprintf(name->text, sizeof(name->text), "%d", (s32)number);
 }
@@ -133,6 +133,8 @@ struct who_name who_name(const struct session *session, struct who who, enum gro
 	/* A client's trace need not show its own address. */
 	else if (by == BY_CLIENT && who.connection && who.connection->sides == SIDE_CLIENT)
 		who.name = host_name(session_host(session, who.connection->host));
+	if (by == BY_HOST || by == BY_CLIENT || by == BY_PEER)
+		who.name = stand_in(SECRET_HOST, who.name);
 
 	if (by == BY_PID && who.number)
 		name_pid(&name, session, who.number);

@@ -11,14 +11,14 @@ static const struct usage usage = {
 	.description =
 		"Prints what went wrong, what it cost and what to check next. Exits with 0 if\n"
 		"nothing did, 1 on a finding, 2 on bad usage or damaged input, and 3 if the\n"
-		"trace holds no RDMA events.",
+		"trace holds no RDMA events, or nothing passes the filter.",
 	.options = BIT(OPTION_JSON) | BIT(OPTION_FAIL_ON) | BIT(OPTION_THRESHOLD),
 	.example = "rdmatrace diagnose --fail-on error trace.dat",
 };
 
 int cmd_diagnose(int argc, char **argv)
 {
-	struct reading reading = { .diagnose = true };
+	struct reading reading = { .diagnose = true, .summary.statistics.without_connections = true };
 	const struct summary *summary = &reading.summary;
 	int status = EXIT_SUCCESS;
 	struct options options;
@@ -31,9 +31,7 @@ int cmd_diagnose(int argc, char **argv)
 		json_write_diagnosis(stdout, summary);
 	else
 		text_write_diagnosis(stdout, summary);
-	/* Requests that hang all through a recording are found without any event. */
-	if (!session_saw_rdma(summary->session) &&
-	    !summary_count_findings(summary, SEVERITY_ERROR))
+	if (summary_lacks_rdma(summary) || summary->matches_nothing)
 		status = EXIT_NO_EVENTS;
 	else if (summary_count_findings(summary, options.fail_on))
 		status = EXIT_FINDINGS;

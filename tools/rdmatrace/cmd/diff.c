@@ -10,7 +10,7 @@ static const struct usage usage = {
 	.description =
 		"Compares the latencies of two runs by operation and stage, says which stage\n"
 		"explains a change, and tells a real change from noise.",
-	.options = BIT(OPTION_JSON),
+	.options = BIT(OPTION_JSON) | BIT(OPTION_ALL) | BIT(OPTION_BY),
 	.example = "rdmatrace diff --op WRITE monday.dat tuesday.dat",
 };
 
@@ -26,6 +26,8 @@ int cmd_diff(int argc, char **argv)
 		usage_error(argv[0], "diff takes two files, BEFORE and AFTER");
 	if (!strcmp(options.operands[0], "-") && !strcmp(options.operands[1], "-"))
 		usage_error(argv[0], "only one of the two can be standard input");
+	before.summary.statistics.by = options.by;
+	after.summary.statistics.by = options.by;
 	reading_open(&before, &options, &options.operands[0], 1);
 	reading_run(&before);
 	reading_open(&after, &options, &options.operands[1], 1);
@@ -35,7 +37,7 @@ int cmd_diff(int argc, char **argv)
 	if (options.json)
 		json_write_difference(stdout, &difference);
 	else
-		text_write_difference(stdout, &difference);
+		text_write_difference(stdout, &difference, options.all);
 	difference_clear(&difference);
 	reading_warn_of_gaps(&before);
 	reading_warn_of_gaps(&after);

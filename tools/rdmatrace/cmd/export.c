@@ -96,7 +96,7 @@ static int export_to_file(struct export_job *job, const char *path)
 
 int cmd_export(int argc, char **argv)
 {
-	struct export_job job = { .reading.diagnose = true };
+	struct export_job job = { .reading = { .diagnose = true, .keep_measurements = true } };
 	struct options options;
 	int error = 0;
 

@@ -15,11 +15,12 @@ static void set_key(const struct argument *argument, void *value)
 {
 	enum group_by *by = value;
 
-	for (*by = BY_OP; *by <= BY_PROCESS; ++*by) {
+	for (*by = BY_OP; *by < BY_COUNT; ++*by) {
 		if (!strcmp(argument->text, group_by_name(*by)))
 			return;
 	}
-	bad_argument(argument, "op, peer, connection, device or process");
+	bad_argument(argument,
+		     "op, peer, connection, device, process, pid, user, job, mount, export, file, host, client or rank");
 }
 
 static void set_severity(const struct argument *argument, void *value)
@@ -35,19 +36,15 @@ static void set_severity(const struct argument *argument, void *value)
 
 static void set_bound(const struct argument *argument, void *value)
 {
-	struct time_bound *bound = value;
-
-	bound->set = true;
-	bound->relative = *argument->text == '+';
-	if (!parse_duration(argument->text + bound->relative, &bound->ns))
+	if (!time_bound_parse(value, argument->text))
 		bad_argument(argument,
-			     "a timestamp such as 22.6, or a time from the start such as +5s");
+			     "a clock time such as 14:02:11, a timestamp such as 22.6, or a time from the start such as +5s");
 }
 
 static void set_peer(const struct argument *argument, void *value)
 {
-	if (!address_from_text(value, argument->text, strlen(argument->text)))
-		bad_argument(argument, "an address");
+	if (!peer_filter_parse(value, argument->text))
+		bad_argument(argument, "an address, a subnet or a host's name");
 }
 
 static void set_connection(const struct argument *argument, void *value)
@@ -65,7 +62,11 @@ static void set_redact(const struct argument *argument, void *value)
 
 static const struct option_spec specs[OPTION_COUNT] = {
 	[OPTION_JSON] = { "json", NULL, "print JSON", set_flag, AT(json) },
-	[OPTION_BY] = { "by", "KEY", "add a table by op, peer, connection, device or process",
+	[OPTION_ALL] = { "all", NULL, "print every table and row, however long", set_flag, AT(all),
+			 .letter = 'a' },
+	[OPTION_BY] = { "by", "KEY",
+			"rank by time lost each op, peer, connection, device,\n"
+			"process, pid, user, job, mount, export, file, host,\nclient or rank",
 			set_key, AT(by) },
 	[OPTION_INTERVAL] = { "interval", "T", "add a row for every T, such as 1s or 100ms",
 			      set_duration, AT(interval_ns), .least = 1 },
@@ -87,17 +88,20 @@ static const struct option_spec specs[OPTION_COUNT] = {
 			       AT(thresholds) },
 	[OPTION_REDACT] = { "redact", NULL, "replace addresses, names, pointers and keys",
 			    set_redact },
-	[OPTION_SINCE] = { "since", "TIME", "from this timestamp (22.6), or time in (+5s), on",
+	[OPTION_SINCE] = { "since", "TIME",
+			   "from this clock time (14:02:11), timestamp (22.6)\nor time in (+5s) on",
 			   set_bound, AT(filter.since) },
-	[OPTION_UNTIL] = { "until", "TIME", "before this timestamp or time in", set_bound,
+	[OPTION_UNTIL] = { "until", "TIME", "before such a time", set_bound,
 			   AT(filter.until) },
-	[OPTION_PEER] = { "peer", "HOST[:PORT]", "only connections with this address at an end",
+	[OPTION_PEER] = { "peer", "HOST[:PORT]",
+			  "only connections with this address, subnet\n(192.0.2.0/24) or recorded host at an end",
 			  set_peer, AT(filter.peer) },
 	[OPTION_CONNECTION] = { "connection", "N", "only the connection that report calls #N",
 				set_connection, AT(filter.connection) },
 	[OPTION_OP] = { "op", "OP[,OP...]", "only these operations, such as READ,WRITE", set_text,
 			AT(filter.ops) },
-	[OPTION_PID] = { "pid", "PID", "only this process's requests", set_count, AT(filter.pid) },
+	[OPTION_PID] = { "pid", "PID", "only this process's or thread's requests", set_count,
+			 AT(filter.pid) },
 	[OPTION_RNBD_MAJOR] = { "rnbd-major", "N",
 				"count block events of this major number as RNBD", set_count,
 				AT(rnbd_major), .most = MAJOR_MAX },
@@ -106,6 +110,13 @@ static const struct option_spec specs[OPTION_COUNT] = {
 static const char about_files[] =
 	"FILE is trace.dat unless given, and - is standard input. Several FILEs\n"
 	"are views of one run, such as a client's and its server's.";
+
+void check_bounds(const char *command, const struct filter *filter)
+{
+	if (filter->since.kind && filter->since.kind == filter->until.kind &&
+	    filter->since.ns >= filter->until.ns)
+		usage_error(command, "--since must be earlier than --until");
+}
 
 void parse_options(struct options *options, const struct usage *usage, int argc, char **argv)
 {
@@ -121,14 +132,13 @@ void parse_options(struct options *options, const struct usage *usage, int argc,
 	};
 
 	*options = (struct options){
+		.command = argv[0],
 		.fail_on = SEVERITY_WARNING,
 		.thresholds = default_thresholds,
 	};
 	parse_arguments(&syntax, options, argc, argv);
-	if (filter->since.set && filter->until.set &&
-	    filter->since.relative == filter->until.relative &&
-	    filter->since.ns >= filter->until.ns)
-		usage_error(argv[0], "--since must be earlier than --until");
+	if (filter->since.kind != BOUND_CLOCK_TIME)
+		check_bounds(argv[0], filter);
 	options->operands = argv + optind;
 	options->operand_count = argc - optind;
 }

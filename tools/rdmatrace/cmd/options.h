@@ -7,6 +7,7 @@
 
 enum option_id {
 	OPTION_JSON,
+	OPTION_ALL,
 	OPTION_BY,
 	OPTION_INTERVAL,
 	OPTION_SLOWEST,
@@ -37,7 +38,8 @@ struct usage {
 };
 
 struct options {
-	bool json, failed, pending;
+	const char *command;
+	bool json, all, failed, pending;
 	enum group_by by;
 	s64 interval_ns;
 	unsigned int slowest, rnbd_major;
@@ -51,5 +53,7 @@ struct options {
 
 /* Exits on --help, --version and bad usage. */
 void parse_options(struct options *options, const struct usage *usage, int argc, char **argv);
+/* Exits if --since is not before --until. */
+void check_bounds(const char *command, const struct filter *filter);
 
 #endif

@@ -7,7 +7,7 @@
 #include "cmd/reading.h"
 #include "output/redact.h"
 #include "output/safe.h"
-#include "output/words.h"
+#include "output/verdict.h"
 #include "protocol/protocol.h"
 
 #define EVENTS_PER_ROUND	65536
@@ -39,10 +39,20 @@ static void take_request(struct observer *observer, const struct request *reques
 {
 	struct reading *reading = container_of(observer, struct reading, observer);
 
-	if (!summary_add(&reading->summary, request))
-		reading->left_out++;
-	else if (reading->request)
+	if (summary_add(&reading->summary, request) && reading->request)
 		reading->request(reading, request);
+}
+
+static void take_signal(struct observer *observer, const struct signal *signal)
+{
+	struct reading *reading = container_of(observer, struct reading, observer);
+
+	reading->blind_spots |= signal->kind == SIGNAL_BLIND_SPOT;
+}
+
+static void take_measurement(struct observer *observer, const struct measurement *measurement)
+{
+	summary_measure(&container_of(observer, struct reading, observer)->summary, measurement);
 }
 
 static void observe(struct reading *reading)
@@ -54,6 +64,8 @@ static void observe(struct reading *reading)
 	reading->next_progress_ns = now_ns() + PROGRESS_DELAY_NS;
 	reading->observer = (struct observer){
 		.request = take_request,
+		.signal = take_signal,
+		.measurement = reading->keep_measurements ? take_measurement : NULL,
 		.progress = progress ? show_progress : NULL,
 	};
 	session_observe(reading->summary.session, &reading->observer);
@@ -69,11 +81,26 @@ static void name_rnbd_major(struct session *session, unsigned int major)
 		session_set_fact(session, host, "rnbd_major", text);
 }
 
+/* Reads the trace once for its wall clock and its hosts' names. */
+static void resolve_filter(struct reading *reading, const char *command)
+{
+	struct summary *summary = &reading->summary;
+
+	name_rnbd_major(summary->session, reading->rnbd_major);
+	session_run(summary->session);
+	if (!filter_resolve(&summary->filter, summary->session))
+		die("%s does not hold the time of day; give --since and --until a timestamp, or a time from its start such as +5s",
+		    escaped(session_source(summary->session, 0)->info->name).text);
+	check_bounds(command, &summary->filter);
+	session_rewind(summary->session);
+}
+
 void reading_open(struct reading *reading, const struct options *options, char *const *paths,
 		  unsigned int count)
 {
 	static char *const default_path[] = { "trace.dat" };
 	struct summary *summary = &reading->summary;
+	bool resolve = filter_needs_resolving(&options->filter);
 	char *error = NULL;
 
 	/* Let a write fail instead, so that the exit status keeps its meaning. */
@@ -83,12 +110,14 @@ void reading_open(struct reading *reading, const struct options *options, char *
 	reading->rnbd_major = options->rnbd_major;
 	summary->filter = options->filter;
 	summary->session = session_open(count ? paths : default_path, count ?: 1,
-					reading->rewindable, &error);
+					reading->rewindable || resolve, &error);
 	if (!summary->session) {
 		warning("%s", escaped(error).text);
 		free(error);
 		exit(EXIT_BAD_INPUT);
 	}
+	if (resolve)
+		resolve_filter(reading, options->command);
 	redact_observe(summary->session, &reading->redactor);
 	if (reading->diagnose)
 		reading->diagnosis = diagnosis_new(summary->session, &options->thresholds);
@@ -114,25 +143,35 @@ void reading_run(struct reading *reading)
 void reading_rewind(struct reading *reading)
 {
 	summary_clear(&reading->summary);
-	reading->left_out = 0;
 	session_rewind(reading->summary.session);
 }
 
 void reading_warn_of_gaps(const struct reading *reading)
 {
 	const struct summary *summary = &reading->summary;
-	const struct tally *total = &summary->statistics.total;
 	struct safe_text name = escaped(session_source(summary->session, 0)->info->name);
 
 	if (session_source_count(summary->session) > 1)
 		name = escaped("the trace");
 	fflush(stdout);
 	if (!session_saw_rdma(summary->session))
-		warning("%s holds no RDMA events; 'rdmatrace report' says how to record some",
-			name.text);
-	else if (reading->left_out && !total->completed && !total->pending)
+		warning("%s holds no RDMA events; %s", name.text,
+			rpcs_over_tcp(summary->session) ? "its NFS I/O went over TCP" :
+			"'rdmatrace report' says how to record some");
+	else if (summary->matches_nothing)
 		warning("none of the %s requests in %s passes the filter",
-			format_count(reading->left_out).text, name.text);
+			format_count(summary->left_out).text, name.text);
+	if (reading->blind_spots)
+		warning("part of %s was not understood, so requests may be missing; 'rdmatrace diagnose' says which",
+			name.text);
+	for (unsigned int i = 0; i < session_source_count(summary->session); i++) {
+		const struct source_info *info = session_source(summary->session, i)->info;
+
+		if (info->passed_over)
+			warning("skipped %s file%s that held no recording, such as %s",
+				format_count(info->passed_over).text, plural(info->passed_over),
+				escaped(info->first_passed_over).text);
+	}
 	if (summary->lost_gaps)
 		warning("%s lost events in %s gap%s, so requests may be missing", name.text,
 			format_count(summary->lost_gaps).text, plural(summary->lost_gaps));
@@ -157,6 +196,7 @@ int reading_close(struct reading *reading)
 	if (session_limit_passed(summary->session))
 		warning("%s; the results are partial", session_limit_passed(summary->session));
 	summary_clear(summary);
+	filter_free(&summary->filter);
 	if (reading->diagnosis)
 		diagnosis_free(reading->diagnosis);
 	session_close(summary->session);

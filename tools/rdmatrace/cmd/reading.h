@@ -7,19 +7,20 @@
 
 #include "cmd/options.h"
 
-/* Start from all zeroes, and set the first four and the summary's settings as needed. */
+/* Start from all zeroes, and set the first five and the summary's settings as needed. */
 struct reading {
 	/* Gets each request that passes the filter. */
 	void (*request)(struct reading *reading, const struct request *request);
 	FILE *stream;			/* written to meanwhile; reading stops if that fails */
 	bool diagnose;
 	bool rewindable;
+	bool keep_measurements;
 
 	struct summary summary;
 	struct diagnosis *diagnosis;
 	struct observer observer, redactor;
 	unsigned int rnbd_major;
-	u64 left_out;			/* requests, by the filter */
+	bool blind_spots;
 	s64 next_progress_ns;
 	bool progress_shown;
 };

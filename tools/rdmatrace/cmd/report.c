@@ -10,9 +10,10 @@
 static const struct usage usage = {
 	.operands = "[FILE...]",
 	.description =
-		"Prints the verdict on a trace, then its connections, operations, stages and\n"
-		"memory regions.",
-	.options = BIT(OPTION_JSON) | BIT(OPTION_BY) | BIT(OPTION_INTERVAL) | BIT(OPTION_THRESHOLD),
+		"Prints the verdict on a trace, its findings, and the rows of its tables that\n"
+		"most need a look.",
+	.options = BIT(OPTION_JSON) | BIT(OPTION_ALL) | BIT(OPTION_BY) | BIT(OPTION_INTERVAL) |
+		   BIT(OPTION_THRESHOLD),
 	.example = "rdmatrace report --by peer --interval 1s client.dat server.dat",
 };
 
@@ -36,6 +37,6 @@ int cmd_report(int argc, char **argv)
 	if (options.json)
 		json_write_report(stdout, summary);
 	else
-		text_write_report(stdout, summary);
+		text_write_report(stdout, summary, options.all);
 	return reading_close(&reading);
 }

@@ -29,7 +29,7 @@ static void print_request(struct request_list *list, const struct request *reque
 	if (!list->has_heading)
 		text_write_request_heading(stdout);
 	list->has_heading = true;
-	text_write_request_line(stdout, request);
+	text_write_request_line(stdout, list->reading.summary.session, request);
 }
 
 static bool is_wanted(const struct options *options, enum outcome outcome)

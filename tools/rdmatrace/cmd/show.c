@@ -97,7 +97,8 @@ static void list_candidates(const struct id_lookup *lookup, const char *wanted)
 		format_count(lookup->count).text, escaped(wanted).text);
 	text_write_request_heading(stderr);
 	for (unsigned int i = 0; i < lookup->count && i < CANDIDATES_LISTED; i++)
-		text_write_request_line(stderr, &lookup->candidates[i]);
+		text_write_request_line(stderr, lookup->reading.summary.session,
+					&lookup->candidates[i]);
 	if (lookup->count > CANDIDATES_LISTED)
 		fprintf(stderr, "and %s more\n",
 			format_count(lookup->count - CANDIDATES_LISTED).text);

@@ -60,7 +60,7 @@ static void csv_begin(struct export *export)
 	      export->out);
 	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
 		fprintf(export->out, ",%s_ns", stage_name(stage));
-	fputc('\n', export->out);
+	fputs(",tid,user,job,mount,export,file,slot_wait_ns,backoff_ns\n", export->out);
 }
 
 static void csv_request(struct export *export, const struct request *request)
@@ -95,6 +95,14 @@ static void csv_request(struct export *export, const struct request *request)
 	put_flags(out, request->flags);
 	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
 		put_number(out, request->stage_ns[stage]);
+	put_number(out, request->tid ?: UNKNOWN);
+	put_name(out, request->user);
+	put_name(out, request->job);
+	put_name(out, request->mount);
+	put_name(out, request->export);
+	put_name(out, request->file);
+	put_number(out, request->slot_wait_ns);
+	put_number(out, request->backoff_ns);
 	fputc('\n', out);
 }
 

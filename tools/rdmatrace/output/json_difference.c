@@ -66,6 +66,18 @@ static json_object *operation_json(const struct operation_change *operation)
 	return row;
 }
 
+static json_object *group_json(const struct group_change *group)
+{
+	json_object *row = json_new_object();
+
+	json_set(row, "key", *group->name ? json_name(group->name) : NULL);
+	json_set(row, "lost_ns", json_number(group->lost_ns));
+	with_comparison(row, &group->latency);
+	with_counts(json_object_object_get(row, "before"), &group->before);
+	with_counts(json_object_object_get(row, "after"), &group->after);
+	return row;
+}
+
 static json_object *run_json(const struct summary *summary)
 {
 	json_object *run = json_new_object();
@@ -93,6 +105,11 @@ void json_write_difference(FILE *out, const struct difference *difference)
 	json_begin_rows(&document, "operations");
 	for (unsigned int i = 0; i < difference->count; i++)
 		json_row(&document, operation_json(&difference->operations[i]));
+	json_end_rows(&document);
+	json_member(&document, "by", json_word(group_by_name(difference->after->statistics.by)));
+	json_begin_rows(&document, "groups");
+	for (unsigned int i = 0; i < difference->group_count; i++)
+		json_row(&document, group_json(&difference->groups[i]));
 	json_end_rows(&document);
 	json_end(&document);
 }

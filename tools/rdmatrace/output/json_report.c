@@ -4,7 +4,7 @@
 #include "output/json.h"
 #include "output/json_build.h"
 #include "output/safe.h"
-#include "output/words.h"
+#include "output/verdict.h"
 
 static json_object *histogram_json(const struct histogram *histogram)
 {
@@ -188,6 +188,23 @@ static json_object *evidence_json(const struct finding *finding)
 	return lines;
 }
 
+static json_object *who_json(const struct finding *finding)
+{
+	json_object *list = json_new_array();
+
+	for (const struct finding_who *who = finding->who; who < finding->who + finding->who_count;
+	     who++) {
+		json_object *row = json_new_object();
+
+		json_set(row, "role", json_word(role_name(who->role)));
+		json_set(row, "kind", json_word(group_by_name(who->kind)));
+		json_set(row, "name", json_name(who->name));
+		json_set(row, "share", json_decimal(who->share, "%.3f"));
+		json_append(list, row);
+	}
+	return list;
+}
+
 static json_object *finding_json(const struct finding *finding)
 {
 	const struct connection *connection = connection_resolve(finding->connection);
@@ -212,6 +229,11 @@ static json_object *finding_json(const struct finding *finding)
 	json_set(row, "ran_twice", json_count(finding->ran_twice));
 	json_set(row, "worst_request",
 		 json_word(*finding->worst.text ? finding->worst.text : NULL));
+	json_set(row, "party", json_word(party_name(finding->party)));
+	json_set(row, "lost_ns", json_number(finding->lost_ns));
+	json_set(row, "pattern", json_word(pattern_name(finding->pattern)));
+	json_set(row, "period_ns", json_number(finding->period_ns));
+	json_set(row, "who", who_json(finding));
 	json_set(row, "summary", json_name(finding->summary));
 	json_set(row, "evidence", evidence_json(finding));
 	json_set(row, "advice", json_name(finding->advice));
@@ -220,15 +242,20 @@ static json_object *finding_json(const struct finding *finding)
 
 static void write_head(struct json_document *document, const struct summary *summary)
 {
-	json_object *loss = json_new_object();
+	json_object *loss = json_new_object(), *unread = json_new_array();
 
+	for (unsigned int i = 0; session_unknown_event(summary->session, i); i++)
+		json_append(unread, json_word(session_unknown_event(summary->session, i)));
 	json_set(loss, "gaps", json_count(summary->lost_gaps));
 	json_set(loss, "events", json_count(summary->lost_events));
 	json_member(document, "schema", json_count(JSON_SCHEMA));
+	json_member(document, "verdict", json_word(verdict_of(summary).word));
 	json_member(document, "partial", json_flag(summary->partial));
 	json_member(document, "filtered", json_flag(filter_is_set(&summary->filter)));
 	json_member(document, "events", json_count(summary->events));
 	json_member(document, "loss", loss);
+	json_member(document, "unread_events", unread);
+	json_member(document, "rpcs_over_tcp", json_count(rpcs_over_tcp(summary->session)));
 }
 
 static void write_findings(struct json_document *document, const struct summary *summary)
@@ -239,16 +266,37 @@ static void write_findings(struct json_document *document, const struct summary 
 	json_end_rows(document);
 }
 
-static void write_groups(struct json_document *document, const struct statistics *statistics)
+static void write_groups(struct json_document *document, const struct summary *summary)
 {
+	const struct statistics *statistics = &summary->statistics;
+
 	json_member(document, "by", json_word(group_by_name(statistics->by)));
+	json_member(document, "groups_folded", json_count(statistics->groups_folded));
 	json_begin_rows(document, "groups");
 	for_each_group(group, statistics->groups) {
-		struct connection_name name = group_name(group);
+		struct who_name name = who_name(summary->session, group->key, statistics->by);
 		json_object *row = json_new_object();
 
 		json_set(row, "key", *name.text ? json_name(name.text) : NULL);
+		json_set(row, "lost_ns", json_number(group->lost_ns));
 		json_row(document, with_tally(row, &group->tally));
+	}
+	json_end_rows(document);
+}
+
+static void write_statuses(struct json_document *document, const struct statistics *statistics)
+{
+	const struct status_count *status;
+
+	json_begin_rows(document, "statuses");
+	table_for_each(status, &statistics->statuses, entry) {
+		json_object *row = json_new_object();
+
+		json_set(row, "status", json_word(status->status));
+		json_set(row, "op", json_word(status->op));
+		json_set(row, "count", json_count(status->count));
+		json_set(row, "meaning", json_word(status_meaning(status)));
+		json_row(document, row);
 	}
 	json_end_rows(document);
 }
@@ -298,7 +346,8 @@ void json_write_report(FILE *out, const struct summary *summary)
 	json_end_rows(&document);
 
 	json_member(&document, "memory_regions", mrs_json(session));
-	write_groups(&document, statistics);
+	write_statuses(&document, statistics);
+	write_groups(&document, summary);
 	write_intervals(&document, statistics);
 	write_findings(&document, summary);
 	json_end(&document);

@@ -118,6 +118,10 @@ void json_write_request(FILE *out, const struct request *request, bool with_even
 	json_set(row, "chunks", chunks_json(request));
 	json_set(row, "credit_wait_ns", json_number(request->credit_wait_ns));
 	json_set(row, "mr_wait_ns", json_number(request->mr_wait_ns));
+	json_set(row, "slot_wait_ns", json_number(request->slot_wait_ns));
+	json_set(row, "backoff_ns", json_number(request->backoff_ns));
+	json_set(row, "deferral", json_word(deferral_name(request->deferral)));
+	json_set(row, "deferrals", json_count(request->deferrals));
 	if (with_events) {
 		json_set(row, "spans", spans_json(request));
 		json_set(row, "events", events_json(request));

@@ -6,6 +6,7 @@
  */
 #include <stdlib.h>
 
+#include "output/charts.h"
 #include "output/export.h"
 #include "output/json_build.h"
 #include "output/verdict.h"
@@ -15,6 +16,7 @@
 #define FIRST_PID	2
 /* Viewers take a thread whose tid is some pid for that process's main one. */
 #define FIRST_TID	1000000
+#define COUNTERS_PID	(FIRST_TID - 1)
 /* Viewers hold times in doubles, which keep nanoseconds only up to a few times this. */
 #define EXACT_TIME_MAX	(1000000 * NSEC_PER_SEC)
 
@@ -167,6 +169,10 @@ static json_object *request_arguments(const struct request *request)
 		json_set(arguments, "device", json_name(request->device));
 	if (request->process)
 		json_set(arguments, "process", json_name(request->process));
+	if (request->job)
+		json_set(arguments, "job", json_name(request->job));
+	if (request->file || request->mount)
+		json_set(arguments, "path", json_name(request->file ?: request->mount));
 	return arguments;
 }
 
@@ -240,6 +246,7 @@ static void perfetto_begin(struct export *export)
 	perfetto->document.out = export->out;
 	perfetto->origin_ns = UNKNOWN;
 	export->state = perfetto;
+	chart_prepare(export->summary);
 	json_member(&perfetto->document, "displayTimeUnit", json_word("ns"));
 	json_begin_rows(&perfetto->document, "traceEvents");
 }
@@ -268,6 +275,65 @@ static void write_findings(struct perfetto *perfetto, const struct summary *summ
 	}
 }
 
+/* A counter keeps its value until the next one. */
+static void write_counter(struct perfetto *perfetto, const char *name, s64 time, double value)
+{
+	json_object *event = timed_event(perfetto, "C", "counter", name,
+					 (struct place){ COUNTERS_PID }, time);
+	json_object *arguments = json_new_object();
+
+	json_set(arguments, "value", json_decimal(value, "%.9g"));
+	json_set(event, "args", arguments);
+	json_row(&perfetto->document, event);
+}
+
+static void write_rates(struct perfetto *perfetto, const struct statistics *intervals, s64 time,
+			const struct tally *tally)
+{
+	write_counter(perfetto, "requests/s", time,
+		      chart_rate(intervals, (s64)(tally->completed + tally->pending)));
+	write_counter(perfetto, "failed requests/s", time, chart_rate(intervals, (s64)tally->errors));
+	write_counter(perfetto, "bytes/s", time, chart_rate(intervals, tally->bytes));
+	write_counter(perfetto, "p99 latency, ms", time,
+		      (double)max64(histogram_percentile(&tally->latency, 99), 0) / NSEC_PER_MSEC);
+}
+
+static void write_series(struct perfetto *perfetto, const struct session *session,
+			 const struct series *series)
+{
+	const struct series_point *end = series->points + series->count;
+	struct phrase name = series_name(session, series);
+
+	phrase_add(&name, "%s", series_unit(series));
+	for (const struct series_point *point = series->points; point < end; point++) {
+		write_counter(perfetto, name.text, point->since_ns, series_level(series, point));
+		if (!series_is_state(series) && (point + 1 == end || point[1].since_ns > point->time_ns))
+			write_counter(perfetto, name.text, point->time_ns, 0);
+	}
+}
+
+static void write_counters(struct perfetto *perfetto, const struct summary *summary)
+{
+	struct statistics intervals = chart_intervals(summary);
+	static const struct tally idle;
+	const struct series *series;
+
+	write_name(perfetto, "process_name", (struct place){ COUNTERS_PID }, json_word("counters"));
+	for_each_group(interval, intervals.intervals) {
+		const struct group *next = (const struct group *)interval->entry.newer;
+		s64 end = add_saturating(interval->key.number, intervals.interval_ns);
+
+		write_rates(perfetto, &intervals, interval->key.number, &interval->tally);
+		if (!next || next->key.number > end)
+			write_rates(perfetto, &intervals, end, &idle);
+	}
+	statistics_clear(&intervals);
+	table_for_each(series, &summary->measurements.all, entry) {
+		if (series->count && (series->total.value || series_is_worth_plotting(series)))
+			write_series(perfetto, summary->session, series);
+	}
+}
+
 /* Last, as a connection's addresses can show up after its first requests. */
 static void name_track(struct perfetto *perfetto, const struct viewer_track *track)
 {
@@ -293,6 +359,7 @@ static void perfetto_end(struct export *export)
 	struct verdict verdict = verdict_of(export->summary);
 
 	write_findings(perfetto, export->summary);
+	write_counters(perfetto, export->summary);
 	HASH_CLEAR(hh, perfetto->tracks);
 	for (; track; track = next) {
 		next = track->hh.next;
@@ -307,6 +374,7 @@ static void perfetto_end(struct export *export)
 	json_set(about, "origin_ns",
 		 json_number(known(perfetto->origin_ns) ? perfetto->origin_ns : 0));
 	json_set(about, "untimed_requests", json_count(perfetto->untimed));
+	json_set(about, "measurements_left_out", json_count(export->summary->measurements.left_out));
 	json_member(&perfetto->document, "otherData", about);
 	json_end(&perfetto->document);
 	free(perfetto);

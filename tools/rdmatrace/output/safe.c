@@ -136,3 +136,21 @@ unsigned int text_width(const char *text, size_t length)
 		i += decode((const u8 *)text + i, &code) ?: 1;
 	return width;
 }
+
+size_t text_fitting(const char *text, unsigned int width)
+{
+	size_t length = 0, words = 0;
+
+	while (text[length]) {
+		u32 code;
+		unsigned int bytes = decode((const u8 *)text + length, &code) ?: 1;
+
+		if (code == ' ')
+			words = length;
+		if (character_width(code) > width)
+			return words > length / 2 ? words : length;
+		width -= character_width(code);
+		length += bytes;
+	}
+	return length;
+}

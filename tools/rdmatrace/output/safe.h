@@ -24,5 +24,7 @@ struct safe_text safe_for_json(const char *text, bool may_hold_names);
 
 /* The terminal columns that the first @length bytes of safe text take. */
 unsigned int text_width(const char *text, size_t length);
+/* The bytes of @text that fit in @width columns: up to a space, unless that wastes half. */
+size_t text_fitting(const char *text, unsigned int width);
 
 #endif

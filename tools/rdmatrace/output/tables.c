@@ -4,17 +4,17 @@
 #include "output/tables.h"
 #include "output/words.h"
 
-#define TALLY_COLUMNS	">done|>failed|>pending|>resent|>data|>p50|>p99|>max|worst stage"
+#define TALLY_COLUMNS	">done|6>failed|5>pending|1>resent|2>data|7>p50|8>p99|3>max|4worst stage"
 #define BAR_WIDTH	40
 /* An operation's stages are listed if it took at least this part of all time. */
 #define STAGES_SHARE_MIN	0.05
 
 static void add_tally(struct text_table *table, const struct tally *tally)
 {
-	table_count(table, tally->completed);
-	table_count(table, tally->errors);
-	table_count(table, tally->pending);
-	table_count(table, tally->retransmits);
+	table_number(table, tally->completed);
+	table_number(table, tally->errors);
+	table_number(table, tally->pending);
+	table_number(table, tally->retransmits);
 	table_text(table, format_bytes(tally->bytes).text);
 	table_duration(table, histogram_percentile(&tally->latency, 50));
 	table_duration(table, histogram_percentile(&tally->latency, 99));
@@ -51,12 +51,15 @@ static int by_interest(const void *left, const void *right)
 
 	if (is_troubled(a->connection) != is_troubled(b->connection))
 		return is_troubled(a->connection) ? -1 : 1;
-	if (a->tally->completed != b->tally->completed)
-		return a->tally->completed > b->tally->completed ? -1 : 1;
+	if (a->tally->errors != b->tally->errors)
+		return a->tally->errors > b->tally->errors ? -1 : 1;
+	if (a->tally->latency.sum != b->tally->latency.sum)
+		return a->tally->latency.sum > b->tally->latency.sum ? -1 : 1;
 	return by_connection_number(left, right);
 }
 
-static void add_life(struct text_table *table, const struct connection *connection)
+static void add_life(struct text_table *table, const struct session *session,
+		     const struct connection *connection)
 {
 	bool ended = known(connection->closed_ns) && connection->state != CONNECTION_UP;
 	bool began = known(connection->opened_ns);
@@ -69,15 +72,16 @@ static void add_life(struct text_table *table, const struct connection *connecti
 	else if (ended || (began && connection->state == CONNECTION_UP))
 		text = xasprintf("%s %s %s", connection_state_name(connection->state),
 				 ended ? "at" : "since",
-				 format_moment(ended ? connection->closed_ns :
-						       connection->opened_ns).text);
+				 format_time(session, ended ? connection->closed_ns :
+							      connection->opened_ns, 3).text);
 	else
 		text = xstrdup(connection_state_name(connection->state));
 	table_text(table, text);
 	free(text);
 }
 
-static void add_connection(struct text_table *table, const struct connection_row *row)
+static void add_connection(struct text_table *table, const struct session *session,
+			   const struct connection_row *row)
 {
 	const struct connection *connection = row->connection;
 	const char *client = connection->client_device, *server = connection->server_device;
@@ -86,11 +90,11 @@ static void add_connection(struct text_table *table, const struct connection_row
 	table_name(table, connection_name(connection).text);
 	table_name(table, connection->label ?: protocol_name(connection->protocol));
 	table_name(table, client || server ? devices : NULL);
-	table_count(table, row->tally->completed);
+	table_number(table, row->tally->completed);
 	add_number(table, connection->in_flight_peak);
 	add_number(table, connection->credits);
-	table_count(table, connection->reconnects);
-	add_life(table, connection);
+	table_number(table, connection->reconnects);
+	add_life(table, session, connection);
 	free(devices);
 }
 
@@ -114,9 +118,10 @@ unsigned int tabulate_connections(struct text_table *table, const struct summary
 	qsort(rows, count, sizeof(*rows), by_interest);
 	qsort(rows, limit, sizeof(*rows), by_connection_number);
 
-	table_columns(table, "connection|carries|devices|>done|>peak|>credits|>reconnects|state");
+	table_columns(table,
+		      "connection|3carries|1devices|5>done|2>peak|2>credits|4>reconnects|state");
 	for (unsigned int i = 0; i < limit; i++)
-		add_connection(table, &rows[i]);
+		add_connection(table, summary->session, &rows[i]);
 	free(rows);
 	return count - limit;
 }
@@ -124,7 +129,7 @@ unsigned int tabulate_connections(struct text_table *table, const struct summary
 bool mixes_protocols(const struct statistics *statistics)
 {
 	for_each_group(operation, statistics->operations) {
-		if (operation->key.number != statistics->operations->key.number)
+		if (operation->key.number != first_group(&statistics->operations)->key.number)
 			return true;
 	}
 	return false;
@@ -140,15 +145,65 @@ struct operation_name operation_name(const struct group *operation, bool with_pr
 	return name;
 }
 
-void tabulate_operations(struct text_table *table, const struct statistics *statistics)
+static bool has_trouble(const struct group *operation)
+{
+	return operation->tally.errors || operation->tally.pending;
+}
+
+/* How many operations took more time; or, if @trouble_first, need a look more. */
+static unsigned int rank_of(const struct statistics *statistics, const struct group *operation,
+			    bool trouble_first)
+{
+	unsigned int rank = 0;
+	bool earlier = true;
+
+	for_each_group(other, statistics->operations) {
+		s64 theirs = other->tally.latency.sum, ours = operation->tally.latency.sum;
+
+		earlier &= other != operation;
+		if (trouble_first && has_trouble(other) != has_trouble(operation))
+			rank += has_trouble(other);
+		else
+			rank += theirs > ours || (theirs == ours && earlier);
+	}
+	return rank;
+}
+
+unsigned int tabulate_operations(struct text_table *table, const struct statistics *statistics,
+				 unsigned int limit)
 {
 	bool mixed = mixes_protocols(statistics);
 
 	table_columns(table, "op|" TALLY_COLUMNS);
 	for_each_group(operation, statistics->operations) {
+		if (rank_of(statistics, operation, true) >= limit)
+			continue;
 		table_text(table, operation_name(operation, mixed).text);
 		add_tally(table, &operation->tally);
 	}
+	return table_count(&statistics->operations) - table_rows(table);
+}
+
+unsigned int tabulate_statuses(struct text_table *table, const struct statistics *statistics,
+			       unsigned int limit)
+{
+	const struct status_count *row;
+
+	table_columns(table, "status|op|>count|1>of op|meaning");
+	table_for_each(row, &statistics->statuses, entry) {
+		s64 completed = 0;
+
+		if (table_rows(table) == limit)
+			break;
+		for_each_group(operation, statistics->operations)
+			completed += operation->key.name == row->op ? operation->tally.completed : 0;
+		table_text(table, row->status);
+		table_text(table, row->op);
+		table_number(table, row->count);
+		table_text(table, format_share((s64)row->count, completed).text);
+		table_text(table, status_meaning(row));
+	}
+	return table_count(&statistics->statuses) - table_rows(table);
 }
 
 static void add_stages(struct text_table *table, const struct group *operation, const char *name)
@@ -161,7 +216,7 @@ static void add_stages(struct text_table *table, const struct group *operation, 
 		table_text(table, name);
 		table_text(table, stage_name(stage));
 		table_text(table, format_share(times->sum, operation->tally.latency.sum).text);
-		table_count(table, times->count);
+		table_number(table, times->count);
 		table_duration(table, histogram_percentile(times, 50));
 		table_duration(table, histogram_percentile(times, 99));
 		table_duration(table, times->max);
@@ -170,7 +225,8 @@ static void add_stages(struct text_table *table, const struct group *operation, 
 	}
 }
 
-unsigned int tabulate_stages(struct text_table *table, const struct statistics *statistics)
+unsigned int tabulate_stages(struct text_table *table, const struct statistics *statistics,
+			     unsigned int limit)
 {
 	double protocol_ns[PROTOCOL_COUNT] = {};
 	bool mixed = mixes_protocols(statistics);
@@ -178,11 +234,13 @@ unsigned int tabulate_stages(struct text_table *table, const struct statistics *
 
 	for_each_group(operation, statistics->operations)
 		protocol_ns[operation->key.number] += (double)operation->tally.latency.sum;
-	table_columns(table, "op|stage|>share|>count|>p50|>p99|>max|time spent");
+	table_columns(table, "op|stage|>share|2>count|4>p50|>p99|3>max|1time spent");
 	for_each_group(operation, statistics->operations) {
 		const struct histogram *latency = &operation->tally.latency;
+		double least = limit == NO_LIMIT ? 0 :
+			       STAGES_SHARE_MIN * protocol_ns[operation->key.number];
 
-		if ((double)latency->sum >= STAGES_SHARE_MIN * protocol_ns[operation->key.number])
+		if ((double)latency->sum >= least && rank_of(statistics, operation, false) < limit)
 			add_stages(table, operation, operation_name(operation, mixed).text);
 		else
 			left_out += latency->count > 0;
@@ -210,71 +268,97 @@ void tabulate_latency(struct text_table *table, const struct histogram *latency)
 		last = i;
 	}
 
-	table_columns(table, ">up to|>count||");
+	table_columns(table, ">up to|>count|1|");
 	for (unsigned int i = 0; latency->count && i <= last; i++) {
 		/* Of a run of empty rows, only the last is needed. */
 		if (!counts[i] && (!table_rows(table) || !counts[i + 1]))
 			continue;
 		table_text(table, format_round_duration(round_bound(i)).text);
-		table_count(table, counts[i]);
+		table_number(table, counts[i]);
 		add_bar(table, counts[i], most);
 	}
 }
 
 void tabulate_mrs(struct text_table *table, const struct session *session)
 {
-	table_columns(table, "protocol|>created|>registered|>released|>held at end|>peak|"
-			     ">mean hold|>max hold|>waits");
+	table_columns(table, "protocol|1>created|>registered|2>released|>held at end|4>peak|"
+			     "1>mean hold|3>max hold|5>waits");
 	for (enum protocol_id protocol = 0; protocol < PROTOCOL_COUNT; protocol++) {
 		const struct mr_totals *mrs = session_mrs(session, protocol);
 
 		if (!mrs_seen(mrs))
 			continue;
 		table_text(table, protocol_name(protocol));
-		table_count(table, mrs->created);
-		table_count(table, mrs->registered);
-		table_count(table, mrs->released);
-		table_count(table, mrs->held_now);
-		table_count(table, mrs->held_peak);
+		table_number(table, mrs->created);
+		table_number(table, mrs->registered);
+		table_number(table, mrs->released);
+		table_number(table, mrs->held_now);
+		table_number(table, mrs->held_peak);
 		table_duration(table, mrs->timed ? mrs->held_sum_ns / (s64)mrs->timed : UNKNOWN);
 		table_duration(table, mrs->timed ? mrs->held_max_ns : UNKNOWN);
-		table_count(table, mrs->waits);
+		table_number(table, mrs->waits);
 	}
 }
 
-void tabulate_groups(struct text_table *table, const struct statistics *statistics)
+static void add_group(struct text_table *table, const struct session *session, enum group_by by,
+		      const struct group *group)
 {
+	struct who_name name = who_name(session, group->key, by);
+
+	table_name(table, *name.text ? name.text : "(unknown)");
+	if (by == BY_PID)
+		table_name(table, group->process);
+	table_duration(table, group->lost_ns);
+	add_tally(table, &group->tally);
+}
+
+void tabulate_groups(struct text_table *table, const struct session *session,
+		     const struct statistics *statistics, unsigned int limit)
+{
+	unsigned int count = table_count(&statistics->groups);
+	struct group rest = { .tally.bytes = UNKNOWN };
+	char name[64];
+
 	table_columns(table, group_by_name(statistics->by));
+	table_columns(table, statistics->by == BY_PID ? "process|>lost" : ">lost");
 	table_columns(table, TALLY_COLUMNS);
 	for_each_group(group, statistics->groups) {
-		struct connection_name name = group_name(group);
-
-		table_name(table, *name.text ? name.text : "(unknown)");
-		add_tally(table, &group->tally);
+		if (table_rows(table) < limit || count - 1 == limit) {
+			add_group(table, session, statistics->by, group);
+			continue;
+		}
+		tally_merge(&rest.tally, &group->tally);
+		rest.lost_ns = add_saturating(rest.lost_ns, group->lost_ns);
 	}
+	if (table_rows(table) == count)
+		return;
+	snprintf(name, sizeof(name), "(%s others)", format_count(count - limit).text);
+	table_text(table, name);
+	if (statistics->by == BY_PID)
+		table_text(table, NULL);
+	table_duration(table, rest.lost_ns);
+	add_tally(table, &rest.tally);
+	histogram_clear(&rest.tally.latency);
 }
 
 static void add_interval_start(struct text_table *table, const struct summary *summary, s64 start_ns)
 {
-	struct wall_time wall = format_wall_time(summary->session, start_ns);
 	bool fine = summary->statistics.interval_ns % NSEC_PER_MSEC;
 
-	table_text(table, (fine ? format_timestamp(start_ns) : format_moment(start_ns)).text);
-	if (known(wall_time_ns(summary->session, 0)))
-		table_text(table, *wall.text ? strchr(wall.text, ' ') + 1 : NULL);
+	table_text(table, format_time(summary->session, start_ns, fine ? 6 : 3).text);
 }
 
 void tabulate_intervals(struct text_table *table, const struct summary *summary)
 {
 	s64 expected = UNKNOWN;
 
-	table_columns(table, known(wall_time_ns(summary->session, 0)) ? ">from|time" : ">from");
+	table_columns(table, ">from");
 	table_columns(table, TALLY_COLUMNS);
 	for_each_group(interval, summary->statistics.intervals) {
 		/* One row stands for a whole idle stretch. */
 		if (known(expected) && expected < interval->key.number) {
 			add_interval_start(table, summary, expected);
-			table_count(table, 0);
+			table_number(table, 0);
 			table_end_row(table);
 		}
 		add_interval_start(table, summary, interval->key.number);
@@ -283,14 +367,15 @@ void tabulate_intervals(struct text_table *table, const struct summary *summary)
 	}
 }
 
-static void add_requests(struct text_table *table, const struct slowest *slowest)
+static void add_requests(struct text_table *table, const struct session *session,
+			 const struct slowest *slowest)
 {
 	for (unsigned int i = 0; i < slowest->count; i++) {
 		const struct request *request = &slowest->requests[i];
 
 		table_text(table, request_id(request).text);
 		table_text(table, request->op);
-		table_text(table, format_timestamp(request->start_ns).text);
+		table_text(table, format_time(session, request->start_ns, 6).text);
 		table_text(table, format_request_duration(request).text);
 		table_text(table, request_stage_name(request));
 		table_text(table, request_result(request).text);
@@ -299,7 +384,7 @@ static void add_requests(struct text_table *table, const struct slowest *slowest
 
 void tabulate_slowest(struct text_table *table, const struct summary *summary)
 {
-	table_columns(table, "id|op|>start|>latency|worst stage|result");
-	add_requests(table, &summary->slowest);
-	add_requests(table, &summary->oldest);
+	table_columns(table, "id|op|1>start|>latency|2worst stage|result");
+	add_requests(table, summary->session, &summary->slowest);
+	add_requests(table, summary->session, &summary->oldest);
 }

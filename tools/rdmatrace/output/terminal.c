@@ -51,13 +51,38 @@ void print_styled(FILE *out, enum style style, const char *format, ...)
 		fputs(style_code(out, STYLE_PLAIN), out);
 }
 
-static unsigned int line_width(FILE *out)
+/* While count_lines() runs, @sink stands in for @real. */
+static struct {
+	FILE *sink, *real;
+} trial;
+
+unsigned int count_lines(FILE *out, void (*print)(FILE *out, const void *what), const void *what)
+{
+	unsigned int lines = 0;
+	char *text;
+	size_t size;
+
+	trial.real = out;
+	trial.sink = open_memstream(&text, &size);
+	if (!trial.sink)
+		die("out of memory");
+	print(trial.sink, what);
+	if (fclose(trial.sink))
+		die("out of memory");
+	trial.sink = NULL;
+	for (size_t i = 0; i < size; i++)
+		lines += text[i] == '\n';
+	free(text);
+	return lines;
+}
+
+unsigned int line_width(FILE *out)
 {
 	const char *columns = getenv("COLUMNS");
 	long width = columns ? strtol(columns, NULL, 10) : 0;
 	struct winsize window;
 
-	if (width <= 0 && !ioctl(fileno(out), TIOCGWINSZ, &window))
+	if (width <= 0 && !ioctl(fileno(out == trial.sink ? trial.real : out), TIOCGWINSZ, &window))
 		width = window.ws_col;
 	return width <= 0 || width > UINT16_MAX ? UINT32_MAX : max64(width, LINE_WIDTH_MIN);
 }
@@ -91,6 +116,8 @@ void print_wrapped(FILE *out, unsigned int indent, const char *text)
 			text += gap;
 			length -= gap;
 		}
+		if (limit > column + 1 && column + text_width(text, length) > limit)
+			length = text_fitting(text, limit - column);
 		fwrite(text, 1, length, out);
 		column += text_width(text, length);
 		text += length;

@@ -20,6 +20,11 @@ enum style {
 const char *style_code(FILE *out, enum style style);
 __printf(3, 4) void print_styled(FILE *out, enum style style, const char *format, ...);
 
+/* $COLUMNS, or the terminal's width, or else UINT32_MAX. */
+unsigned int line_width(FILE *out);
+/* How many lines @print would write to @out. */
+unsigned int count_lines(FILE *out, void (*print)(FILE *out, const void *what), const void *what);
+
 /*
  * Prints safe @text and a newline, with the cursor at column @indent to begin
  * with. Breaks it to fit $COLUMNS or the terminal, and else not at all.

@@ -9,9 +9,10 @@
 
 struct difference;
 
-void text_write_report(FILE *out, const struct summary *summary);
+/* Unless @all is set, these two keep to the rows that most need a look. */
+void text_write_report(FILE *out, const struct summary *summary, bool all);
+void text_write_difference(FILE *out, const struct difference *difference, bool all);
 void text_write_diagnosis(FILE *out, const struct summary *summary);
-void text_write_difference(FILE *out, const struct difference *difference);
 
 /* The first line of a report. */
 void text_write_verdict(FILE *out, const struct summary *summary);
@@ -19,7 +20,8 @@ void text_write_verdict(FILE *out, const struct summary *summary);
 void text_write_finding(FILE *out, const struct summary *summary, const struct finding *finding);
 
 void text_write_request_heading(FILE *out);
-void text_write_request_line(FILE *out, const struct request *request);
+void text_write_request_line(FILE *out, const struct session *session,
+			     const struct request *request);
 /* One request in full, with its events if it has any. */
 void text_write_waterfall(FILE *out, const struct session *session, const struct request *request);
 

@@ -7,6 +7,9 @@
 #include "output/text.h"
 #include "output/verdict.h"
 
+#define COMPARISON_COLUMNS	"2>count|2>after|>mean|>after|>change|1>p99|1>after|verdict"
+#define GROUPS_LISTED		10
+
 static struct operation_name name_of(const struct difference *difference,
 				     const struct operation_change *operation)
 {
@@ -116,8 +119,8 @@ static void add_comparison(struct text_table *table, const struct comparison *co
 	s64 delta = time_between(comparison->before.mean_ns, comparison->after.mean_ns);
 	struct phrase text = {};
 
-	table_count(table, comparison->before.count);
-	table_count(table, comparison->after.count);
+	table_number(table, comparison->before.count);
+	table_number(table, comparison->after.count);
 	table_duration(table, comparison->before.mean_ns);
 	table_duration(table, comparison->after.mean_ns);
 	phrase_add(&text, "%s%s", delta > 0 ? "+" : "", format_duration(delta).text);
@@ -169,17 +172,42 @@ static void add_stages(struct text_table *table, const struct operation_change *
 	}
 }
 
-void text_write_difference(FILE *out, const struct difference *difference)
+static void print_groups(FILE *out, const struct difference *difference, bool all)
+{
+	unsigned int listed = all ? difference->group_count :
+				    min64(difference->group_count, GROUPS_LISTED);
+	const char *key = group_by_name(difference->after->statistics.by);
+	struct text_table table = {};
+
+	table_columns(&table, key);
+	table_columns(&table, ">lost|" COMPARISON_COLUMNS);
+	for (unsigned int i = 0; i < listed; i++) {
+		const struct group_change *group = &difference->groups[i];
+
+		table_name(&table, *group->name ? group->name : "(unknown)");
+		table_duration(&table, group->lost_ns);
+		add_comparison(&table, &group->latency);
+	}
+	print_title(out, "By %s", key);
+	table_print_fitted(&table, out);
+	if (listed < difference->group_count)
+		fprintf(out, "and %s that lost less: see --all\n",
+			format_count(difference->group_count - listed).text);
+}
+
+void text_write_difference(FILE *out, const struct difference *difference, bool all)
 {
 	struct text_table table = {};
 
 	print_verdict(out, difference);
 	print_run(out, "Before", difference->before);
 	print_run(out, "After", difference->after);
+	if (difference->group_count)
+		print_groups(out, difference, all);
 	if (!difference->count)
 		return;
 
-	table_columns(&table, "op, stage|>count|>after|>mean|>after|>change|>p99|>after|verdict");
+	table_columns(&table, "op, stage|" COMPARISON_COLUMNS);
 	for (unsigned int i = 0; i < difference->count; i++) {
 		const struct operation_change *operation = &difference->operations[i];
 
@@ -189,5 +217,5 @@ void text_write_difference(FILE *out, const struct difference *difference)
 			add_stages(&table, operation);
 	}
 	fputc('\n', out);
-	table_print(&table, out);
+	table_print_fitted(&table, out);
 }

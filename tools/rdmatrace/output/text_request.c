@@ -7,15 +7,34 @@
 #include "output/verdict.h"
 
 #define WATERFALL_WIDTH	40
-/* Lines are printed as requests end, so the columns cannot wait to be measured. */
-#define LINE_START	"%-15s  %-12s  %13s  %8s  %8s  %4s  %-14s  "
 #define PROCESS_WIDTH	15
+/* A narrower terminal loses these columns; the size and the connection go first. */
+#define WIDTH_WITH_PROCESS	84
+#define WIDTH_WITH_STAGE	100
+#define WIDTH_WITH_ALL		116
+
+/* Lines are printed as requests end, so the columns cannot wait to be measured. */
+static void print_columns(FILE *out, const char *const cells[8])
+{
+	int slack = PROCESS_WIDTH - (int)text_width(cells[7], strlen(cells[7]));
+	static unsigned int width;
+
+	width = width ?: line_width(out);
+	fprintf(out, "%-15s  %-12s  %15s  %8s  ", cells[0], cells[1], cells[2], cells[3]);
+	if (width >= WIDTH_WITH_ALL)
+		fprintf(out, "%8s  %4s  ", cells[4], cells[5]);
+	if (width >= WIDTH_WITH_STAGE)
+		fprintf(out, "%-14s  ", cells[6]);
+	if (width >= WIDTH_WITH_PROCESS)
+		fprintf(out, "%s%*s  ", cells[7], slack > 0 ? slack : 0, "");
+}
 
 void text_write_request_heading(FILE *out)
 {
-	print_styled(out, STYLE_FAINT, LINE_START "%-*s  %s", "id", "op", "start", "latency",
-		     "data", "conn", "worst stage", PROCESS_WIDTH, "process", "result");
-	fputc('\n', out);
+	fputs(style_code(out, STYLE_FAINT), out);
+	print_columns(out, (const char *[]){ "id", "op", "start", "latency", "data", "conn",
+					     "worst stage", "process" });
+	fprintf(out, "result%s\n", style_code(out, STYLE_PLAIN));
 }
 
 static enum style outcome_style(enum outcome outcome)
@@ -25,19 +44,20 @@ static enum style outcome_style(enum outcome outcome)
 	return outcome == OUTCOME_FAILED ? STYLE_ERROR : STYLE_WARNING;
 }
 
-void text_write_request_line(FILE *out, const struct request *request)
+void text_write_request_line(FILE *out, const struct session *session,
+			     const struct request *request)
 {
 	const struct connection *connection = connection_resolve(request->connection);
-	struct safe_text process = safe(request->process);
-	int slack = PROCESS_WIDTH - (int)text_width(process.text, strlen(process.text));
 	char number[16] = "-";
 
 	if (connection)
 		snprintf(number, sizeof(number), "#%u", connection->number);
-	fprintf(out, LINE_START "%s%*s  ", request_id(request).text, escaped(request->op).text,
-		format_timestamp(request->start_ns).text, format_request_duration(request).text,
-		format_bytes(request->bytes).text, number, request_stage_name(request) ?: "-",
-		process.text, slack > 0 ? slack : 0, "");
+	print_columns(out, (const char *[]){
+		request_id(request).text, escaped(request->op).text,
+		format_time(session, request->start_ns, 6).text,
+		format_request_duration(request).text, format_bytes(request->bytes).text, number,
+		request_stage_name(request) ?: "-", safe(request->process).text,
+	});
 	print_styled(out, outcome_style(request->outcome), "%s",
 		     escaped(request_result(request).text).text);
 	fputc('\n', out);
@@ -73,7 +93,7 @@ static void print_spans(FILE *out, const struct request *request)
 		print_field(out, "Stages", "unknown: the trace does not time this request");
 		return;
 	}
-	table_columns(&table, "stage|>from|>took|>share||");
+	table_columns(&table, "stage|1>from|>took|>share|2|");
 	for (unsigned int i = 0; i < request->span_count; i++) {
 		const struct span *span = &request->spans[i];
 		s64 end = add_saturating(start, max64(span->ns, 0));
@@ -86,13 +106,13 @@ static void print_spans(FILE *out, const struct request *request)
 		start = end;
 	}
 	fputc('\n', out);
-	table_print(&table, out);
+	table_print_fitted(&table, out);
 }
 
 static void print_events(FILE *out, const struct session *session, const struct request *request)
 {
 	bool several_files = session_source_count(session) > 1;
-	struct text_table table = {};
+	struct text_table table = { .last_may_hang = true };
 
 	table_columns(&table, several_files ? ">time|>after|file" : ">time|>after");
 	table_columns(&table, "process|event|fields");
@@ -102,7 +122,7 @@ static void print_events(FILE *out, const struct session *session, const struct 
 		const char *name = event->process;
 		struct phrase process = {};
 
-		table_text(&table, format_timestamp(time).text);
+		table_text(&table, format_time(session, time, 6).text);
 		table_duration(&table, time_between(request->start_ns, time));
 		if (several_files)
 			table_text(&table, basename(safe(source->info->name).text));
@@ -114,7 +134,7 @@ static void print_events(FILE *out, const struct session *session, const struct 
 		table_text(&table, redact_recorded(event->text ?: "").text);
 	}
 	fputc('\n', out);
-	table_print(&table, out);
+	table_print_fitted(&table, out);
 }
 
 void text_write_waterfall(FILE *out, const struct session *session, const struct request *request)

@@ -205,7 +205,7 @@ static void add_rate(struct text_table *table, const struct frame *frame, u64 co
 	if (count && !rate)
 		table_text(table, "<1");
 	else
-		table_count(table, max64(rate, 0));
+		table_number(table, max64(rate, 0));
 }
 
 static void add_activity(struct text_table *table, const struct frame *frame, const struct tally *tally)
@@ -247,8 +247,8 @@ static void fill_connections(struct text_table *table, const struct frame *frame
 			 known(connection->credits) ? format_count(connection->credits).text : "?");
 		table_text(table, text);
 		table_text(table, longest_stage_name(tally->stage_sum_ns));
-		table_count(table, tally->errors);
-		table_count(table, connection->reconnects);
+		table_number(table, tally->errors);
+		table_number(table, connection->reconnects);
 		table_name(table, connection->label);
 	}
 }
@@ -264,8 +264,8 @@ static void fill_operations(struct text_table *table, const struct frame *frame)
 
 		table_text(table, operation_name(frame->operations[i].operation, mixed).text);
 		add_activity(table, frame, tally);
-		table_count(table, tally->pending);
-		table_count(table, tally->errors);
+		table_number(table, tally->pending);
+		table_number(table, tally->errors);
 		table_text(table, longest_stage_name(tally->stage_sum_ns));
 	}
 }
@@ -287,8 +287,8 @@ static void fill_who(struct text_table *table, const struct frame *frame)
 		table_text(table, known(each->bytes) ?
 				  format_bytes(per_second(frame, each->bytes)).text : NULL);
 		table_duration(table, each->longest_ns);
-		table_count(table, each->pending);
-		table_count(table, each->errors);
+		table_number(table, each->pending);
+		table_number(table, each->errors);
 		table_name(table, each->names.place);
 	}
 }
@@ -302,10 +302,10 @@ static void fill_mrs(struct text_table *table, const struct frame *frame)
 		if (!mrs_seen(mrs) || table_rows(table) == frame->shown[MRS])
 			continue;
 		table_text(table, protocol_name(protocol));
-		table_count(table, mrs->held_now);
-		table_count(table, mrs->held_peak);
+		table_number(table, mrs->held_now);
+		table_number(table, mrs->held_peak);
 		add_rate(table, frame, frame->recent->registrations[protocol]);
-		table_count(table, mrs->waits);
+		table_number(table, mrs->waits);
 	}
 }
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #include "output/safe.h"
 #include "output/verdict.h"
@@ -11,29 +13,11 @@ enum style severity_style(enum severity severity)
 	return severity == SEVERITY_ERROR ? STYLE_ERROR : STYLE_WARNING;
 }
 
-static void add_recovery(struct phrase *phrase, const struct finding *finding)
+void add_recovery(struct phrase *phrase, const struct finding *finding)
 {
 	if (finding->recovered != RECOVERY_UNKNOWN)
 		phrase_item(phrase, "%srecovered",
 			    finding->recovered == RECOVERY_YES ? "" : "not ");
-}
-
-struct phrase finding_time(const struct session *session, const struct finding *finding)
-{
-	s64 length = time_between(finding->time_ns, finding->end_ns);
-	struct wall_time wall = format_wall_time(session, finding->time_ns);
-	struct phrase phrase = {};
-
-	if (length > 0)
-		phrase_add(&phrase, "%s to %s (%s)", format_moment(finding->time_ns).text,
-			   format_moment(finding->end_ns).text, format_duration(length).text);
-	else if (known(finding->time_ns))
-		phrase_add(&phrase, "%s %s", known(length) ? "at" : "from",
-			   format_moment(finding->time_ns).text);
-	add_recovery(&phrase, finding);
-	if (*wall.text)
-		phrase_add(&phrase, "; began %s", wall.text);
-	return phrase;
 }
 
 struct phrase finding_cost(const struct finding *finding)
@@ -78,27 +62,72 @@ static bool is_outranked(struct session *session, const struct coverage *family)
 	return outranked;
 }
 
-/* The recorder turns on the events that both sides have, so these just did not fire. */
-static bool was_silent(const struct session *session, const struct coverage *family)
+bool made_by_recorder(const struct session *session)
 {
 	for (unsigned int i = 0; i < session_host_count(session); i++) {
 		if (!host_fact(session_host(session, i), "recorder"))
 			return false;
 	}
-	return family->side == SIDE_BOTH && !family->ours;
+	return true;
 }
 
-struct phrase missing_family(struct session *session, const struct coverage *family)
+u64 rpcs_over_tcp(const struct session *session)
 {
+	u64 count = 0;
+
+	for (unsigned int i = 0; i < session_host_count(session); i++)
+		count += strtoull(host_fact(session_host(session, i), "RPCs over TCP") ?: "", NULL, 10);
+	return count;
+}
+
+static bool has_full_profile(const struct session *session)
+{
+	for (unsigned int i = 0; i < session_host_count(session); i++) {
+		if (strcmp(host_fact(session_host(session, i), "profile") ?: "", "full") != 0)
+			return false;
+	}
+	return true;
+}
+
+static bool has_only_untimed_requests(const struct summary *summary, enum protocol_id protocol)
+{
+	bool any = false;
+
+	for_each_group(operation, summary->statistics.operations) {
+		if (operation->key.number == protocol && operation->tally.latency.count)
+			return false;
+		any |= operation->key.number == protocol;
+	}
+	return any;
+}
+
+/* How the recorder would get @family. NULL if it had those events on, and none fired. */
+static const char *record_command(const struct summary *summary, const struct coverage *family)
+{
+	if (family->ours || (family->side != SIDE_BOTH &&
+			     !(sides_recorded(summary->session) & family->side)))
+		return "rdmatrace record";
+	if (family->side != SIDE_BOTH)
+		return has_full_profile(summary->session) ? NULL : "rdmatrace record --profile full";
+	/* Release 0.1 left off the events that time a block server's requests. */
+	return has_only_untimed_requests(summary, family->protocol) ? family->events : NULL;
+}
+
+struct phrase missing_family(const struct summary *summary, const struct coverage *family)
+{
+	bool in_kernel = protocol_info(family->protocol)->in_kernel;
+	const char *how = family->events;
 	struct phrase phrase = {};
 
-	if (family->present || was_silent(session, family) || is_outranked(session, family))
+	if (in_kernel && made_by_recorder(summary->session))
+		how = record_command(summary, family);
+	if (!how || family->present || is_outranked(summary->session, family))
 		return phrase;
-	phrase_add(&phrase, "%s", family->events);
+	phrase_add(&phrase, "%s", how);
 	if (family->side == SIDE_CLIENT || family->side == SIDE_SERVER)
 		phrase_add(&phrase, " on the %s", side_name(family->side));
 	/* Some stock events of the same name say less, and some can crash the host. */
-	if (family->ours && protocol_info(family->protocol)->in_kernel)
+	if (family->ours && in_kernel)
 		phrase_add(&phrase, ", with rdmatrace's modules only");
 	phrase_add(&phrase, ": %s", family->adds);
 	return phrase;
@@ -121,14 +150,24 @@ static void add_quoted(struct phrase *phrase, const char *word)
 	phrase_add(phrase, "'");
 }
 
-struct phrase show_command(const struct session *session, const char *id)
+/* A member of an archive is called "ARCHIVE:MEMBER", and is read by the archive's name. */
+static struct phrase file_to_open(const struct session *session, unsigned int source)
 {
-	struct phrase phrase = {};
+	struct phrase path = {};
 
-	phrase_add(&phrase, "rdmatrace show %s", id);
-	for (unsigned int i = 0; i < session_source_count(session); i++)
-		add_quoted(&phrase, safe(session_source(session, i)->info->name).text);
-	return phrase;
+	phrase_add(&path, "%s", session_source(session, source)->info->name);
+	while (access(path.text, F_OK) && strchr(path.text, ':'))
+		*strrchr(path.text, ':') = '\0';
+	return path;
+}
+
+struct phrase file_argument(const struct session *session, unsigned int source)
+{
+	struct phrase path = file_to_open(session, source), argument = {};
+
+	if (!source || strcmp(path.text, file_to_open(session, source - 1).text) != 0)
+		add_quoted(&argument, stand_in(SECRET_FILE, path.text));
+	return argument;
 }
 
 /* The worst finding, or what caused it. A gap in the trace comes after any real fault. */
@@ -140,7 +179,8 @@ static const struct finding *leading_finding(const struct summary *summary)
 		const struct finding *finding = &summary->findings[i];
 
 		if (finding->severity >= SEVERITY_WARNING &&
-		    (!leading || finding_info(leading->kind)->about_recording))
+		    (!leading || (finding_info(leading->kind)->about_recording &&
+				  finding->kind != FINDING_EVENTS_LOST)))
 			leading = finding;
 	}
 	for (unsigned int i = 0; leading && i < summary->finding_count; i++) {
@@ -164,6 +204,18 @@ static void add_counts(struct phrase *phrase, const struct tally *total)
 			   format_duration(histogram_percentile(&total->latency, 99)).text);
 }
 
+/* Whoever is behind most of it is what an operator has to stop or move. */
+static void add_source(struct phrase *phrase, const struct finding *finding)
+{
+	for (const struct finding_who *who = finding->who; who < finding->who + finding->who_count;
+	     who++) {
+		if (who->role == ROLE_SOURCE && who->share >= 0.5) {
+			phrase_add(phrase, " (%s %s)", group_by_name(who->kind), safe(who->name).text);
+			return;
+		}
+	}
+}
+
 static void judge_finding(struct verdict *verdict, const struct summary *summary,
 			  const struct finding *finding)
 {
@@ -173,14 +225,18 @@ static void judge_finding(struct verdict *verdict, const struct summary *summary
 	struct phrase *text = &verdict->text;
 
 	verdict->word = info->word;
-	verdict->style = severity_style(summary->findings[0].severity);
+	if (summary_count_findings(summary, SEVERITY_ERROR))
+		verdict->style = STYLE_ERROR;
 	phrase_add(text, "%s", info->headline);
-	if (info->about_recording && !others) {
+	if (info->about_recording) {
 		phrase_add(text, "; no fault in the rest. ");
 		add_counts(text, &summary->statistics.total);
 		return;
 	}
-	if (length > 0)
+	add_source(text, finding);
+	if (known(finding->period_ns) && finding->pattern == PATTERN_PERIODIC)
+		phrase_item(text, "every %s", format_duration(finding->period_ns).text);
+	else if (length > 0)
 		phrase_item(text, "%s", format_duration(length).text);
 	add_recovery(text, finding);
 	if (finding->requests)
@@ -189,30 +245,39 @@ static void judge_finding(struct verdict *verdict, const struct summary *summary
 		phrase_add(text, ". %u more finding%s", others, plural(others));
 }
 
+static void judge_absence(struct verdict *verdict, const struct summary *summary)
+{
+	u64 over_tcp = rpcs_over_tcp(summary->session);
+
+	verdict->word = summary->partial ? "PARTIAL" : "NO DATA";
+	if (summary->only_logs)
+		phrase_add(&verdict->text,
+			   "this looks like a %s, and no RDMA failure is known from its %s line%s. A log cannot show that all is well",
+			   session_source(summary->session, 0)->info->format,
+			   format_count(summary->events).text, plural(summary->events));
+	else if (over_tcp)
+		phrase_add(&verdict->text, "the NFS I/O in this trace went over TCP, not RDMA");
+	else
+		phrase_add(&verdict->text, "no RDMA events among the %s read",
+			   format_count(summary->events).text);
+}
+
 struct verdict verdict_of(const struct summary *summary)
 {
 	const struct tally *total = &summary->statistics.total;
 	const struct finding *finding = leading_finding(summary);
 	struct verdict verdict = { .style = STYLE_WARNING };
 	const char *damage = summary->partial ? ". PARTIAL: not all could be read" : "";
-	/* Traces come before logs. */
-	const struct source_info *first = session_source(summary->session, 0)->info;
-	bool saw_rdma = session_saw_rdma(summary->session);
-	bool filtered = filter_is_set(&summary->filter);
 
-	if (finding && (saw_rdma || !finding_info(finding->kind)->about_recording)) {
+	if (summary_lacks_rdma(summary)) {
+		judge_absence(&verdict, summary);
+	} else if (summary->matches_nothing) {
+		verdict.word = "NO MATCH";
+		phrase_add(&verdict.text, "nothing in the trace passes the filter; it has %s request%s%s",
+			   format_count(summary->left_out).text, plural(summary->left_out), damage);
+	} else if (finding) {
 		judge_finding(&verdict, summary, finding);
 		phrase_add(&verdict.text, "%s", damage);
-	} else if (first->is_log) {
-		verdict.word = summary->partial ? "PARTIAL" : "NO DATA";
-		phrase_add(&verdict.text,
-			   "this looks like a %s, and no RDMA failure is known from its %s line%s. A log cannot show that all is well",
-			   first->format, format_count(summary->events).text,
-			   plural(summary->events));
-	} else if (!saw_rdma) {
-		verdict.word = summary->partial ? "PARTIAL" : "NO DATA";
-		phrase_add(&verdict.text, "no RDMA events among the %s read",
-			   format_count(summary->events).text);
 	} else if (summary->partial) {
 		verdict.word = "PARTIAL";
 		phrase_add(&verdict.text, "not all could be read; no fault in the rest. ");
@@ -220,11 +285,13 @@ struct verdict verdict_of(const struct summary *summary)
 	} else if (!total->completed && !total->pending) {
 		verdict.word = "IDLE";
 		phrase_add(&verdict.text, "no fault found, and no request %s",
-			   filtered ? "passes the filter" : "in the trace");
+			   rpcs_over_tcp(summary->session) ? "over RDMA: the NFS I/O went over TCP" :
+							     "in the trace");
 	} else {
 		verdict.word = "OK";
 		verdict.style = STYLE_GOOD;
-		phrase_add(&verdict.text, "no fault found%s. ", filtered ? " in this part" : "");
+		phrase_add(&verdict.text, "no fault found%s. ",
+			   filter_is_set(&summary->filter) ? " in this part" : "");
 		add_counts(&verdict.text, total);
 	}
 	return verdict;

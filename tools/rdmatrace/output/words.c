@@ -15,6 +15,9 @@ static const struct {
 	{ "failed_over", "it moved to another path" },
 	{ "open_ended", "it may rightly wait for ever" },
 	{ "flushed", "it failed because its connection did" },
+	{ "turned_away", "the server told the client to try again" },
+	{ "refused", "the server refused it" },
+	{ "timed_out", "the client gave up waiting for a reply" },
 };
 
 static __printf(2, 0) void phrase_append(struct phrase *phrase, const char *format, va_list args)
@@ -94,14 +97,15 @@ const char *longest_stage_name(const s64 stage_ns[STAGE_COUNT])
 	return stage == STAGE_COUNT ? NULL : stage_name(stage);
 }
 
-struct connection_name group_name(const struct group *group)
+const char *deferral_name(enum deferral deferral)
 {
-	struct connection_name name;
+	static const char *const names[] = {
+		[DEFERRAL_DELAY] = "delay",
+		[DEFERRAL_JUKEBOX] = "jukebox",
+		[DEFERRAL_GRACE] = "grace",
+	};
 
-	if (group->key.connection)
-		return connection_name(group->key.connection);
-	snprintf(name.text, sizeof(name.text), "%s", group->key.name ?: "");
-	return name;
+	return names[deferral];
 }
 
 struct quantity format_count(u64 count)
@@ -194,30 +198,44 @@ struct phrase request_result(const struct request *request)
 	return result;
 }
 
-s64 wall_time_ns(const struct session *session, s64 time_ns)
+static bool local_time(const struct session *session, s64 time_ns, struct tm *local)
 {
-	for (unsigned int i = 0; known(time_ns) && i < session_host_count(session); i++) {
-		s64 offset = session_host(session, i)->wall_offset_ns;
+	s64 wall_ns = wall_time_ns(session, time_ns);
+	time_t seconds = wall_ns / NSEC_PER_SEC;
 
-		if (known(offset))
-			return add_saturating(time_ns, offset);
-	}
-	return UNKNOWN;
+	return wall_ns >= 0 && localtime_r(&seconds, local);
 }
 
 struct wall_time format_wall_time(const struct session *session, s64 time_ns)
 {
-	s64 wall_ns = wall_time_ns(session, time_ns);
-	time_t seconds = wall_ns / NSEC_PER_SEC;
 	struct wall_time out = {};
 	struct tm local;
 	size_t length;
 
-	if (wall_ns < 0 || !localtime_r(&seconds, &local))
+	if (!local_time(session, time_ns, &local))
 		return out;
 	length = strftime(out.text, sizeof(out.text), "%F %T", &local);
 	snprintf(out.text + length, sizeof(out.text) - length, ".%03lld %s",
-		 wall_ns % NSEC_PER_SEC / NSEC_PER_MSEC, local.tm_zone);
+		 wall_time_ns(session, time_ns) % NSEC_PER_SEC / NSEC_PER_MSEC, local.tm_zone);
+	return out;
+}
+
+struct quantity format_time(const struct session *session, s64 time_ns, int decimals)
+{
+	struct quantity out = format_timestamp(time_ns);
+	struct tm local, first;
+	size_t length;
+
+	if (local_time(session, time_ns, &local)) {
+		bool same_day = !local_time(session, session_start_ns(session), &first) ||
+				(first.tm_yday == local.tm_yday && first.tm_year == local.tm_year);
+
+		length = strftime(out.text, sizeof(out.text), same_day ? "%T" : "%F %T", &local);
+		snprintf(out.text + length, sizeof(out.text) - length, ".%06lld",
+			 wall_time_ns(session, time_ns) % NSEC_PER_SEC / NSEC_PER_USEC);
+	}
+	if (known(time_ns))
+		out.text[strlen(out.text) - (decimals ? 6 - decimals : 7)] = '\0';
 	return out;
 }
 

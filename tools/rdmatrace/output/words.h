@@ -6,7 +6,7 @@
 #include "analysis/summary.h"
 #include "lib/units.h"
 
-#define REQUEST_FLAG_COUNT	7
+#define REQUEST_FLAG_COUNT	10
 
 struct wall_time {
 	char text[64];
@@ -31,8 +31,7 @@ const char *longest_stage_name(const s64 stage_ns[STAGE_COUNT]);
 /* The sides that the trace has any event of. */
 enum side sides_recorded(struct session *session);
 
-/* A row's name under --by. Empty when the trace does not say. */
-struct connection_name group_name(const struct group *group);
+const char *deferral_name(enum deferral deferral);	/* NULL for none */
 
 /* "1,835,848" */
 struct quantity format_count(u64 count);
@@ -54,10 +53,13 @@ const char *request_stage_name(const struct request *request);
 /* "ok", "ok (ENOENT)", "failed (EIO), sent 2 times" */
 struct phrase request_result(const struct request *request);
 
-/* The Unix time of a session time, or UNKNOWN. */
-s64 wall_time_ns(const struct session *session, s64 time_ns);
 /* Local time, as "2025-03-01 14:02:11.491 UTC". Empty if it is not known. */
 struct wall_time format_wall_time(const struct session *session, s64 time_ns);
+/*
+ * "14:02:11.491" where the wall clock is known, after the date if the trace began
+ * on another; or else the trace's own timestamp. @decimals is 0 to 6.
+ */
+struct quantity format_time(const struct session *session, s64 time_ns, int decimals);
 
 /* Each of @a and @b may be UNKNOWN, and then so is the result. */
 static inline s64 time_between(s64 a, s64 b)

@@ -115,3 +115,30 @@ load ../output/common
 	run -2 rdmatrace export --format csv -o trace.dat - <trace.dat
 	cmp trace.dat "$TRACES/healthy-v3.dat"
 }
+
+@test "html has rates, a heat map and who, and its links zoom the charts in Chromium" {
+	rdmatrace export --format html -o page.html "$TRACES/faults/hog.dat"
+	rendered page.html >dom
+	for part in 'class="heat-map"' 'class="rate"' 'class="throughput"' 'id="who-process"' \
+		'id="counters"' 'href="#zoom-16-9"'; do
+		grep -q "$part" dom
+	done
+	# The page allows no script, so a copy without that rule does the measuring.
+	sed "s/default-src 'none'; //" page.html >probe.html
+	echo '<script>onload = () => { location.hash = "zoom-16-9";
+		const frame = document.querySelector(".frame"), view = frame.clientWidth;
+		document.title = ["zoomed", Math.round(frame.scrollWidth / view),
+			Math.round(frame.scrollLeft / view),
+			getComputedStyle(document.querySelector(".ticks16")).display].join(" ") }
+		</script>' >>probe.html
+	rendered probe.html >dom
+	grep -q '<title>zoomed 16 9 inline<' dom
+}
+
+@test "perfetto's counter tracks add up to the report's totals" {
+	rdmatrace export --format perfetto -o timeline "$TRACES/faults/enospc.dat"
+	rdmatrace report --json "$TRACES/faults/enospc.dat" >totals
+	"$CHECKERS/check-perfetto" timeline | holds '
+		.areas["requests/s"] == 503 and .areas["bytes/s"] == $report[0].requests.bytes and
+		.areas["/run/nfs WRITE/s"] == 500' --slurpfile report totals
+}

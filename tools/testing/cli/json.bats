@@ -34,7 +34,7 @@ all_shapes() {
 	rdmatrace requests --json --failed failing.txt | shape requests
 	trace=$TRACES/healthy-v3.dat
 	rdmatrace show --json --op write "$(slowest_id --op write "$trace")" "$trace" | shape show
-	rdmatrace diff --json "$trace" "$TRACES/slow-disk.dat" | shape diff
+	rdmatrace diff --json --by op "$trace" "$TRACES/slow-disk.dat" | shape diff
 	rdmatrace export --format csv "$trace" | sed -n 1p | tr , '\n' | awk '{ print "csv." NR, $0 }'
 	rdmatrace export --format openmetrics "$trace" | sed -n 's/^# TYPE /metric./p'
 }

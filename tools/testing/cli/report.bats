@@ -111,9 +111,8 @@ load ../output/common
 		rdmatrace diagnose --json "$@" "$TRACES/slow-disk.dat" | jq -c .findings
 	}
 	[ "$(findings --since 26 --until 27)" = "$(findings)" ]
-	run -0 rdmatrace diagnose --since 29 "$TRACES/slow-disk.dat"
-	[[ $output == *"it hides 2 findings"* ]]
-	run -0 rdmatrace diagnose --peer 192.0.2.99 "$TRACES/retry-exceeded.dat"
+	run -0 rdmatrace diagnose --until 21.5 "$TRACES/slow-disk.dat"
+	[[ $output == "OK no fault found in this part"*"it hides "?" finding"* ]]
 }
 
 @test "requests has unique ids, and --slowest, --pending and --failed choose among them" {

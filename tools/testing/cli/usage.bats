@@ -132,6 +132,6 @@ READERS=(report requests show diagnose diff export)
 	}
 	[ "$(offers di)" = "diagnose diff" ]
 	[ "$(offers export --o)" = "--output --op" ]
-	[ "$(offers report --by p)" = "peer process" ]
+	[ "$(offers report --by p)" = "peer process pid" ]
 	[ "$(offers report "")" = "" ]
 }
