@@ -4,11 +4,10 @@
 #
 # One recording of both sides with this project's modules serves for six views:
 #   both  client  server  stock-both  stock-client  stock-server
+# "text" is the first as trace-cmd prints it, and a file's name is a view too.
 
 # shellcheck disable=SC2034
 BOTH='both stock-both' CLIENT='client stock-client' SERVER='server stock-server'
-# A busy host can make any stretch truly slow, so these are judged by their size.
-SLOWNESS='slow_server slow_network slow_remote server_threads_busy credit_starved mr_starved'
 
 tracepoints() {
 	xz -dcf "$@" | grep -ao '__tracepoint_[a-z0-9_]*' | sed 's/^__tracepoint_//' | sort -u
@@ -37,17 +36,16 @@ view_file() {
 	local stock=("$TOP/build/stock/$RELEASE/"r[nt]*.ko
 		"$TOP/build/lab/root/lib/modules/$RELEASE/kernel/net/sunrpc/xprtrdma/"rpcrdma.ko*)
 
-	if [ "$1" = both ]; then
-		echo trace.dat
-		return
-	fi
-	if [ ! trace.txt -nt trace.dat ]; then
-		comm -23 <(tracepoints "$TOP/build/modules/$RELEASE/"*.ko) \
-			<(tracepoints "${stock[@]}") >our-events
-		trace-cmd report -t trace.dat >trace.txt 2>trace-cmd.log
-	fi
+	case $1 in
+	both) echo trace.dat; return ;;
+	*.dat | *.txt) echo "$1"; return ;;
+	esac
+	[ trace.txt -nt trace.dat ] || trace-cmd report -t trace.dat >trace.txt 2>trace-cmd.log
 	if [[ $1 == stock-* ]]; then
-		select_events "${1#stock-}" our-events <trace.txt >"$1.txt"
+		[ -s ../setup/our-events ] ||
+			comm -23 <(tracepoints "$TOP/build/modules/$RELEASE/"*.ko) \
+				<(tracepoints "${stock[@]}") >../setup/our-events
+		select_events "${1#stock-}" ../setup/our-events <trace.txt >"$1.txt"
 	else
 		select_events "$1" <trace.txt >"$1.txt"
 	fi
@@ -75,14 +73,14 @@ check() {
 	fail "view $1: $3"
 }
 
-# diagnose VIEWS [KIND...]: each has no finding but these kinds and slowness.
+# diagnose VIEWS [KIND...]: each has no finding but these kinds.
 diagnose() {
 	local views=$1 view
 
 	shift
 	for view in $views; do
 		read_view diagnose "$view"
-		check "$view" "all(.kind | IN(\"$* $SLOWNESS\" | split(\" \")[]))" \
+		check "$view" "all(.kind | IN(\"$*\" | split(\" \")[]))" \
 			"a finding other than: ${*:-none}"
 	done
 }
@@ -104,27 +102,6 @@ finds_once() {
 	for view in $1; do
 		check "$view" "map(select(.kind == \"$2\")) | length == 1" "more than one $2"
 	done
-}
-
-# clears VIEWS COUNT KIND...: of COUNT requests that a fault slowed, these take under half.
-clears() {
-	local views=$1 count=$2 view kind
-
-	shift 2
-	for view in $views; do
-		for kind; do
-			check "$view" "all(.kind != \"$kind\" or .requests * 2 < $count or
-				$(outside_fault))" "$kind is blamed"
-		done
-	done
-}
-
-# A jq condition: the finding lies outside the first and the last mark.
-outside_fault() {
-	view_file stock-both >/dev/null
-	awk '/ print: / { match($0, /[0-9]+\.[0-9]+:/); last = substr($0, RSTART, RLENGTH - 1)
-			  if (!first) first = last }
-	     END { printf ".end_ns < %s * 1e9 or .time_ns > %s * 1e9", first, last }' trace.txt
 }
 
 # reported VIEW JQ_FILTER, after read_view report VIEW

@@ -5,16 +5,17 @@
 guest() {
 	record_start "${RNBD_EVENTS[@]}"
 	rnbd_map_device /dev/sda "ip:$ADDR"
-	fio --filename=/dev/rnbd0 --direct=1 --ioengine=libaio --output-format=json --output=fio.json \
+	fio --filename=/dev/rnbd0 --direct=1 --ioengine=libaio --output-format=json --output=/run/fio.json \
 		--name=mixed --iodepth=8 --rw=randrw --bssplit=4k/50:64k/50 --number_ios=100 --fsync=10 \
 		--name=trim --stonewall --ioengine=psync --rw=randtrim --bs=64k --number_ios=8
 	dd if=/dev/zero of=/dev/rnbd0 bs=4k count=3 oflag=direct,dsync status=none
 	blkdiscard -f -z -o 1M -l 64k /dev/rnbd0
 	read_blocks /dev/sda 7
 	write_blocks /dev/ram0 5
-	cp /sys/block/rnbd0/stat /sys/block/rnbd0/queue/write_zeroes_max_bytes .
+	cp /sys/block/rnbd0/stat /sys/block/rnbd0/queue/write_zeroes_max_bytes /run
 	rnbd_unmap_device
 	record_stop
+	cp /run/{fio.json,stat,write_zeroes_max_bytes} .
 }
 
 verify() {

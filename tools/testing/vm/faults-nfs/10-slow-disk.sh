@@ -13,8 +13,8 @@ guest() {
 }
 
 verify() {
-	diagnose "$BOTH $CLIENT $SERVER"
-	finds "$BOTH $SERVER" slow_server '.requests >= 12'
-	finds "$CLIENT" slow_remote '.requests >= 12'
-	clears "$BOTH $CLIENT $SERVER" 12 slow_network server_threads_busy credit_starved
+	diagnose "$BOTH $SERVER" slow_server
+	finds_once "$BOTH $SERVER" slow_server '.requests >= 12'
+	diagnose "$CLIENT" slow_remote
+	finds_once "$CLIENT" slow_remote '.requests >= 12'
 }

@@ -19,9 +19,9 @@ guest() {
 }
 
 verify() {
-	diagnose "$BOTH $CLIENT $SERVER"
+	diagnose "$BOTH $SERVER" slow_server server_threads_busy
 	finds "$BOTH $SERVER" server_threads_busy '.requests >= 12'
 	finds "$BOTH $SERVER" slow_server
+	diagnose "$CLIENT" slow_remote
 	finds "$CLIENT" slow_remote
-	clears "$BOTH $CLIENT $SERVER" 72 slow_network credit_starved
 }

@@ -11,8 +11,8 @@ guest() {
 }
 
 verify() {
-	diagnose "$BOTH $CLIENT $SERVER"
-	finds "$BOTH" slow_network '.requests >= 16'
-	finds "$CLIENT" slow_remote '.requests >= 16'
-	clears "$BOTH $CLIENT $SERVER" 16 slow_server server_threads_busy credit_starved
+	diagnose "$BOTH $SERVER" slow_network
+	finds_once "$BOTH" slow_network '.requests >= 16'
+	diagnose "$CLIENT" slow_remote
+	finds_once "$CLIENT" slow_remote '.requests >= 16'
 }

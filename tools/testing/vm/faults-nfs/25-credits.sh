@@ -7,7 +7,7 @@ guest() {
 
 	normal=$(<$limit)
 	echo 4 >$limit
-	# On a wire with no length, a busy host can make the round trips look saturated.
+	# On a wire with no length, the processor would be the limit.
 	wire delay 3ms
 	begin 3 wsize=4096
 	echo "$normal" >$limit
@@ -19,7 +19,7 @@ guest() {
 }
 
 verify() {
-	diagnose "$BOTH $CLIENT $SERVER"
+	diagnose "$BOTH $CLIENT" credit_starved
 	finds "$BOTH $CLIENT" credit_starved '.requests >= 64'
-	clears "$BOTH $CLIENT $SERVER" 128 slow_server slow_network server_threads_busy
+	diagnose "$SERVER"
 }

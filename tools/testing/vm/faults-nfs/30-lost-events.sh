@@ -5,7 +5,7 @@
 # Until then, a gap would look like a buffer that wrapped before the recording began.
 each_cpu_was_read() {
 	write_blocks /run/nfs/file 4 64k
-	! grep -qx 'read events: 0' "$TRACING"/per_cpu/cpu[01]/stats
+	! grep -qx 'read events: 0' "$TRACING"/per_cpu/cpu*/stats
 }
 
 guest() {

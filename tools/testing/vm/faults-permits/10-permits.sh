@@ -7,13 +7,14 @@ guest() {
 	disk slow 100
 	fio --name=burst --filename=/dev/rnbd0 --direct=1 --ioengine=libaio --rw=randwrite --bs=4k \
 		--iodepth=32 --number_ios=96 --numjobs=2 --cpus_allowed=0,1 --cpus_allowed_policy=split \
-		--output=fio.log
+		--output=/run/fio.log
 	disk sound
 	end
 }
 
 verify() {
-	diagnose "$BOTH $CLIENT $SERVER"
+	diagnose "$BOTH $SERVER" slow_server credit_starved
+	diagnose "$CLIENT" slow_remote credit_starved
 	finds "$BOTH $SERVER" slow_server '.requests >= 96'
 	for view in $BOTH $CLIENT; do
 		read_view requests "$view"

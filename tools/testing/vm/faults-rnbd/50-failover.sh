@@ -12,10 +12,11 @@ guest() {
 	normal_io /dev/rnbd0
 	wire loss 100%
 	fio --name=verified --filename=/dev/rnbd0 --direct=1 --ioengine=libaio --rw=randwrite --bs=4k \
-		--iodepth=8 --size=128k --verify=crc32c --verify_state_save=0 --output=fio.log
-	cat "$(client_path $inner)/stats/rdma" >path-stats
+		--iodepth=8 --size=128k --verify=crc32c --verify_state_save=0 --output=/run/fio.log
+	cat "$(client_path $inner)/stats/rdma" >/run/path-stats
 	wire
 	end
+	cp /run/path-stats .
 }
 
 verify() {

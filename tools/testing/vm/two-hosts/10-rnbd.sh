@@ -53,7 +53,8 @@ verify() {
 			# The server's clock counts from 1970, the client's from its boot.
 			assert_eq "$(reported $view '.hosts[1].clock_offset_ns > 1e18')" true "$view: offset"
 			finds $view slow_server '.requests >= 12'
-			check $view "all(.kind | IN(\"$SLOWNESS\" | split(\" \")[]))" "a fault"
+			# Two guests cannot share a counted clock, and the host's scheduler is their wire.
+			check $view 'all(.kind | IN("slow_server", "slow_network"))' "another fault"
 		done
 	done
 }
