@@ -42,3 +42,14 @@ check() {
 @test "a join that includes a handler fails" {
 	run -1 check protocol/nfs/joins '"protocol/nfs/handlers/handlers.h"'
 }
+
+@test "only a protocol's folder and the model may name its id" {
+	check model '<stdio.h>'
+	echo 'PROTOCOL(PROTOCOL_NFS, nfs_info)' >"$BATS_TEST_TMPDIR/model/protocol_list.h"
+	check protocol/nfs/stores '<stdio.h> PROTOCOL_NFS nfs_info'
+	check output '<stdio.h> PROTOCOL_COUNT'
+	run -1 check protocol/rnbd '<stdio.h> PROTOCOL_NFS'
+	[[ $output == *"protocol/rnbd/file.c:1: only protocol/nfs may name PROTOCOL_NFS"* ]]
+	check protocol/rnbd '<stdio.h>'
+	run -1 check analysis '<stdio.h> &nfs_info'
+}

@@ -182,7 +182,6 @@ static void unhooked(void *state, const struct event *event)
 }
 
 static const struct event_family process_family = {
-	.coverage = { .protocol = PROTOCOL_VERBS },
 	.specs = (const struct event_spec[]){
 		{ "rdmatrace_probe", "process_start", process_start,
 		  .fields = { STRING("name", NAME) } },
