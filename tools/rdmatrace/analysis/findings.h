@@ -33,6 +33,13 @@ enum finding_kind {
 	FINDING_EVENTS_LOST,
 	FINDING_BLIND_SPOT,
 	FINDING_CALLBACK_DOWN,
+	FINDING_RETRY_LATER,
+	FINDING_SLOT_STARVED,
+	FINDING_ERROR_REPLIES,
+	FINDING_CROWDED_OUT,
+	FINDING_HOST_STALLED,
+	FINDING_PORT_ERRORS,
+	FINDING_SLOW_CLIENT,
 	FINDING_KINDS
 };
 
@@ -71,7 +78,14 @@ struct finding_who {
 	double share;			/* of the lost time, or for a source of the load */
 };
 
-#define FINDING_EVIDENCE_MAX	12
+/* Which connections something touched. All zeroes is none. */
+struct scope {
+	struct connection *first;	/* to be added */
+	struct connection **all;
+	unsigned int count;
+};
+
+#define FINDING_EVIDENCE_MAX	16
 #define FINDING_WHO_MAX		8
 
 struct evidence {
@@ -84,7 +98,9 @@ struct finding {
 	unsigned int caused_by;		/* another's id, or 0 */
 	enum finding_kind kind;
 	enum severity severity;
+	const char *headline;		/* its kind's, unless the evidence is weaker */
 	const char *cause;		/* or NULL */
+	enum cause reason;		/* the same, where it is one of these */
 	enum party party;
 	s64 time_ns, end_ns;
 	s64 lost_ns;			/* by all its requests; or UNKNOWN */
@@ -92,6 +108,7 @@ struct finding {
 	s64 period_ns;			/* UNKNOWN unless it is periodic */
 	enum recovery recovered;
 	struct connection *connection;	/* NULL for several, or none */
+	struct scope scope;
 	u64 requests;			/* affected; of which: */
 	u64 failed, pending, resent, ran_twice;
 	struct request_id worst;	/* to show; may be empty */
@@ -101,6 +118,7 @@ struct finding {
 	struct finding_who who[FINDING_WHO_MAX];
 	unsigned int who_count;
 	char *advice;
+	unsigned int variant;		/* keeps apart repeats that differ in a reason's words */
 };
 
 /* A next step, or the topic under which the protocol has one. */
@@ -114,6 +132,9 @@ struct origin {
 	enum finding_kind kind;
 	const char *advice;		/* in place of the consequence's own */
 	bool explains;			/* the consequence is then no fault of its own */
+	bool server_wide;		/* it need not be on the same connection */
+	enum cause only;		/* if it must have this cause */
+	enum cause leads_to;		/* if the consequence must; that may then come later */
 };
 
 /* All that is fixed about a kind: a row of findings/kinds.c. */
@@ -125,6 +146,7 @@ struct finding_info {
 	struct advice advice;
 	const struct origin *follows;	/* the most direct cause first */
 	bool dated_early;		/* by its requests' start, which can precede its cause */
+	bool ports_explain;		/* their counters and state are evidence for it */
 	bool about_recording;		/* and not about what was recorded */
 	/* For the family that counts signals: "3 posts refused: DETAIL", or with no noun DETAIL. */
 	struct {
@@ -140,6 +162,7 @@ struct thresholds {
 	s64 slow_server_ns;		/* slow whatever the normal is */
 	s64 slow_network_ns;
 	s64 slow_queue_ns;
+	s64 slow_rate;			/* bytes a second; 0 to go by the link's */
 	s64 overdue_ns;
 	s64 stuck_ns;
 	s64 storm_window_ns;
@@ -163,6 +186,8 @@ static inline const char *finding_kind_name(enum finding_kind kind)
 	return finding_info(kind)->name;
 }
 
+bool scope_has(const struct scope *scope, const struct connection *connection);
+
 struct diagnosis;
 
 /* Starts to observe @session. Free it before the session is closed or rewound. */
@@ -172,8 +197,9 @@ void diagnosis_forget_old_outages(struct diagnosis *diagnosis);
 void diagnosis_free(struct diagnosis *diagnosis);
 
 /*
- * The findings so far: the most severe first, causes before effects, then by
- * time. They last until the next call, which a live session may make at any time.
+ * The findings so far: the costliest first, each cause before its consequences,
+ * and info last. They last until the next call, which a live session may make
+ * at any time.
  */
 const struct finding *diagnosis_findings(struct diagnosis *diagnosis, unsigned int *count);
 

@@ -52,6 +52,14 @@
 	/* Of SIGNAL_CALLBACK_DOWN. */							\
 	row(CAUSE_CALLBACK_FAILED, "callback_failed")					\
 	row(CAUSE_REBINDING, "rebinding")						\
+	/* Of findings that no signal raises. */					\
+	row(CAUSE_DELAY, "delay")							\
+	row(CAUSE_JUKEBOX, "jukebox")							\
+	row(CAUSE_GRACE, "grace")							\
+	row(CAUSE_TO_SERVER, "to_server")						\
+	row(CAUSE_TO_CLIENT, "to_client")						\
+	row(CAUSE_RETRANSMITS, "retransmits")						\
+	row(CAUSE_LARGE_MESSAGES, "large_messages")					\
 	/* Of SIGNAL_EVENTS_LOST. */							\
 	row(CAUSE_BUFFER_OVERRUN, "buffer_overrun")					\
 	row(CAUSE_BUFFER_WRAPPED, "buffer_wrapped")					\

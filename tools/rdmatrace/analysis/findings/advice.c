@@ -15,6 +15,10 @@ static const char *const general_steps[ADVICE_TOPICS] = {
 		"record the peer too: this side alone cannot tell the network from the server",
 	[ADVICE_SERVER_THREADS] = "find what keeps the server's threads busy",
 	[ADVICE_CREDITS] = "raise the connection's queue depth, on both ends",
+	[ADVICE_SLOTS] = "raise the number of requests that a session may have in flight",
+	[ADVICE_DELAY] = "find what the server is waiting for",
+	[ADVICE_JUKEBOX] = "find what the server is waiting for",
+	[ADVICE_GRACE] = "the server has restarted: wait for it, and find out why it did",
 	[ADVICE_CALLBACKS] = "read both hosts' logs",
 };
 
@@ -49,6 +53,15 @@ static const struct advice by_cause[CAUSE_COUNT] = {
 		"the kernel has miscounted its send queue, and no setting mends that: update it, or report this to its vendor" },
 	[CAUSE_TRANSMIT_LOOP] = {
 		"the client keeps failing to send one request: look in its dmesg, and for a shortage of memory or MRs" },
+	[CAUSE_PORT_DOWN] = {
+		"check that port's cable and switch port, and look in dmesg for who took it down" },
+	[CAUSE_LARGE_MESSAGES] = {
+		"suspect the MTU: compare both ports' (ibv_devinfo, ip link) with that of every switch between them" },
+	[CAUSE_RETRANSMITS] = {
+		"packets are being lost: check the switches' drop counters, flow control (PFC, ECN) and the cables" },
+	[CAUSE_DELAY] = { .topic = ADVICE_DELAY },
+	[CAUSE_JUKEBOX] = { .topic = ADVICE_JUKEBOX },
+	[CAUSE_GRACE] = { .topic = ADVICE_GRACE },
 	[CAUSE_MISSING_EVENTS] = { "record again with the events that are named here" },
 	[CAUSE_BYPASSED] = { "this traffic goes round the trace points: use the port's counters" },
 	[CAUSE_OVER_LIMIT] = { "read fewer files at a time, or record fewer connections" },
@@ -67,4 +80,21 @@ const char *advice_for(enum finding_kind kind, enum cause cause, enum protocol_i
 		return advice->step;
 	return own && own->steps[advice->topic] ? own->steps[advice->topic] :
 						  general_steps[advice->topic];
+}
+
+const char *advice_for_status(const char *status)
+{
+	static const char *const steps[][2] = {
+		{ "ENOSPC", "free space or inodes on the server's file system (df, df -i)" },
+		{ "EDQUOT", "raise that user's quota on the server, or free some of it" },
+		{ "ESTALE", "the files were removed, or the export changed: open them again, or remount" },
+		{ "EACCES", "check the files' modes, and the export's options for this client" },
+		{ "EPERM", "check the files' owners, and whether the export squashes this user" },
+		{ "EROFS", "check the export's options, and the server's dmesg for a file system gone read-only" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(steps); i++)
+		if (strcmp(steps[i][0], status) == 0)
+			return steps[i][1];
+	return finding_info(FINDING_ERROR_REPLIES)->advice.step;
 }

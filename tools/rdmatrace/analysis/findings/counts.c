@@ -6,8 +6,7 @@
 
 #define COUNTS_MAX	128
 #define EXAMPLES	3
-/* Errors further apart than this are separate incidents. */
-#define QUIET_NS	(60 * NSEC_PER_SEC)
+#define SECTOR_BYTES	512
 
 struct error_count {
 	enum finding_kind kind;
@@ -20,21 +19,31 @@ struct error_count {
 	struct impact impact;
 	struct scope scope;
 	struct evidence examples[EXAMPLES];
+	/* For failed I/O: */
+	const char *disk;		/* of the first */
+	bool on_server;			/* it ran each of them */
+	s64 least_offset;		/* UNKNOWN unless all are on @disk */
+	s64 greatest_good_offset;
+	u64 good_between, good_since;	/* the longest run of successes, and the last */
 };
 
 struct error_counts {
 	/* With room for the first of every kind, however full it is. */
 	struct error_count all[COUNTS_MAX + FINDING_KINDS];
 	unsigned int count;
+	struct error_count *failing;	/* the latest of failed I/O */
 };
 
 static void clear(void *state)
 {
 	struct error_counts *counts = state;
 
-	for (unsigned int i = 0; i < counts->count; i++)
+	for (unsigned int i = 0; i < counts->count; i++) {
 		for (unsigned int j = 0; j < EXAMPLES; j++)
 			free(counts->all[i].examples[j].text);
+		impact_clear(&counts->all[i].impact);
+		scope_clear(&counts->all[i].scope);
+	}
 }
 
 static bool continues(const struct error_count *errors, const struct error_count *latest)
@@ -119,11 +128,36 @@ static void take_signal(void *state, const struct signal *signal)
 	free(gap);
 }
 
+static void follow_success(struct error_count *errors, const struct request *request)
+{
+	if (request->protocol != errors->protocol || (errors->disk && request->device != errors->disk))
+		return;
+	errors->good_since++;
+	errors->greatest_good_offset = max64(errors->greatest_good_offset, request->offset);
+}
+
+static void follow_failure(struct error_count *errors, const struct request *request)
+{
+	if (!errors->count++) {
+		errors->disk = protocol_info(request->protocol)->serves_disks ? request->device : NULL;
+		errors->least_offset = errors->disk ? request->offset : UNKNOWN;
+		errors->on_server = true;
+	}
+	errors->least_offset = min64(errors->least_offset,
+				     request->device == errors->disk ? request->offset : UNKNOWN);
+	errors->on_server &= request->executions && !(request->flags & REQUEST_TIMED_OUT);
+	errors->good_between = max64((s64)errors->good_between, (s64)errors->good_since);
+	errors->good_since = 0;
+}
+
 static bool take_request(void *state, struct diagnosis *diagnosis, const struct request *request)
 {
 	struct error_count *errors;
+	struct error_counts *counts = state;
 	char *example;
 
+	if (counts->failing && request->outcome == OUTCOME_OK)
+		follow_success(counts->failing, request);
 	/* The lost connection accounts for those that were flushed. */
 	if (request->outcome != OUTCOME_FAILED || request->flags & REQUEST_FLUSHED)
 		return false;
@@ -133,7 +167,8 @@ static bool take_request(void *state, struct diagnosis *diagnosis, const struct 
 		.first_ns = request->end_ns,
 		.last_ns = request->end_ns,
 	}, request->connection);
-	errors->count++;
+	counts->failing = errors;
+	follow_failure(errors, request);
 	impact_add(&errors->impact, request, request->latency_ns);
 	if (errors->examples[EXAMPLES - 1].text)
 		return false;
@@ -176,6 +211,12 @@ static char *describe_gaps(const struct diagnosis *diagnosis, const struct error
 		errors->times, plural(errors->times), errors->uncounted ? "at least " : "", count);
 }
 
+static bool fails_past_offset(const struct diagnosis *diagnosis, const struct error_count *errors)
+{
+	return errors->disk && errors->count >= (u64)diagnosis->thresholds.slow_count &&
+	       errors->good_between && errors->greatest_good_offset < errors->least_offset;
+}
+
 static void describe(const struct diagnosis *diagnosis, struct finding *finding,
 		     const struct error_count *errors)
 {
@@ -198,7 +239,16 @@ static void describe(const struct diagnosis *diagnosis, struct finding *finding,
 					     plural(count), info->counts.verb,
 					     errors->examples[0].text ?: "no details");
 	}
-	finding->advice = xstrdup(advice_for(errors->kind, errors->cause, errors->protocol));
+	finding_set_advice(finding, advice_for(errors->kind, errors->cause, errors->protocol));
+	if (errors->on_server)
+		finding->party = PARTY_SERVER;
+	if (fails_past_offset(diagnosis, errors)) {
+		finding_note(finding, UNKNOWN,
+			     "all were at or beyond sector %lld, and all that succeeded meanwhile were below it",
+			     errors->least_offset / SECTOR_BYTES);
+		finding_set_advice(finding,
+				   "compare the backing device's size on the server with the disk's: it may have shrunk");
+	}
 }
 
 static enum recovery recovery_of(struct diagnosis *diagnosis, const struct error_count *errors)
@@ -210,6 +260,9 @@ static enum recovery recovery_of(struct diagnosis *diagnosis, const struct error
 	/* Answered requests say nothing of these. */
 	if (errors->kind == FINDING_BLIND_SPOT || errors->kind == FINDING_CALLBACK_DOWN)
 		return RECOVERY_UNKNOWN;
+	/* Nor do successes, while there were as many between the failures. */
+	if (errors->good_since < 2 * errors->good_between || fails_past_offset(diagnosis, errors))
+		return RECOVERY_UNKNOWN;
 	if (errors->kind == FINDING_MR_LEAK || errors->scope.count != 1 || !known(errors->last_ns))
 		return RECOVERY_UNKNOWN;
 	return outages_last_answer(diagnosis, connection) > errors->last_ns ?
@@ -217,31 +270,22 @@ static enum recovery recovery_of(struct diagnosis *diagnosis, const struct error
 		       RECOVERY_UNKNOWN;
 }
 
-static void report_limit(struct diagnosis *diagnosis, const char *limit)
-{
-	struct finding *finding = finding_new(diagnosis, FINDING_BLIND_SPOT, SEVERITY_WARNING,
-					      UNKNOWN, UNKNOWN);
-
-	finding->cause = cause_name(CAUSE_OVER_LIMIT);
-	finding->summary = xasprintf("%s, so a fault among the rest may be missed", limit);
-	finding->advice = xstrdup(advice_for(finding->kind, CAUSE_OVER_LIMIT, PROTOCOL_COUNT));
-}
-
 static void report(void *state, struct diagnosis *diagnosis)
 {
 	const struct error_counts *counts = state;
 
 	if (session_limit_passed(diagnosis->session))
-		report_limit(diagnosis, session_limit_passed(diagnosis->session));
+		report_over_limit(diagnosis, session_limit_passed(diagnosis->session));
 	for (unsigned int i = 0; i < counts->count; i++) {
 		const struct error_count *errors = &counts->all[i];
 		struct finding *finding = finding_new(diagnosis, errors->kind,
 						      finding_info(errors->kind)->counts.severity,
 						      errors->first_ns, errors->last_ns);
 
-		finding->cause = cause_name(errors->cause);
+		finding_set_cause(finding, errors->cause);
 		finding->recovered = recovery_of(diagnosis, errors);
-		finding_set_impact(finding, &errors->impact);
+		if (errors->impact.requests)
+			finding_set_impact(finding, diagnosis, &errors->impact);
 		describe(diagnosis, finding, errors);
 		for (unsigned int j = 0; j < EXAMPLES && errors->examples[j].text; j++)
 			finding_note(finding, errors->examples[j].time_ns, "%s",

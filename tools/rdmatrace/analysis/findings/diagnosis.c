@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Feeds the families of findings, then relates and orders what they found. */
+/* Feeds the families of findings, and collects what they found. */
 #include <stdlib.h>
 
 #include "analysis/findings/family.h"
 
-/* In the order in which they are offered each request. */
+/* In the order in which they report, and the reverse of that in which they get a request. */
 static const struct finding_family *const families[] = {
-	&count_family, &outage_family, &overdue_family, &slowness_family,
+	&slowness_family, &overdue_family, &outage_family, &count_family, &reply_family,
+	&stall_family, &port_family,
 };
 
 #define for_each_family(i)	for (size_t (i) = 0; (i) < ARRAY_SIZE(families); (i)++)
@@ -28,7 +29,7 @@ static void on_request(struct observer *observer, const struct request *request)
 	if (request->outcome == OUTCOME_PENDING)
 		return;
 	diagnosis->any_completed = true;
-	for_each_family(i)
+	for (size_t i = ARRAY_SIZE(families); i-- > 0;)
 		if (families[i]->request &&
 		    families[i]->request(diagnosis->states[i], diagnosis, request))
 			return;
@@ -36,14 +37,14 @@ static void on_request(struct observer *observer, const struct request *request)
 
 static void note_gap(struct diagnosis *diagnosis, const struct signal *signal)
 {
-	struct gap *gap;
+	struct interval *gap;
 
 	if (diagnosis->gap_count < GAPS_MAX)
-		diagnosis->gaps[diagnosis->gap_count++].since_ns = signal->since_ns;
+		diagnosis->gaps[diagnosis->gap_count++].start_ns = signal->since_ns;
 	gap = &diagnosis->gaps[diagnosis->gap_count - 1];
-	gap->since_ns = min64(gap->since_ns, signal->since_ns);
+	gap->start_ns = min64(gap->start_ns, signal->since_ns);
 	diagnosis->last_loss_ns = max64(diagnosis->last_loss_ns, signal->time_ns);
-	gap->until_ns = diagnosis->last_loss_ns;
+	gap->end_ns = diagnosis->last_loss_ns;
 }
 
 static void on_signal(struct observer *observer, const struct signal *signal)
@@ -85,16 +86,8 @@ struct diagnosis *diagnosis_new(struct session *session, const struct thresholds
 
 static void clear_findings(struct diagnosis *diagnosis)
 {
-	for (unsigned int i = 0; i < diagnosis->count; i++) {
-		struct finding *finding = &diagnosis->findings[i];
-
-		free(finding->summary);
-		free(finding->advice);
-		for (unsigned int j = 0; j < finding->evidence_count; j++)
-			free(finding->evidence[j].text);
-		for (unsigned int j = 0; j < finding->who_count; j++)
-			free(finding->who[j].name);
-	}
+	for (unsigned int i = 0; i < diagnosis->count; i++)
+		finding_release(&diagnosis->findings[i]);
 	diagnosis->count = 0;
 }
 
@@ -110,80 +103,12 @@ void diagnosis_free(struct diagnosis *diagnosis)
 	free(diagnosis);
 }
 
-static bool may_follow(const struct finding *effect, const struct finding *cause)
-{
-	const struct connection *ours = effect->connection, *theirs = cause->connection;
-
-	if (cause->severity < SEVERITY_WARNING ||
-	    !overlaps(effect->time_ns, effect->end_ns, cause->time_ns, cause->end_ns))
-		return false;
-	if (effect->time_ns < cause->time_ns && !finding_info(effect->kind)->dated_early)
-		return false;
-	return !ours || !theirs || ours == theirs;
-}
-
-static void find_cause(struct diagnosis *diagnosis, struct finding *effect)
-{
-	const struct origin *origin = finding_info(effect->kind)->follows;
-
-	for (; origin && origin->kind != FINDING_KINDS; origin++) {
-		for (unsigned int i = 0; i < diagnosis->count; i++) {
-			const struct finding *cause = &diagnosis->findings[i];
-
-			if (cause->kind != origin->kind || !may_follow(effect, cause))
-				continue;
-			effect->caused_by = cause->id;
-			if (origin->explains)
-				effect->severity = SEVERITY_INFO;
-			if (origin->advice) {
-				free(effect->advice);
-				effect->advice = xstrdup(origin->advice);
-			}
-			return;
-		}
-	}
-}
-
-static int by_importance(const void *a, const void *b)
-{
-	const struct finding *left = a, *right = b;
-
-	if (left->severity != right->severity)
-		return left->severity > right->severity ? -1 : 1;
-	if (!left->caused_by != !right->caused_by)
-		return left->caused_by ? 1 : -1;
-	if (left->time_ns != right->time_ns)
-		return left->time_ns < right->time_ns ? -1 : 1;
-	if (left->kind != right->kind)
-		return left->kind < right->kind ? -1 : 1;
-	return (left->id > right->id) - (left->id < right->id);
-}
-
-static void sort_and_number(struct diagnosis *diagnosis)
-{
-	unsigned int *new_ids = xzalloc((diagnosis->count + 1) * sizeof(*new_ids));
-	struct finding *findings = diagnosis->findings;
-
-	if (diagnosis->count)
-		qsort(findings, diagnosis->count, sizeof(*findings), by_importance);
-	for (unsigned int i = 0; i < diagnosis->count; i++)
-		new_ids[findings[i].id] = i + 1;
-	for (unsigned int i = 0; i < diagnosis->count; i++) {
-		findings[i].id = i + 1;
-		findings[i].caused_by = new_ids[findings[i].caused_by];
-	}
-	free(new_ids);
-}
-
 const struct finding *diagnosis_findings(struct diagnosis *diagnosis, unsigned int *count)
 {
 	clear_findings(diagnosis);
 	for_each_family(i)
 		families[i]->report(diagnosis->states[i], diagnosis);
-
-	for (unsigned int i = 0; i < diagnosis->count; i++)
-		find_cause(diagnosis, &diagnosis->findings[i]);
-	sort_and_number(diagnosis);
+	relate_findings(diagnosis);
 	*count = diagnosis->count;
 	return diagnosis->findings;
 }

@@ -1,20 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The parts that every family builds a finding from. */
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "analysis/findings/family.h"
 
-void impact_add(struct impact *impact, const struct request *request, s64 age_ns)
+void impact_add(struct impact *impact, const struct request *request, s64 lost_ns)
 {
-	if (!impact->requests++ || age_ns > impact->worst_ns) {
-		impact->worst_ns = age_ns;
+	if (!impact->requests++ || lost_ns > impact->worst_ns) {
+		impact->worst_ns = lost_ns;
 		impact->worst = request_id(request);
 	}
 	impact->failed += request->outcome == OUTCOME_FAILED;
 	impact->pending += request->outcome == OUTCOME_PENDING;
 	impact->resent += request->attempts > 1;
 	impact->ran_twice += request->executions > 1;
+	impact->large_attempts += request->bytes > SMALL_BYTES ? request->attempts : 0;
+	impact->lost_ns = add_saturating(impact->lost_ns, max64(lost_ns, 0));
+	impact->victims = impact->victims ?: xzalloc(sizeof(*impact->victims));
+	blame_add(impact->victims, request, (double)max64(lost_ns, 1));
 }
 
 void impact_merge(struct impact *into, const struct impact *from)
@@ -28,39 +34,23 @@ void impact_merge(struct impact *into, const struct impact *from)
 	into->pending += from->pending;
 	into->resent += from->resent;
 	into->ran_twice += from->ran_twice;
-}
-
-static unsigned int scope_word(const struct scope *scope, const struct connection *connection)
-{
-	return connection->number / 64 % ARRAY_SIZE(scope->seen);
-}
-
-bool scope_has(const struct scope *scope, const struct connection *connection)
-{
-	return connection &&
-	       scope->seen[scope_word(scope, connection)] & BIT(connection->number % 64);
-}
-
-bool scope_add(struct scope *scope, struct connection *connection)
-{
-	connection = connection_resolve(connection);
-	if (!connection || scope_has(scope, connection))
-		return false;
-	scope->seen[scope_word(scope, connection)] |= BIT(connection->number % 64);
-	if (!scope->count++)
-		scope->first = connection;
-	return true;
-}
-
-void scope_merge(struct scope *into, const struct scope *from)
-{
-	if (!into->first)
-		into->first = from->first;
-	into->count = 0;
-	for (size_t i = 0; i < ARRAY_SIZE(into->seen); i++) {
-		into->seen[i] |= from->seen[i];
-		into->count += __builtin_popcountll(into->seen[i]);
+	into->large_attempts += from->large_attempts;
+	into->lost_ns = add_saturating(into->lost_ns, from->lost_ns);
+	if (from->victims) {
+		into->victims = into->victims ?: xzalloc(sizeof(*into->victims));
+		blame_merge(into->victims, from->victims);
 	}
+}
+
+void impact_clear(struct impact *impact)
+{
+	free(impact->victims);
+	*impact = (struct impact){};
+}
+
+struct quantity format_mean(double sum_ns, double count)
+{
+	return format_duration(llround(fmin(sum_ns / count, 9e18)));
 }
 
 struct finding *finding_new(struct diagnosis *diagnosis, enum finding_kind kind,
@@ -75,6 +65,8 @@ struct finding *finding_new(struct diagnosis *diagnosis, enum finding_kind kind,
 		.id = diagnosis->count,
 		.kind = kind,
 		.severity = severity,
+		.headline = finding_info(kind)->headline,
+		.pattern = known(time_ns) ? PATTERN_STRETCH : PATTERN_NONE,
 		.party = finding_info(kind)->party,
 		.lost_ns = UNKNOWN,
 		.period_ns = UNKNOWN,
@@ -84,8 +76,46 @@ struct finding *finding_new(struct diagnosis *diagnosis, enum finding_kind kind,
 	return finding;
 }
 
-void finding_set_impact(struct finding *finding, const struct impact *impact)
+void finding_release(struct finding *finding)
 {
+	free(finding->summary);
+	free(finding->advice);
+	for (unsigned int i = 0; i < finding->evidence_count; i++)
+		free(finding->evidence[i].text);
+	for (unsigned int i = 0; i < finding->who_count; i++)
+		free(finding->who[i].name);
+	scope_clear(&finding->scope);
+}
+
+void finding_set_cause(struct finding *finding, enum cause cause)
+{
+	finding->reason = cause;
+	finding->cause = cause_name(cause);
+}
+
+void finding_set_advice(struct finding *finding, const char *advice)
+{
+	free(finding->advice);
+	finding->advice = xstrdup(advice);
+}
+
+void report_over_limit(struct diagnosis *diagnosis, const char *limit)
+{
+	struct finding *finding = finding_new(diagnosis, FINDING_BLIND_SPOT, SEVERITY_WARNING,
+					      UNKNOWN, UNKNOWN);
+
+	finding_set_cause(finding, CAUSE_OVER_LIMIT);
+	finding->summary = xasprintf("%s, so a fault among the rest may be missed", limit);
+	finding_set_advice(finding, advice_for(finding->kind, CAUSE_OVER_LIMIT, PROTOCOL_COUNT));
+}
+
+void finding_set_impact(struct finding *finding, const struct diagnosis *diagnosis,
+			const struct impact *impact)
+{
+	if (impact->victims)
+		finding_name_victims(finding, diagnosis, impact->victims);
+	if (!impact->requests || known(impact->worst_ns))
+		finding->lost_ns = impact->lost_ns;
 	finding->requests = impact->requests;
 	finding->failed = impact->failed;
 	finding->pending = impact->pending;
@@ -98,6 +128,9 @@ void finding_set_scope(struct finding *finding, const struct scope *scope, unsig
 {
 	struct connection *first = connection_resolve(scope->first);
 
+	/* Some may have turned out to be the two ends of one. */
+	scope_merge(&finding->scope, scope);
+	scope = &finding->scope;
 	if (scope->count == 1)
 		finding->connection = first;
 	if (scope->count == 1 && among > 1)
@@ -159,8 +192,8 @@ unsigned int connections_open(const struct diagnosis *diagnosis, enum protocol_i
 bool in_gap(const struct diagnosis *diagnosis, s64 time_ns)
 {
 	for (unsigned int i = 0; i < diagnosis->gap_count; i++)
-		if (overlaps(time_ns, time_ns, diagnosis->gaps[i].since_ns,
-			     diagnosis->gaps[i].until_ns))
+		if (overlaps(time_ns, time_ns, diagnosis->gaps[i].start_ns,
+			     diagnosis->gaps[i].end_ns))
 			return true;
 	return false;
 }

@@ -5,57 +5,126 @@
 #define FOLLOWS(...)	((const struct origin[]){ __VA_ARGS__, { FINDING_KINDS } })
 
 #define MEND_CONNECTION	"find why the connection was lost: these follow from that"
-#define MEND_SLOWNESS	"mend the slowness first: it keeps the credits in use"
+#define MEND_TIMEOUT	"find why the requests timed out: this follows from that"
+#define MEND_SLOWNESS	"mend what it follows from: that keeps the requests before these in flight"
+
+/* Whatever holds requests up in flight makes others queue on the client. */
+#define QUEUES_BEHIND_SLOWNESS								\
+	{ FINDING_SLOW_SERVER, MEND_SLOWNESS, true },					\
+	{ FINDING_SERVER_THREADS_BUSY, MEND_SLOWNESS, true },				\
+	{ FINDING_SLOW_NETWORK, MEND_SLOWNESS, true },					\
+	{ FINDING_SLOW_REMOTE, MEND_SLOWNESS, true },					\
+	{ FINDING_HOST_STALLED, MEND_SLOWNESS, true },					\
+	{ FINDING_CONNECTION_LOST, MEND_CONNECTION, true }
 
 static const struct finding_info kinds[FINDING_KINDS] = {
 	[FINDING_SLOW_SERVER] = {
 		"slow_server", "SLOW", "server", &slowness_family,
+		.party = PARTY_SERVER,
 		.advice = { "check the server's disks at that time (iostat -x)" },
 	},
 	[FINDING_SLOW_NETWORK] = {
 		"slow_network", "SLOW", "network", &slowness_family,
+		.ports_explain = true,
+		.party = PARTY_NETWORK,
 		.advice = { "check both ports' pause, retransmit and error counters (rdma statistic, ethtool -S), and the switch between them" },
 	},
 	[FINDING_SLOW_REMOTE] = {
 		"slow_remote", "SLOW", "server or network", &slowness_family,
+		.ports_explain = true,
 		.advice.topic = ADVICE_SLOW_REMOTE,
 	},
 	[FINDING_SERVER_THREADS_BUSY] = {
 		"server_threads_busy", "SLOW", "for want of server threads", &slowness_family,
+		.party = PARTY_SERVER,
 		.advice.topic = ADVICE_SERVER_THREADS,
-		.follows = FOLLOWS({ FINDING_SLOW_SERVER }),
+		.follows = FOLLOWS({ FINDING_SLOW_SERVER, .server_wide = true },
+				   { FINDING_CROWDED_OUT, .server_wide = true }),
 		.dated_early = true,
 	},
 	[FINDING_CREDIT_STARVED] = {
 		"credit_starved", "SLOW", "for want of credits", &slowness_family,
+		.party = PARTY_SERVER,
 		.advice.topic = ADVICE_CREDITS,
-		.follows = FOLLOWS({ FINDING_SLOW_SERVER, MEND_SLOWNESS, true },
-				   { FINDING_SERVER_THREADS_BUSY, MEND_SLOWNESS, true },
-				   { FINDING_SLOW_NETWORK, MEND_SLOWNESS, true },
-				   { FINDING_SLOW_REMOTE, MEND_SLOWNESS, true }),
+		.follows = FOLLOWS(QUEUES_BEHIND_SLOWNESS, { FINDING_CROWDED_OUT }),
 		.dated_early = true,
 	},
 	[FINDING_MR_STARVED] = {
 		"mr_starved", "SLOW", "for want of memory regions", &slowness_family,
+		.party = PARTY_CLIENT,
 		.advice = { "check the device's MR limit (ibv_devinfo -v) against its use (rdma resource), and the client's memory" },
+	},
+	[FINDING_SLOT_STARVED] = {
+		"slot_starved", "SLOW", "for want of session slots", &slowness_family,
+		.party = PARTY_CLIENT,
+		.advice.topic = ADVICE_SLOTS,
+		.follows = FOLLOWS(QUEUES_BEHIND_SLOWNESS, { FINDING_CROWDED_OUT }),
+		.dated_early = true,
+	},
+	[FINDING_SLOW_CLIENT] = {
+		"slow_client", "SLOW", "client", &slowness_family,
+		.party = PARTY_CLIENT,
+		.advice = { "see what the client waited for: show the worst request, from a recording with the full profile" },
+		.follows = FOLLOWS(QUEUES_BEHIND_SLOWNESS, { FINDING_MR_STARVED, MEND_SLOWNESS, true },
+				   { FINDING_CREDIT_STARVED, MEND_SLOWNESS, true },
+				   { FINDING_SLOT_STARVED, MEND_SLOWNESS, true },
+				   { FINDING_CROWDED_OUT, MEND_SLOWNESS, true }),
+		.dated_early = true,
+	},
+	[FINDING_CROWDED_OUT] = {
+		"crowded_out", "SLOW", "behind another's load", &slowness_family,
+		.party = PARTY_CLIENT,
+		.advice = { "limit, move or reschedule the source of the load" },
+		.follows = FOLLOWS({ FINDING_SLOW_SERVER, MEND_SLOWNESS, true, true },
+				   { FINDING_SLOW_NETWORK, MEND_SLOWNESS, true },
+				   { FINDING_SLOW_REMOTE, MEND_SLOWNESS, true }),
+		.dated_early = true,
+	},
+	[FINDING_HOST_STALLED] = {
+		"host_stalled", "SLOW", "a host did not get to run", &slowness_family,
+		.advice = { "find what took that host's processors: a real-time process, a CPU quota (cpu.stat), swapping, or its hypervisor" },
+	},
+
+	[FINDING_RETRY_LATER] = {
+		"retry_later", "SLOW", "the server said to try again", &reply_family,
+		.party = PARTY_SERVER,
+		.advice.topic = ADVICE_DELAY,
+		.follows = FOLLOWS({ FINDING_CONNECTION_LOST, .leads_to = CAUSE_GRACE }),
+		.dated_early = true,
+	},
+	[FINDING_ERROR_REPLIES] = {
+		"error_replies", "REFUSED", "by the server", &reply_family,
+		.party = PARTY_SERVER,
+		.advice = { "look for that error in the server's log" },
+	},
+	[FINDING_PORT_ERRORS] = {
+		"port_errors", "ERRORS", "on a port", &port_family,
+		.party = PARTY_NETWORK,
+		.advice = { "check that port's cable and transceiver, and the switch port's counters" },
 	},
 
 	[FINDING_CONNECTION_LOST] = {
 		"connection_lost", "OUTAGE", "connection lost", &outage_family,
+		.ports_explain = true,
 		.advice = { "check port counters (rdma statistic) and both hosts' dmesg" },
+		.follows = FOLLOWS({ FINDING_SLOW_SERVER, MEND_TIMEOUT, .only = CAUSE_RPC_TIMEOUT },
+				   { FINDING_UNANSWERED, MEND_TIMEOUT, .only = CAUSE_RPC_TIMEOUT }),
 	},
 	[FINDING_CONNECT_REJECTED] = {
 		"connect_rejected", "OUTAGE", "connects rejected", &outage_family,
+		.party = PARTY_SERVER,
 		.advice.topic = ADVICE_CONNECT_REJECTED,
 		.follows = FOLLOWS({ FINDING_CONNECTION_LOST }),
 	},
 	[FINDING_CONNECT_FAILED] = {
 		"connect_failed", "OUTAGE", "connects failed", &outage_family,
+		.ports_explain = true,
 		.advice = { "check that the local port is up (rdma link) and has a route to the peer" },
 		.follows = FOLLOWS({ FINDING_CONNECTION_LOST }),
 	},
 	[FINDING_CONNECT_STUCK] = {
 		"connect_stuck", "OUTAGE", "connect stuck", &outage_family,
+		.ports_explain = true,
 		.advice = { "check that both ports are up (rdma link) and that the peer answers rping" },
 		.follows = FOLLOWS({ FINDING_CONNECTION_LOST }),
 	},
@@ -67,6 +136,7 @@ static const struct finding_info kinds[FINDING_KINDS] = {
 
 	[FINDING_UNANSWERED] = {
 		"unanswered", "STALL", "requests unanswered", &overdue_family,
+		.ports_explain = true,
 		.advice = { "check the link, and the server's log for requests that it dropped" },
 		.follows = FOLLOWS({ FINDING_CONNECTION_LOST }, { FINDING_CONNECT_STUCK },
 				   { FINDING_PROTOCOL_ERROR }),
@@ -83,6 +153,8 @@ static const struct finding_info kinds[FINDING_KINDS] = {
 		.counts = { .severity = SEVERITY_ERROR, "request", " failed, the first" },
 		.advice.topic = ADVICE_IO_ERRORS,
 		.follows = FOLLOWS({ FINDING_PROTOCOL_ERROR },
+				   { FINDING_SLOW_SERVER, MEND_TIMEOUT, .only = CAUSE_RPC_TIMEOUT },
+				   { FINDING_UNANSWERED, MEND_TIMEOUT, .only = CAUSE_RPC_TIMEOUT },
 				   { FINDING_CONNECTION_LOST, MEND_CONNECTION }),
 	},
 	[FINDING_PATH_FAILOVER] = {

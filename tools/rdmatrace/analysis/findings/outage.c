@@ -5,7 +5,7 @@
 #include "analysis/findings/outage.h"
 
 /* Past this, a connection's next outage is added to its last. */
-#define OUTAGES_MAX	2048
+#define OUTAGES_MAX	8192
 /* A live diagnosis keeps this many, and all that ended lately: those may be one incident. */
 #define RECENT_OUTAGES	32
 #define LATELY_NS	(120 * NSEC_PER_SEC)
@@ -16,6 +16,7 @@ struct outage_history {
 	/* Symptoms and connects that have not yet come to an outage. */
 	struct outage *suspected;
 	s64 last_answer_ns;
+	u64 answers[2];			/* to small requests, and to large ones */
 	bool closed;
 };
 
@@ -34,6 +35,7 @@ static void outage_free(struct outage *outage)
 			free(outage->marks[kind].others[i].text);
 	}
 	free(outage->connecting_detail);
+	impact_clear(&outage->impact);
 	free(outage);
 }
 
@@ -122,6 +124,7 @@ static struct outage *confirm(struct outages *outages, struct outage_history *hi
 		return outage;
 	history->suspected = NULL;
 	if (outages->count >= OUTAGES_MAX && history->latest) {
+		outages->overflowed = true;
 		outage_free(outage);
 		history->latest->ended = false;
 		history->latest->recovered = false;
@@ -199,8 +202,10 @@ static void lose(struct outages *outages, struct outage_history *history,
 
 	history->closed = false;
 	if (is_new) {
-		if (!outage->losses++)
+		if (!outage->losses++) {
 			outage->last_answer_ns = history->last_answer_ns;
+			memcpy(outage->answers_before, history->answers, sizeof(history->answers));
+		}
 		outage->last_loss_ns = signal->time_ns;
 	}
 	mark(outage, MARK_LOST, signal);
@@ -296,6 +301,7 @@ static bool take_request(void *state, struct diagnosis *diagnosis, const struct 
 	if (!request->connection || request->flags & REQUEST_OPEN_ENDED)
 		return false;
 	history = history_of(outages, request->connection);
+	history->answers[request->bytes > SMALL_BYTES] += request->outcome == OUTCOME_OK;
 	outage = outage_on(history, request);
 	if (outage) {
 		impact_add(&outage->impact, request, request->latency_ns);

@@ -41,6 +41,7 @@ struct outage {
 	s64 start_ns, end_ns;
 	s64 last_loss_ns;
 	s64 last_answer_ns;		/* before it began */
+	u64 answers_before[2];		/* to small requests, and to large ones */
 	s64 connecting_ns;		/* the start of an attempt that has not ended */
 	char *connecting_detail;
 	bool ended, recovered;
@@ -52,7 +53,7 @@ struct outages {
 	struct table histories;
 	struct outage *list;		/* by start */
 	unsigned int count;
-	bool forgetful;
+	bool forgetful, overflowed;
 	s64 slowest_connect_ns;
 };
 

@@ -14,7 +14,7 @@
 /* One or more outages. Its strings are theirs. */
 struct incident {
 	struct outage outage;
-	const struct outage *origin;
+	const struct outage *origin, *last;	/* on its first connection */
 	struct scope scope;
 	bool storm;
 	bool absorbed;			/* by another incident */
@@ -121,6 +121,8 @@ static void absorb(struct incident *into, struct incident *from, bool same_conne
 		outage->connecting_ns = other->connecting_ns;
 		outage->connecting_detail = other->connecting_detail;
 	}
+	if (same_connection)
+		into->last = from->last;
 	impact_merge(&outage->impact, &other->impact);
 	scope_merge(&into->scope, &from->scope);
 	from->absorbed = true;
@@ -166,13 +168,78 @@ static bool are_one(const struct incident *a, const struct incident *b)
 	       (a->storm || elapsed(first->last_loss_ns, second->start_ns) <= TOGETHER_NS);
 }
 
+/* The server's end of a connection can be lost before it is known whose it is. */
+static bool is_other_end(const struct incident *a, const struct incident *b)
+{
+	return b->outage.connection && b->outage.connection->same_as && !b->outage.impact.requests &&
+	       scope_has(&a->scope, b->scope.first) && a->outage.losses &&
+	       overlaps(a->outage.start_ns, a->outage.end_ns, b->outage.start_ns, b->outage.end_ns);
+}
+
 /* Connections that are down at one time for one cause are one incident. */
 static void group_simultaneous(struct incidents *incidents)
 {
-	for (unsigned int i = 1; i < incidents->count; i++)
-		for (unsigned int j = i; j-- > 0 && !incidents->all[i].absorbed;)
-			if (are_one(&incidents->all[j], &incidents->all[i]))
-				absorb(&incidents->all[j], &incidents->all[i], false);
+	struct incident **open = xreallocarray(NULL, incidents->count, sizeof(void *));
+	unsigned int count = 0;
+
+	for (struct incident *each = incidents->all; each < incidents->all + incidents->count;
+	     each++) {
+		for (unsigned int j = count; j-- > 0 && !each->absorbed;) {
+			if (is_other_end(open[j], each))
+				each->absorbed = true;
+			else if (are_one(open[j], each))
+				absorb(open[j], each, false);
+		}
+		if (!each->absorbed)
+			open[count++] = each;
+	}
+	free(open);
+}
+
+static enum party party_of(const struct outage *outage)
+{
+	enum mark_kind leading = leading_mark(outage);
+	bool on_server = leading < MARK_KINDS && outage->marks[leading].side == SIDE_SERVER;
+
+	if (!outage->connection || !protocol_info(outage->connection->protocol)->in_kernel)
+		return PARTY_UNKNOWN;
+	switch (cause_of(outage)) {
+	case CAUSE_DEVICE_REMOVED:
+	case CAUSE_LOCAL_REQUEST:
+		return on_server ? PARTY_SERVER : PARTY_CLIENT;
+	case CAUSE_PEER_CLOSED:
+		return on_server && leading == MARK_PEER_CLOSED ? PARTY_CLIENT : PARTY_SERVER;
+	case CAUSE_PORT_DOWN:
+		return PARTY_NETWORK;
+	default:
+		return PARTY_UNKNOWN;
+	}
+}
+
+/*
+ * A switch with too small an MTU passes connects and small requests. Each large
+ * one is retried in vain until the connection fails, and is then sent again.
+ */
+static bool dies_on_large_messages(const struct incident *incident)
+{
+	const u64 *before = incident->origin->answers_before, *after = incident->last->answers_before;
+	enum cause cause = cause_of(&incident->outage);
+
+	if (!incident->storm || after[true] > before[true] ||
+	    incident->outage.impact.large_attempts < incident->outage.losses)
+		return false;
+	/* The end that gives up first closes the connection, so a close proves nothing. */
+	return (after[false] > before[false] || (before[false] && !before[true])) &&
+	       (cause == CAUSE_UNKNOWN || cause == CAUSE_RETRY_EXCEEDED || cause == CAUSE_QP_ERROR ||
+		(cause == CAUSE_PEER_CLOSED && leading_mark(&incident->outage) == MARK_PEER_CLOSED));
+}
+
+static void blame_large_messages(struct finding *finding)
+{
+	finding->party = PARTY_NETWORK;
+	finding_note(finding, UNKNOWN,
+		     "each loss caught a large request, and only small ones were answered between them");
+	finding_set_advice(finding, advice_for(finding->kind, CAUSE_LARGE_MESSAGES, PROTOCOL_COUNT));
 }
 
 static enum recovery recovery_of(const struct diagnosis *diagnosis, const struct outage *outage)
@@ -197,7 +264,7 @@ static struct finding *incident_finding(struct diagnosis *diagnosis,
 	finding->recovered = recovery_of(diagnosis, outage);
 	if (finding->recovered == RECOVERY_NO)
 		finding->severity = SEVERITY_ERROR;
-	finding_set_impact(finding, &outage->impact);
+	finding_set_impact(finding, diagnosis, &outage->impact);
 	if (outage->connection)
 		finding_set_scope(finding, &incident->scope,
 				  connections_open(diagnosis, outage->connection->protocol,
@@ -260,7 +327,8 @@ static void report_loss(struct diagnosis *diagnosis, const struct incident *inci
 	bool flushed = outage->marks[MARK_CLIENT_FLUSH].count ||
 		       outage->marks[MARK_SERVER_FLUSH].count;
 
-	finding->cause = cause_name(cause_of(outage));
+	finding_set_cause(finding, cause_of(outage));
+	finding->party = party_of(outage);
 	if (finding->requests)
 		finding->severity = SEVERITY_ERROR;
 	if (leading == MARK_KINDS)
@@ -277,6 +345,14 @@ static void report_loss(struct diagnosis *diagnosis, const struct incident *inci
 		finding->advice = xasprintf("%s, near %s", step,
 					    format_timestamp(finding->time_ns).text);
 
+	if (incident->storm)
+		finding->pattern = PATTERN_RECURRING;
+	if (dies_on_large_messages(incident)) {
+		free(finding->summary);
+		finding->summary = xasprintf("%llu connection losses, each with a large request in flight",
+					     outage->losses);
+		blame_large_messages(finding);
+	}
 	if (may_be_orderly(diagnosis, outage)) {
 		finding->severity = SEVERITY_INFO;
 		finding_note(finding, UNKNOWN,
@@ -341,13 +417,17 @@ static void report_storm(struct diagnosis *diagnosis, const struct incident *inc
 						   outage->start_ns);
 
 	finding->severity = SEVERITY_ERROR;
-	finding->cause = cause_name(cause_of(outage));
+	finding_set_cause(finding, cause_of(outage));
+	finding->party = party_of(outage);
 	finding->summary =
 		xasprintf("lost and made again %llu times in %s", outage->losses,
 			  format_duration(elapsed(finding->time_ns, finding->end_ns)).text);
 	finding->advice = xstrdup(leading_mark(outage) == MARK_ERROR ?
 		"see whether one request is resent before each loss, and so sets it off" :
 		outage_advice(outage, finding->kind, cause_of(outage)));
+	finding->pattern = PATTERN_RECURRING;
+	if (dies_on_large_messages(incident))
+		blame_large_messages(finding);
 	note_storm_members(diagnosis, finding, incident);
 }
 
@@ -366,6 +446,7 @@ static void report_attempts(struct diagnosis *diagnosis, const struct incident *
 							   FINDING_CONNECT_FAILED, mark->first_ns);
 	finding->summary = xasprintf("%llu connect%s %s: %s", mark->count, plural(mark->count),
 				     verb, why);
+	finding->variant = hash_bytes(why, strlen(why));
 	if (!incident->outage.connection || (mark->side == SIDE_SERVER && kind == MARK_FAILED))
 		finding->advice = xstrdup(FAILED_ACCEPT_ADVICE);
 	else
@@ -423,7 +504,10 @@ void outages_report(void *state, struct diagnosis *diagnosis)
 
 		outage->index = incidents.count++;
 		incident->outage = *outage;
+		incident->outage.impact = (struct impact){};
+		impact_merge(&incident->outage.impact, &outage->impact);
 		incident->origin = outage;
+		incident->last = outage;
 		scope_add(&incident->scope, outage->connection);
 	}
 	session_each_pending(diagnosis->session, &incidents.observer);
@@ -443,5 +527,11 @@ void outages_report(void *state, struct diagnosis *diagnosis)
 		report_attempts(diagnosis, incident, MARK_FAILED);
 		report_stuck(diagnosis, incident);
 	}
+	for (unsigned int i = 0; i < incidents.count; i++) {
+		impact_clear(&incidents.all[i].outage.impact);
+		scope_clear(&incidents.all[i].scope);
+	}
 	free(incidents.all);
+	if (outages->overflowed)
+		report_over_limit(diagnosis, "the trace has too many outages to tell them apart");
 }

@@ -18,6 +18,7 @@
 struct answered {
 	struct histogram latency[PROTOCOL_COUNT];
 	u64 by_chunks[1 << CHUNK_KINDS];
+	s64 last_start_ns[2];		/* of a small one, and of a large one */
 };
 
 /* Overdue requests of one operation and kind of chunks. */
@@ -32,6 +33,7 @@ struct overdue {
 	struct impact impact;
 	struct scope scope;
 	s64 first_ns;
+	u64 large_on_wire;
 	u64 in_stage[STAGE_COUNT];
 	struct overdue_group groups[GROUPS_MAX];
 	unsigned int group_count;
@@ -45,7 +47,6 @@ struct overdue_scan {
 	struct overdue overdue[PROTOCOL_COUNT];
 };
 
-/* Keeps all but the first, good try of a request from the families that follow. */
 static bool take_request(void *state, struct diagnosis *diagnosis, const struct request *request)
 {
 	struct answered *answered = state;
@@ -53,13 +54,11 @@ static bool take_request(void *state, struct diagnosis *diagnosis, const struct 
 	if (request->outcome != OUTCOME_OK || request->attempts > 1 ||
 	    !known(request->latency_ns) ||
 	    request->flags & (REQUEST_OPEN_ENDED | REQUEST_FAILED_OVER))
-		return true;
+		return false;
 	histogram_add(&answered->latency[request->protocol], request->latency_ns, 1);
-	if (!known(request->start_ns) ||
-	    request->flags & (REQUEST_NEAR_LOSS | REQUEST_UPPER_BOUND | REQUEST_CALLBACK))
-		return true;
 	if (protocol_info(request->protocol)->has_chunks)
 		answered->by_chunks[chunk_kinds(request->chunks)]++;
+	answered->last_start_ns[request->bytes > SMALL_BYTES] = request->start_ns;
 	return false;
 }
 
@@ -90,7 +89,9 @@ static bool is_overdue(struct overdue_scan *scan, const struct request *request,
 	s64 typical_ns = scan->typical_ns[request->protocol];
 	s64 last_answer_ns;
 
-	if (!known(age_ns) || request->flags & (REQUEST_OPEN_ENDED | REQUEST_UPPER_BOUND))
+	/* One that is told to try again has had its answers. */
+	if (!known(age_ns) || request->backoff_ns > 0 ||
+	    request->flags & (REQUEST_OPEN_ENDED | REQUEST_UPPER_BOUND))
 		return false;
 	if (age_ns / TIMES_SLOWEST < scan->answered->latency[request->protocol].max &&
 	    age_ns / TIMES_TYPICAL < typical_ns)
@@ -138,6 +139,9 @@ static void consider(struct observer *observer, const struct request *request)
 	impact_add(&overdue->impact, request, age_ns);
 	scope_add(&overdue->scope, request->connection);
 	overdue->in_stage[stage]++;
+	overdue->large_on_wire += request->bytes > SMALL_BYTES &&
+				  (stage == STAGE_TO_SERVER || stage == STAGE_RDMA_READ ||
+				   stage == STAGE_TO_CLIENT || stage == STAGE_NETWORK);
 	add_to_group(overdue, request, stage);
 }
 
@@ -189,6 +193,14 @@ static void note_answered(const struct answered *answered, struct finding *findi
 		finding_note(finding, UNKNOWN, "answered meanwhile or before: %s", text);
 }
 
+/* Whether only large requests are stuck on the wire, while later small ones get through. */
+static bool only_large_are_stuck(const struct answered *answered, const struct overdue *overdue)
+{
+	return overdue->large_on_wire == overdue->impact.requests &&
+	       answered->last_start_ns[false] > overdue->first_ns &&
+	       answered->last_start_ns[true] < overdue->first_ns;
+}
+
 static void report_overdue(struct diagnosis *diagnosis, enum protocol_id protocol,
 			   const struct overdue *overdue)
 {
@@ -197,12 +209,19 @@ static void report_overdue(struct diagnosis *diagnosis, enum protocol_id protoco
 					      session_end_ns(diagnosis->session));
 
 	finding->recovered = RECOVERY_NO;
-	finding_set_impact(finding, &overdue->impact);
+	finding_set_impact(finding, diagnosis, &overdue->impact);
 	finding->summary =
 		xasprintf("%llu request%s still unanswered when the trace ends, after up to %s",
 			  finding->requests, plural(finding->requests),
 			  format_duration(overdue->impact.worst_ns).text);
 	finding->advice = xstrdup(next_step(overdue));
+	if (overdue->in_stage[STAGE_SERVER_EXECUTE]) {
+		finding->party = PARTY_SERVER;
+	} else if (only_large_are_stuck(family_state(diagnosis, &overdue_family), overdue)) {
+		finding->party = PARTY_NETWORK;
+		finding_set_cause(finding, CAUSE_LARGE_MESSAGES);
+		finding_set_advice(finding, advice_for(finding->kind, finding->reason, protocol));
+	}
 	for (unsigned int i = 0; i < overdue->group_count; i++) {
 		const struct overdue_group *group = &overdue->groups[i];
 
@@ -249,9 +268,12 @@ static void report(void *state, struct diagnosis *diagnosis)
 		scan.typical_ns[protocol] = histogram_percentile(&scan.answered->latency[protocol],
 								 50);
 	session_each_pending(diagnosis->session, &scan.observer);
-	for (unsigned int protocol = 0; protocol < PROTOCOL_COUNT; protocol++)
+	for (unsigned int protocol = 0; protocol < PROTOCOL_COUNT; protocol++) {
 		if (scan.overdue[protocol].impact.requests)
 			report_overdue(diagnosis, protocol, &scan.overdue[protocol]);
+		impact_clear(&scan.overdue[protocol].impact);
+		scope_clear(&scan.overdue[protocol].scope);
+	}
 	for (unsigned int i = 0; i < session_host_count(diagnosis->session); i++)
 		if (!diagnosis->any_completed && diagnosis->count == found_before)
 			report_hung_throughout(diagnosis, session_host(diagnosis->session, i));

@@ -35,6 +35,19 @@ static char *set_count(s64 *threshold, const char *name, const char *value)
 	return xasprintf("threshold %s takes a whole number from 2, not '%s'", name, value);
 }
 
+static char *set_rate(s64 *threshold, const char *name, const char *value)
+{
+	char *end;
+	double rate = strtod(value, &end);
+
+	rate *= !strcmp(end, "kB/s") ? 1e3 : !strcmp(end, "MB/s") ? 1e6 :
+		!strcmp(end, "GB/s") ? 1e9 : 0;
+	if (!(rate >= 1 && rate <= 1e15))
+		return xasprintf("threshold %s takes a rate such as 100MB/s, not '%s'", name, value);
+	*threshold = (s64)rate;
+	return NULL;
+}
+
 static char *set_factor(double *threshold, const char *value)
 {
 	char *end;
@@ -66,6 +79,7 @@ char *thresholds_set(struct thresholds *thresholds, const char *assignment)
 		{ "slow_server", &thresholds->slow_server_ns, set_duration },
 		{ "slow_network", &thresholds->slow_network_ns, set_duration },
 		{ "slow_queue", &thresholds->slow_queue_ns, set_duration },
+		{ "slow_rate", &thresholds->slow_rate, set_rate },
 		{ "overdue", &thresholds->overdue_ns, set_duration },
 		{ "stuck", &thresholds->stuck_ns, set_duration },
 		{ "storm_count", &thresholds->storm_count, set_count },
@@ -82,5 +96,5 @@ char *thresholds_set(struct thresholds *thresholds, const char *assignment)
 	}
 	return xasprintf("'%s' is not NAME=VALUE with one of these names: %s, %s", assignment,
 			 "slow_factor, slow_count, slow_server, slow_network, slow_queue",
-			 "overdue, stuck, storm_count, storm_window");
+			 "slow_rate, overdue, stuck, storm_count, storm_window");
 }
