@@ -10,8 +10,11 @@
 static const char *const routine[] = {
 	"xprtrdma_cb_setup", "xprtrdma_decode_seg", "xprtrdma_defer_cmp", "xprtrdma_fixup",
 	"xprtrdma_mr_fastreg", "xprtrdma_mr_get", "xprtrdma_mr_put", "xprtrdma_mrs_zap",
-	"xprtrdma_nomrs", "xprtrdma_op_set_cto", "xprtrdma_op_allocate", "xprtrdma_op_free",
-	"xprtrdma_post_recv", "xprtrdma_post_recvs", "xprtrdma_chunk_wp", "xprtrdma_reply_rqst",
+	"xprtrdma_conn_start", "xprtrdma_conn_tout", "xprtrdma_create", "xprtrdma_fixup_pg",
+	"xprtrdma_mr_recycle", "xprtrdma_mr_remoteinv", "xprtrdma_op_setport", "xprtrdma_reconnect",
+	"xprtrdma_reinsert", "xprtrdma_remove", "xprtrdma_state_transition",
+	"xprtrdma_cm_event_err", "xprtrdma_connect_err", "xprtrdma_op_set_cto",
+	"xprtrdma_post_recv", "xprtrdma_chunk_wp", "xprtrdma_reply_rqst",
 	"xprtrdma_reply_rqst_err", "xprtrdma_fastreg_skipped",
 
 	"svcrdma_cc_release", "svcrdma_dma_unmap_page", "svcrdma_encode_rseg",

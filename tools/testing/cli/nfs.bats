@@ -136,11 +136,10 @@ load ../streams/common
 }
 
 @test "made up: past the limit of requests in flight, the results are partial" {
-	awk 'BEGIN { for (i = 1; i <= 25000; i++) {
-		line = sprintf("dd-9 [000] 1.%06d: %%s: task:%08x@00000003 %%s\n", i, i)
-		printf line, "xprtrdma_marshal", sprintf("xid=0x%08x hdr=28 xdr=100/0/0 inline", i)
-		printf line, "xprtrdma_post_send", "cq.id=1 cid=1" } }' >many.txt
-	head -n 49152 many.txt | rdmatrace report --json - | holds '.partial == false and .requests.pending == 24576'
+	awk 'BEGIN { for (i = 1; i <= 262145; i++)
+		printf "dd-9 [000] 1.%06d: xprtrdma_post_send: task:%08x@00000003 cq.id=1 cid=1\n", i, i }' >many.txt
+	head -n 262144 many.txt >most.txt
+	rdmatrace report --json most.txt | holds '.partial == false and .requests.pending == 262144'
 	run -2 rdmatrace report many.txt
-	[[ $output == *PARTIAL*"more than 24576 RPCs in flight"* ]]
+	[[ $output == *PARTIAL*"more than 262144 RPCs in flight"* ]]
 }

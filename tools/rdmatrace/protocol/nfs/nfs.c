@@ -82,6 +82,7 @@ static void nfs_each_pending(void *state)
 static const struct event_family *const families[] = {
 	&nfs_client_rdma_events, &nfs_client_rpc_events, &nfs_mr_events,
 	&nfs_transport_rdma_events, &nfs_transport_rpc_events,
+	&nfs_completion_events, &nfs_old_transport_events,
 	&nfs_server_rdma_events, &nfs_server_rpc_events,
 	&nfs_link_rdma_events, &nfs_link_rpc_events, &nfs_callback_events,
 	&nfs_cm_events, &nfs_client_file_events, &nfs_server_file_events,

@@ -9,9 +9,7 @@ static struct transport *known_transport(struct nfs *nfs, const struct event *ev
 	u32 send_cq = event_number(event, F_SEND_CQ), receive_cq = event_number(event, F_CQ);
 	struct transport *transport, *found = NULL;
 
-	DL_FOREACH(nfs->transports, transport) {
-		if (!transport_may_reach(transport, event->host, &endpoints->remote))
-			continue;
+	transport_for_each_to(transport, nfs, event->host, &endpoints->remote) {
 		if (transport->session_id == (u32)event_number(event, F_CONNECTION))
 			return transport;
 		if (transport->connected && !transport->session_id &&
@@ -32,9 +30,9 @@ static struct transport *session_transport(struct nfs *nfs, const struct event *
 	if (!transport)
 		transport = transport_new(nfs, event->host, NULL);
 	transport->session_id = event_number(event, F_CONNECTION);
-	transport->send_cq = event_number(event, F_SEND_CQ);
-	transport->receive_cq = event_number(event, F_CQ);
-	transport_set_endpoints(transport, &endpoints);
+	transport_set_send_cq(nfs, transport, event_number(event, F_SEND_CQ));
+	transport_set_receive_cq(nfs, transport, event_number(event, F_CQ));
+	transport_set_endpoints(nfs, transport, &endpoints);
 	return transport;
 }
 
@@ -51,9 +49,8 @@ static void client_opens(void *state, const struct event *event)
 		/* The stock event comes just before this one, if it is on. */
 		transport = thread->client.has_connected;
 		if (!transport) {
-			forced_close_report(nfs, event->host);
-			transport = transport_to_connect(nfs, event->host, &endpoints.remote, true);
-			transport_connected(nfs, transport, event);
+			transport = transport_to_connect(nfs, event, &endpoints.remote, true);
+			transport_connected(nfs, transport, event->time);
 		}
 		transport->server_cq = NO_CQ;
 		transport->first_send_ns = event->time;
@@ -68,35 +65,31 @@ static void client_opens(void *state, const struct event *event)
 static void client_closes(void *state, const struct event *event)
 {
 	struct transport *transport = session_transport(state, event, NULL);
+	struct signal_origin at = client_origin(state, transport, event->time);
 	enum close_reason reason = close_reason(event);
+	s64 status = event_number(event, F_STATUS);
 
 	nfs_thread(state, event)->client.skip_disconnect = true;
 	transport->connected = false;
 	if (reason == CLOSE_SHUTDOWN || reason == CLOSE_IDLE) {
-		transport_closed(state, transport, event, reason == CLOSE_SHUTDOWN);
+		transport_closed(state, transport, event->time, reason == CLOSE_SHUTDOWN);
 		return;
 	}
+	transport_place_error(state, event->host, transport);
 	if (reason == CLOSE_PEER_CLOSED)
-		transport_peer_closed(state, transport, event);
+		transport_peer_closed(state, transport, event->time);
 	else if (reason == CLOSE_DEVICE_REMOVED)
-		transport_device_removed(state, transport, event);
+		transport_device_removed(state, transport, event->time);
 	else if (reason == CLOSE_COMPLETION_ERROR)
-		nfs_signal(state, event, transport->connection, SIDE_CLIENT,
-			   (struct signal){
-				.kind = SIGNAL_COMPLETION_ERROR,
-				.cause = completion_cause(event_number(event, F_STATUS)) },
-			   "%s on the client", wc_status_name(event_number(event, F_STATUS)));
-	else if (reason == CLOSE_REQUESTED && !transport_was_forced(state, transport))
-		nfs_signal(state, event, transport->connection, SIDE_CLIENT,
-			   (struct signal){ .kind = SIGNAL_OTHER_CAUSE,
-					    .cause = CAUSE_LOCAL_REQUEST },
-			   "the client's RPC layer asked to disconnect");
+		signal_printf(&at, SIGNAL_COMPLETION_ERROR, completion_cause(status),
+			      "%s on the client", wc_status_name(status));
+	else if (reason == CLOSE_REQUESTED && !forced_close_claim(state, transport))
+		signal_printf(&at, SIGNAL_OTHER_CAUSE, CAUSE_LOCAL_REQUEST,
+			      "the client's RPC layer asked to disconnect");
 	else if (further_causes[reason].cause)
-		nfs_signal(state, event, transport->connection, SIDE_CLIENT,
-			   (struct signal){ .kind = SIGNAL_OTHER_CAUSE,
-					    .cause = further_causes[reason].cause },
-			   "the client disconnected because %s", further_causes[reason].phrase);
-	transport_lost(state, transport, event);
+		signal_printf(&at, SIGNAL_OTHER_CAUSE, further_causes[reason].cause,
+			      "the client disconnected because %s", further_causes[reason].phrase);
+	transport_lost(state, transport, event->time);
 }
 
 static void connect_fails(void *state, const struct event *event)
@@ -111,10 +104,10 @@ static void connect_fails(void *state, const struct event *event)
 	nfs->hosts[event->host].has_own_transports = true;
 	if (reported)
 		return;
-	transport = transport_to_connect(nfs, event->host, &endpoints.remote, true);
+	transport = transport_to_connect(nfs, event, &endpoints.remote, true);
 	if (event_number(event, F_EVENT) == CM_REJECTED && (s32)event_number(event, F_REJECT) > 0)
 		transport->reject_reason = (s32)event_number(event, F_REJECT);
-	transport_connect_failed(nfs, transport, event, (s32)event_number(event, F_STATUS),
+	transport_connect_failed(nfs, transport, event->time, (s32)event_number(event, F_STATUS),
 				 symbol_name(connect_steps, event_number(event, F_STEP)));
 }
 
@@ -122,12 +115,12 @@ static void client_qp_event(void *state, const struct event *event)
 {
 	struct endpoints endpoints = session_endpoints(event);
 	struct transport *transport = known_transport(state, event, &endpoints);
+	struct signal_origin at = client_origin(state, transport, event->time);
 	s64 kind = event_number(event, F_EVENT);
 
 	if (transport && is_fatal_qp_event(kind))
-		nfs_signal(state, event, transport->connection, SIDE_CLIENT,
-			   (struct signal){ .kind = SIGNAL_OTHER_CAUSE, .cause = CAUSE_QP_ERROR },
-			   "the client's queue pair reported %s", qp_event_name(kind));
+		signal_printf(&at, SIGNAL_OTHER_CAUSE, CAUSE_QP_ERROR,
+			      "the client's queue pair reported %s", qp_event_name(kind));
 }
 
 static void client_sends(void *state, const struct event *event)

@@ -14,11 +14,10 @@ static struct transport *connected_transport(struct nfs *nfs, const struct event
 	struct transport *transport, *only = NULL;
 	unsigned int count = 0;
 
-	DL_FOREACH(nfs->transports, transport) {
+	transport_for_each_to(transport, nfs, event->host, &endpoints->remote) {
 		const struct connection *connection = transport->connection;
 
-		if (!transport->connected || transport->host != event->host ||
-		    !same_address(&connection->server, &endpoints->remote))
+		if (!transport->connected || !connection->server.host)
 			continue;
 		if (same_address(&connection->client, &endpoints->local))
 			return transport;
@@ -66,7 +65,7 @@ static void connect_event(struct nfs *nfs, const struct cm_message *cm)
 	if (kind == CM_REJECTED)
 		transport->reject_reason = cm->status;
 	else if (!nfs->hosts[event->host].has_own_transports)
-		transport_connect_failed(nfs, transport, event, cm->status,
+		transport_connect_failed(nfs, transport, event->time, cm->status,
 					 kind == CM_ADDR_ERROR ? "address resolution" :
 								 "route resolution");
 }
@@ -88,20 +87,20 @@ static void handles(struct nfs *nfs, const struct cm_message *cm, const struct e
 	link = transport ? NULL : open_link(nfs, event, endpoints);
 	if (kind == CM_DEVICE_REMOVAL) {
 		if (transport)
-			transport_device_removed(nfs, transport, event);
+			transport_device_removed(nfs, transport, event->time);
 		if (link)
 			link_device_removed(nfs, link, event);
 	} else if (kind == CM_DISCONNECTED) {
 		if (transport && !transport->closing)
-			transport_peer_closed(nfs, transport, event);
+			transport_peer_closed(nfs, transport, event->time);
 		if (link)
 			link_peer_closed(nfs, link, event);
 	} else if (transport) {
-		nfs_signal(nfs, event, transport->connection, SIDE_CLIENT,
-			   (struct signal){ .kind = SIGNAL_OTHER_CAUSE,
-					    .cause = CAUSE_ADDRESS_CHANGED },
-			   "the client's address moved to another port");
-		transport_lost(nfs, transport, event);
+		struct signal_origin at = client_origin(nfs, transport, event->time);
+
+		signal_printf(&at, SIGNAL_OTHER_CAUSE, CAUSE_ADDRESS_CHANGED,
+			      "the client's address moved to another port");
+		transport_lost(nfs, transport, event->time);
 	}
 }
 

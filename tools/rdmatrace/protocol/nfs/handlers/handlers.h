@@ -10,7 +10,7 @@
 
 /* How most client events name their task. */
 #define TASK_FIELDS	NUMBER("task_id", F_TASK), NUMBER("client_id", F_CLIENT)
-#define TASK_TEXT	"task:{task_id:x}@{client_id:x}"
+#define TASK_TEXT	"task:{task_id:x}@{client_id:p}"
 
 #define PEER_FIELDS	STRING("addr", F_PEER), STRING("port", F_PORT)
 #define PEER_TEXT	"peer=[{addr}]:{port}"
@@ -30,16 +30,14 @@ extern const struct event_family nfs_client_rdma_events, nfs_client_rpc_events;
 extern const struct event_family nfs_transport_rdma_events, nfs_transport_rpc_events;
 extern const struct event_family nfs_mr_events, nfs_cm_events, nfs_client_file_events;
 extern const struct event_family nfs_own_client_events;
+extern const struct event_family nfs_completion_events, nfs_old_transport_events;
 extern const struct event_family nfs_server_rdma_events, nfs_server_rpc_events;
 extern const struct event_family nfs_link_rdma_events, nfs_link_rpc_events;
 extern const struct event_family nfs_server_file_events, nfs_callback_events;
 extern const struct event_family nfs_own_server_events;
 
-/* client.c */
+/* task.c: for events that only add to what "show" lists */
 void rpc_mention(void *state, const struct event *event);
-
-/* transport.c */
-void transport_completion(void *state, const struct event *event);
 
 /* cm.c */
 void nfs_on_cm(void *nfs, const struct cm_message *cm);

@@ -1,56 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The client's events about MRs. */
-#include <stdlib.h>
-
-#include "protocol/nfs/handlers/handlers.h"
-
-#define MRS_MAX	32768
-
-/* MR ids repeat between devices. */
-static struct mr *first_with_id(struct nfs *nfs, const struct event *event)
-{
-	return as_mr(table_find(&nfs->client.mrs, event->host, (u32)event_number(event, F_MR)));
-}
+#include "protocol/nfs/handlers/client.h"
 
 static void maps(void *state, const struct event *event)
 {
-	struct nfs *nfs = state;
-	struct rpc *rpc = rpc_of(nfs, event);
-	struct mr *mr = first_with_id(nfs, event);
+	struct mapping mapping = {
+		.id = event_number(event, F_MR),
+		.offset = event_number(event, F_OFFSET),
+		.time_ns = event->time,
+		.handle = event_number(event, F_HANDLE),
+	};
+	struct rpc *rpc = rpc_of(state, event);
 
-	/* The write pad, which stays mapped for as long as its connection lasts. */
-	if (!rpc)
-		return;
-	while (mr && mr->client != rpc->client)
-		mr = as_mr(table_find_next(&mr->entry));
-	if (!mr && table_count(&nfs->client.mrs) >= MRS_MAX)
-		mr = as_mr(nfs->client.mrs.oldest);
-	if (mr)
-		mr_forget(nfs, mr);
+	/* The write pad names no RPC client, and stays mapped as long as its connection lasts. */
+	if (rpc) {
+		mr_add(state, rpc, &mapping);
+	} else if (!event_has(event, F_TASK)) {
+		client_host(state, event->host)->has_bare_mrs = true;
+		nfs_thread(state, event)->client.mapping = mapping;
+	}
+}
 
-	mr = xzalloc(sizeof(*mr));
-	mr->rpc = rpc;
-	mr->client = rpc->client;
-	mr->handle = event_number(event, F_HANDLE);
-	mr->offset = event_number(event, F_OFFSET);
-	mr->mapped_ns = event->time;
-	mr->orphaned_ns = UNKNOWN;
-	DL_APPEND(rpc->mrs, mr);
-	table_add(&nfs->client.mrs, &mr->entry, event->host, (u32)event_number(event, F_MR));
-	rpc->rdma = true;
-	rpc->mr_count++;
-	session_mr_registered(nfs->session, PROTOCOL_NFS);
+void mr_claim(struct nfs *nfs, struct rpc *rpc, const struct event *event)
+{
+	struct mapping *mapping = &nfs_thread(nfs, event)->client.mapping;
+
+	if (mapping->handle && mapping->handle == (u32)event_number(event, F_HANDLE))
+		mr_add(nfs, rpc, mapping);
+	mapping->handle = 0;
 }
 
 static void unmaps(void *state, const struct event *event)
 {
 	struct nfs *nfs = state;
-	struct mr *mr = first_with_id(nfs, event);
+	struct mr *mr = mr_find(nfs, event);
 	u64 offset = event_number(event, F_OFFSET);
 
 	client_host(nfs, event->host)->has_unmaps = true;
 	while (mr && mr->offset != offset)
-		mr = as_mr(table_find_next(&mr->entry));
+		mr = mr_find_next(mr);
 	if (!mr) {
 		/* The write pad's offset holds no xid. */
 		if (offset >> 32)
@@ -84,21 +72,27 @@ static void grows(void *state, const struct event *event)
 			(u32)event_number(event, F_COUNT);
 }
 
-#define MR_FIELDS	NUMBER("mr_id", F_MR), SEGMENT_FIELDS
+#define MR_FIELDS	NUMBER("mr_id", F_MR), NUMBER("mr", F_MR), SEGMENT_FIELDS
 #define MR_TEXT		"mr.id={mr_id} nents=* " SEGMENT_TEXT
+#define OLD_MR_TEXT	"mr={mr:x} " SEGMENT_TEXT
+#define MR_NEEDS	"mr_id|mr handle offset"
+#define MR_TELLS	"how long MRs are held, and whether any leak"
 
 static const struct event_spec specs[] = {
-	{ "rpcrdma", "xprtrdma_mr_map", maps, PROFILE_DEFAULT,
-	  { TASK_FIELDS, MR_FIELDS }, { TASK_TEXT " " MR_TEXT } },
-	{ "rpcrdma", "xprtrdma_mr_unmap", unmaps, PROFILE_DEFAULT, { MR_FIELDS }, { MR_TEXT } },
+	{ "rpcrdma", "xprtrdma_mr_map", maps, PROFILE_DEFAULT, { TASK_FIELDS, MR_FIELDS },
+	  { TASK_TEXT " " MR_TEXT, MR_TEXT, OLD_MR_TEXT }, MR_NEEDS, MR_TELLS },
+	{ "rpcrdma", "xprtrdma_mr_unmap", unmaps, PROFILE_DEFAULT, { MR_FIELDS },
+	  { MR_TEXT, OLD_MR_TEXT }, MR_NEEDS, MR_TELLS },
 	{ "rpcrdma", "xprtrdma_nomrs_err", runs_out, PROFILE_DEFAULT,
-	  { TASK_FIELDS }, { TASK_TEXT } },
+	  { TASK_FIELDS }, { "*" TASK_TEXT } },
+	/* Its name up to Linux 5.10. */
+	{ "rpcrdma", "xprtrdma_nomrs", runs_out, PROFILE_DEFAULT, { TASK_FIELDS }, { TASK_TEXT } },
 	{ "rpcrdma", "xprtrdma_createmrs", grows, PROFILE_DEFAULT,
 	  { NUMBER("count", F_COUNT) }, { "*created {count}" } },
 	{ "rpcrdma", "xprtrdma_mr_localinv", rpc_mention, PROFILE_FULL,
-	  { TASK_FIELDS }, { TASK_TEXT } },
+	  { TASK_FIELDS }, { TASK_TEXT, "mr" }, "" },
 	{ "rpcrdma", "xprtrdma_mr_reminv", rpc_mention, PROFILE_FULL,
-	  { TASK_FIELDS }, { TASK_TEXT } },
+	  { TASK_FIELDS }, { TASK_TEXT, "mr" }, "" },
 	{}
 };
 

@@ -39,8 +39,9 @@ static void server_opens(void *state, const struct event *event)
 
 	nfs->hosts[event->host].server.has_own_links = true;
 	link->credits = (u32)event_number(event, F_CREDITS);
-	DL_FOREACH(nfs->transports, transport)
-		join_ends(nfs, transport, link);
+	for (unsigned int host = 0; host < session_host_count(nfs->session); host++)
+		transport_for_each_to(transport, nfs, host, &link->endpoints.local)
+			join_ends(nfs, transport, link);
 }
 
 static void server_closes(void *state, const struct event *event)

@@ -19,13 +19,11 @@ static __printf(2, 3) void append(struct detail *detail, const char *format, ...
 
 static void append_rpc(struct detail *detail, const struct rpc *rpc)
 {
-	append(detail, "%s xid 0x%08x (task %08x@%08x, %s)", rpc->op ? rpc->op : "RPC", rpc->xid,
-	       (u32)rpc->by_task.key[1], rpc->client, chunks_phrase(chunk_kinds(rpc->chunks)));
-}
-
-static bool awaits_reply(const struct rpc *rpc, const struct transport *transport)
-{
-	return rpc->transport == transport && rpc->in_flight && !known(rpc->answered_ns);
+	append(detail, "%s", rpc->op ? rpc->op : "RPC");
+	if (rpc->has_xid)
+		append(detail, " xid 0x%08x", rpc->xid);
+	append(detail, " (task %08x@%08x, %s)", (u32)rpc->by_task.key[1], rpc->client,
+	       chunks_phrase(chunk_kinds(rpc->chunks)));
 }
 
 static s64 reply_bytes(const struct rpc *rpc)
@@ -34,12 +32,12 @@ static s64 reply_bytes(const struct rpc *rpc)
 }
 
 /* The one with the largest reply on its way, or else the longest in flight. */
-static const struct rpc *likeliest(struct nfs *nfs, const struct transport *transport)
+static const struct rpc *likeliest(const struct transport *transport)
 {
 	const struct rpc *rpc, *best = NULL;
 
-	pending_for_each(rpc, &nfs->client.running, pending) {
-		if (!awaits_reply(rpc, transport))
+	DL_FOREACH(transport->sent, rpc) {
+		if (known(rpc->answered_ns))
 			continue;
 		if (!best || reply_bytes(rpc) > reply_bytes(best) ||
 		    (reply_bytes(rpc) == reply_bytes(best) && rpc->sent_ns < best->sent_ns))
@@ -48,30 +46,24 @@ static const struct rpc *likeliest(struct nfs *nfs, const struct transport *tran
 	return best;
 }
 
-struct detail describe_failed_completion(struct nfs *nfs, const struct transport *transport,
-					 const struct event *event)
+struct detail describe_failed_completion(const struct transport *transport,
+					 const struct failed_wr *completion)
 {
-	const char *subject = completion_subject(event);
-	s64 status = event_number(event, F_STATUS);
+	const struct rpc *rpc = rpc_of_completion(transport, completion);
 	struct detail detail = {};
-	const struct rpc *rpc;
 
-	append(&detail, "%s on a client %s", wc_status_name(status), subject);
-	if (event_number(event, F_VENDOR_ERR))
-		append(&detail, " (vendor error 0x%llx)", event_number(event, F_VENDOR_ERR));
-
-	pending_for_each(rpc, &nfs->client.running, pending) {
-		if (strcmp(subject, "Send") == 0 && awaits_reply(rpc, transport) &&
-		    rpc->send_cid == (u32)event_number(event, F_CID)) {
-			append(&detail, ", of ");
-			append_rpc(&detail, rpc);
-			break;
-		}
+	append(&detail, "%s on a client %s", wc_status_name(completion->status),
+	       completion->subject);
+	if (completion->vendor_error)
+		append(&detail, " (vendor error 0x%x)", completion->vendor_error);
+	if (rpc) {
+		append(&detail, ", of ");
+		append_rpc(&detail, rpc);
 	}
-	if (status != WC_LOCAL_LENGTH || strcmp(subject, "Receive") != 0)
+	if (completion->status != WC_LOCAL_LENGTH || strcmp(completion->subject, "Receive") != 0)
 		return detail;
 
-	rpc = likeliest(nfs, transport);
+	rpc = likeliest(transport);
 	if (rpc && reply_bytes(rpc) > 0)
 		append(&detail, ": the server sent at least %lld bytes", reply_bytes(rpc));
 	else
@@ -85,7 +77,7 @@ struct detail describe_failed_completion(struct nfs *nfs, const struct transport
 
 struct detail describe_in_flight(struct nfs *nfs, const struct transport *transport, s64 now_ns)
 {
-	const struct rpc *rpc = likeliest(nfs, transport);
+	const struct rpc *rpc = likeliest(transport);
 	struct detail detail = {};
 
 	if (!rpc)

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Hands out the client's RPCs once their last events are in. */
+#include <stdio.h>
+
 #include "protocol/nfs/joins/client.h"
 #include "protocol/nfs/joins/server.h"
 
 #define ENDED_MAX	8192
-#define DOUBTFUL_MAX	256
 /* After this much without a task's end, the trace is taken to have none. */
 #define REPLIED_MAX	512
 #define REPLIED_WAIT_NS	NSEC_PER_SEC
@@ -15,20 +16,45 @@ static void emit_completed(struct nfs *nfs, struct rpc *rpc)
 	nfs_emit(nfs, rpc, rpc->call, true);
 }
 
+/* Whether an event may yet show that its transport is RDMA's. */
+static bool may_be_proven(struct nfs *nfs, const struct rpc *rpc)
+{
+	const struct client_host *host = client_host(nfs, rpc->host);
+
+	return rpc->has_xid && !rpc->callback &&
+	       (!known(rpc->begun_ns) || !(host->has_rpcrdma || host->has_reply_ports));
+}
+
 static void retire(struct nfs *nfs, struct rpc *rpc)
 {
+	/* A task may end well without calling, like an OPEN under a delegation. */
+	bool called = rpc->op || rpc->has_xid || rpc->rdma || rpc->status < 0;
+
 	if (rpc->callback)
 		callback_settle(nfs, rpc);
-	if (rpc_is_rdma(nfs, rpc)) {
+	if (called && rpc_is_rdma(nfs, rpc)) {
 		emit_completed(nfs, rpc);
-	} else if (rpc->pending.list != &nfs->client.doubtful && rpc->has_xid &&
-		   !known(rpc->begun_ns)) {
-		/* The trace began at its very end; its transport may yet show up. */
+	} else if (rpc->pending.list != &nfs->client.doubtful && may_be_proven(nfs, rpc)) {
 		table_remove(&nfs->client.rpcs_by_task, &rpc->by_task);
 		pending_move(&rpc->pending, &nfs->client.doubtful, rpc->ended_ns);
 		return;
+	} else if (rpc->label && rpc->has_xid) {
+		client_host(nfs, rpc->host)->unproven_rpcs++;
 	}
 	rpc_free(nfs, rpc);
+}
+
+/* Only where an RPC over RDMA would have shown itself are the others known to be TCP's. */
+static void note_tcp(struct nfs *nfs, unsigned int index)
+{
+	const struct client_host *host = client_host(nfs, index);
+	char count[24];
+
+	if (!host->unproven_rpcs || !(host->has_rpcrdma || host->has_reply_ports ||
+				      host_fact(session_host(nfs->session, index), "recorder")))
+		return;
+	snprintf(count, sizeof(count), "%llu", host->unproven_rpcs);
+	session_set_fact(nfs->session, index, "RPCs over TCP", count);
 }
 
 static void settle_replied(struct nfs *nfs, s64 until_ns)
@@ -55,7 +81,8 @@ static void retire_ended(struct nfs *nfs, s64 until_ns, unsigned int doubtful_ma
 	while ((rpc = pending_due(&store->ended, until_ns, ENDED_MAX, struct rpc, pending)))
 		retire(nfs, rpc);
 	while ((rpc = pending_oldest(&store->doubtful, struct rpc, pending)) &&
-	       (store->doubtful.count > doubtful_max || rpc_is_rdma(nfs, rpc)))
+	       (store->doubtful.count > doubtful_max || !may_be_proven(nfs, rpc) ||
+		rpc_is_rdma(nfs, rpc)))
 		retire(nfs, rpc);
 }
 
@@ -94,6 +121,8 @@ void rpcs_finish(struct nfs *nfs)
 			retire(nfs, rpc);
 	}
 	retire_ended(nfs, INT64_MAX, 0);
+	for (unsigned int host = 0; host < session_host_count(nfs->session); host++)
+		note_tcp(nfs, host);
 }
 
 /* During a pause the user still waits, though no RPC is in flight. */

@@ -3,49 +3,8 @@
 #ifndef RDMATRACE_PROTOCOL_NFS_STORES_CLIENT_H
 #define RDMATRACE_PROTOCOL_NFS_STORES_CLIENT_H
 
-#include "protocol/nfs/stores/state.h"
 #include "protocol/nfs/stores/status.h"
-
-#define TRANSPORT_CLIENTS	8
-
-/* A disconnect from a transport's peer, which may be its own or a sibling's. */
-struct maybe_closed {
-	bool set;
-	enum close_intent intent;
-	int status;
-};
-
-/* One rpc_xprt. No stock event names it, so it is known by what it uses. */
-struct transport {
-	struct transport *prev, *next;
-	struct connection *connection;
-	unsigned int host;
-
-	u32 send_cq, receive_cq;	/* new with each connect; unique only per device */
-	u32 server_cq;			/* where its calls arrive */
-	unsigned int server_cq_votes;
-	u32 session_id;			/* from our own events, or 0 */
-	u32 last_xid;
-	bool has_xid;
-	u32 clients[TRANSPORT_CLIENTS];	/* the latest RPC clients that used it */
-	unsigned int client_count;
-
-	unsigned int in_flight;
-	u32 load_epoch;			/* goes up when that count starts over */
-	s64 first_send_ns;		/* since it last connected */
-	s64 full_ns;			/* when it last had no credit left */
-	s64 inline_receive;
-
-	bool connected, connecting, destroyed;
-	bool closing;			/* this end has begun to disconnect */
-	bool flushed;
-	bool reply_overdue;		/* an RPC has timed out on it */
-	bool timed_out;			/* the task that waits for this connect has */
-	bool server_failed_first;
-	s64 reject_reason;
-	u64 starter;			/* the task that asked for this connect */
-	struct maybe_closed maybe_closed;
-};
+#include "protocol/nfs/stores/transport.h"
 
 /* The tries before an RPC that the server turned away: see backoff.c. */
 struct backoff {
@@ -62,6 +21,7 @@ struct backoff {
 struct rpc {
 	struct entry by_task, by_xid;
 	struct pending pending;
+	struct rpc *prev, *next;	/* in flight on its transport */
 	struct transport *transport;
 	struct call *call;		/* of its latest attempt */
 	unsigned int fit;		/* how sure that is */
@@ -74,17 +34,19 @@ struct rpc {
 	u32 send_cid, load_epoch, session_id;
 	struct loss_marks losses;
 	u64 salt;
+	u64 transport_name;		/* only in VAST's driver; else 0 */
 	bool has_xid, has_status;
 	bool rdma;			/* proven */
 	bool callback;
 	enum side callback_sides;
 	bool in_flight;
 	bool timed_out;			/* the client tired of waiting for it at least once */
+	u8 failed_transmits;		/* in a row */
 	bool chunks_stale;		/* from an attempt before this one */
 
 	const char *op, *label, *process;
 	s32 pid;
-	int status;
+	int status, connect_error;
 	unsigned int attempts, calls, executions, mr_count;
 	struct chunk chunks[CHUNK_KINDS];
 	u32 handle;			/* of its first segment */
@@ -103,7 +65,7 @@ struct mr {
 	struct entry entry;
 	struct mr *prev, *next;		/* of its rpc */
 	struct rpc *rpc;
-	struct connection *connection;
+	struct transport *transport;	/* of that rpc, once it is gone */
 	u32 client, handle;
 	u64 offset;
 	s64 mapped_ns;
@@ -118,6 +80,13 @@ static inline struct client_host *client_host(struct nfs *nfs, unsigned int host
 static inline bool rpc_is_held(const struct nfs *nfs, const struct rpc *rpc)
 {
 	return rpc->pending.list == &nfs->client.held;
+}
+
+static inline void rpc_stop_slot_wait(struct rpc *rpc, s64 time_ns)
+{
+	if (known(rpc->no_slot_ns))
+		rpc->slot_wait_ns += time_ns - rpc->no_slot_ns;
+	rpc->no_slot_ns = UNKNOWN;
 }
 
 /* rpc.c: which rpc an event means */
@@ -136,43 +105,26 @@ void rpc_touch(struct nfs *nfs, struct rpc *rpc, const struct event *event);
 void rpc_set_xid(struct nfs *nfs, struct rpc *rpc, u32 xid);
 void rpc_answered(struct nfs *nfs, struct rpc *rpc, s64 time_ns);
 void rpc_end(struct nfs *nfs, struct rpc *rpc, s64 time_ns);
+/* By its xid or RPC client alone; NULL if no transport over RDMA fits. */
+struct transport *rpc_guess_transport(struct nfs *nfs, const struct rpc *rpc);
+void rpc_assign(struct nfs *nfs, struct rpc *rpc, struct transport *transport);
+/* These count it into and out of its transport's requests in flight. */
+void rpc_load(struct rpc *rpc);
+void rpc_unload(struct rpc *rpc, s64 time_ns);
+/* The one whose Send that was, or NULL. */
+struct rpc *rpc_of_completion(const struct transport *transport,
+			      const struct failed_wr *completion);
 bool rpc_is_rdma(struct nfs *nfs, struct rpc *rpc);
 bool rpc_missed_events(const struct nfs *nfs, const struct rpc *rpc);
 void rpc_free(struct nfs *nfs, struct rpc *rpc);
 void rpcs_free(struct nfs *nfs);
 
-/* transport.c: which transport an event means */
-struct transport *transport_new(struct nfs *nfs, unsigned int host, const struct address *peer);
-/* By its xid or RPC client alone; NULL if no transport of ours fits. */
-struct transport *transport_guess(struct nfs *nfs, const struct rpc *rpc);
-void transport_adopt(struct transport *transport, struct rpc *rpc);
-void transport_send(struct nfs *nfs, struct rpc *rpc, const struct event *event);
-void transport_of_reply(struct nfs *nfs, struct rpc *rpc, u32 receive_cq);
-struct connection *rpc_connection(struct nfs *nfs, const struct rpc *rpc);
-void transport_unload(struct rpc *rpc, s64 time_ns);
-struct transport *transport_of_cq(struct nfs *nfs, unsigned int host, u32 cq);
-bool transport_may_reach(const struct transport *transport, unsigned int host,
-			 const struct address *peer);
-void transport_signal(struct nfs *nfs, struct transport *transport, const struct event *event,
-		      enum signal_kind kind, const char *detail);
-void transport_connected(struct nfs *nfs, struct transport *transport, const struct event *event);
-/* The transport that is connecting to @peer, or else the one that would. */
-struct transport *transport_to_connect(struct nfs *nfs, unsigned int host,
-				       const struct address *peer, bool started);
-struct transport *transport_connecting_to(struct nfs *nfs, unsigned int host,
-					  const struct address *peer, bool without_cq);
-void transport_set_endpoints(struct transport *transport, const struct endpoints *endpoints);
-void transports_forget_load(struct nfs *nfs, unsigned int host);
-void transports_free(struct nfs *nfs);
-
 /* mr.c */
-static inline struct mr *as_mr(struct entry *entry)
-{
-	return owner_of(entry, struct mr, entry);
-}
-
+void mr_add(struct nfs *nfs, struct rpc *rpc, const struct mapping *mapping);
+/* The first with @event's id. Ids repeat between devices. */
+struct mr *mr_find(struct nfs *nfs, const struct event *event);
+struct mr *mr_find_next(const struct mr *mr);
 void mr_free(struct nfs *nfs, struct mr *mr);
-void mr_forget(struct nfs *nfs, struct mr *mr);
 void mrs_orphan(struct rpc *rpc, bool ended);
 void mrs_forget(struct nfs *nfs, unsigned int host);
 void mrs_report_leaks(struct nfs *nfs);

@@ -22,9 +22,26 @@ enum close_intent {
 	INTENT_FORCED,
 };
 
+/* The Receive that a thread is handling. */
+struct receive_note {
+	u32 cq;				/* NO_CQ if there is none */
+	struct transport *replied_on;	/* set between the reply's event and the repost */
+	/* What the repost told of its transport, if that came before the reply's event. */
+	bool reposted;
+	u64 name;
+	struct address peer;
+};
+
+/* An MR whose event named no task, as up to Linux 5.10. */
+struct mapping {
+	u64 id, offset;
+	s64 time_ns;
+	u32 handle;			/* 0 if there is none */
+};
+
 struct client_thread {
-	u32 receive_cq;			/* of the reply being handled */
-	struct transport *replied_on;
+	struct receive_note receive;
+	struct mapping mapping;
 	struct transport *connecting;	/* it has just asked for a connect */
 	struct transport *has_connected;
 	bool skip_disconnect;		/* it follows a failed connect, or our own event */
@@ -35,7 +52,7 @@ struct client_thread {
 };
 
 #define CLIENT_THREAD_INIT \
-	((struct client_thread){ .receive_cq = NO_CQ, .next_io = FILE_IO_UNKNOWN })
+	((struct client_thread){ .receive.cq = NO_CQ, .next_io = FILE_IO_UNKNOWN })
 
 /* A disconnect that neither a completion nor the peer brought on. */
 struct forced_close {
@@ -46,11 +63,41 @@ struct forced_close {
 	s64 time_ns;
 };
 
+/* A disconnect that sunrpc has announced, and rpcrdma has not yet shown. */
+struct sunrpc_close {
+	enum close_intent intent;	/* INTENT_UNKNOWN if there is none */
+	struct address peer;
+	s64 time_ns;
+};
+
+/* A work request that did not succeed. */
+struct failed_wr {
+	const char *subject;		/* such as "Send" */
+	s64 time_ns, status;
+	u64 id;				/* its completion id, or its buffer's address */
+	u32 cq, vendor_error;
+};
+
+/* One that fits several transports equally well. */
+struct unplaced_error {
+	struct transport *likeliest;	/* NULL if there is none */
+	struct failed_wr completion;
+};
+
 struct client_host {
 	s64 reported_ns, measured_ns;	/* the same latencies, by the kernel and by the trace */
 	/* Which kinds of event it has shown. */
 	bool has_tasks, has_ends, has_stats, has_receives, has_unmaps, has_own_mrs;
+	bool has_rpcrdma, has_old_cm_events, has_bare_mrs, has_reply_ports;
+	u32 connects;
+	unsigned int unknown_peers;	/* transports whose server is not known */
+	u64 unproven_rpcs;		/* left out, as nothing shows that they went over RDMA */
+	struct transport *draining;	/* the last to go down, whose flushes come next */
+	s64 draining_ns;
+
 	struct forced_close forced;
+	struct sunrpc_close close;
+	struct unplaced_error error;
 };
 
 struct client_store {
@@ -62,6 +109,11 @@ struct client_store {
 	struct pending_list doubtful;	/* ended, over RDMA or perhaps over TCP */
 	struct table paused_threads;
 	struct table mrs;
+
+	unsigned int transport_count;
+	struct table transports_by_send_cq, transports_by_receive_cq;
+	struct table transports_by_series, transports_by_peer;
+	struct table aliases;
 };
 
 #endif

@@ -5,12 +5,68 @@
 #include "protocol/nfs/stores/client.h"
 #include "protocol/nfs/stores/server.h"
 
-/* One that is pushed out comes back with its next event, less its beginning. */
-#define RUNNING_MAX	24576
+/* Past this many, those that have probably ended unseen make room. */
+#define RUNNING_USUAL	24576
+
+struct transport *rpc_guess_transport(struct nfs *nfs, const struct rpc *rpc)
+{
+	if (rpc->has_xid)
+		return transport_of_series(nfs, rpc->host, rpc->xid, rpc->client);
+	return transport_of_alias(nfs, rpc->host, ALIAS_RPC_CLIENT, rpc->client + 1ULL);
+}
+
+void rpc_assign(struct nfs *nfs, struct rpc *rpc, struct transport *transport)
+{
+	rpc->transport = transport;
+	if (rpc->has_xid)
+		transport_set_xid(nfs, transport, rpc->xid);
+	transport_set_client(nfs, transport, rpc->client);
+}
+
+void rpc_load(struct rpc *rpc)
+{
+	struct transport *transport = rpc->transport;
+	struct connection *connection = transport->connection;
+
+	rpc->in_flight = true;
+	rpc->load_epoch = transport->load_epoch;
+	DL_APPEND(transport->sent, rpc);
+	connection->in_flight_peak = max64(connection->in_flight_peak,
+					   min_known(++transport->in_flight, connection->credits));
+}
+
+void rpc_unload(struct rpc *rpc, s64 time_ns)
+{
+	struct transport *transport = rpc->transport;
+	s64 credits;
+
+	if (!rpc->in_flight)
+		return;
+	rpc->in_flight = false;
+	DL_DELETE(transport->sent, rpc);
+	if (rpc->load_epoch != transport->load_epoch || !transport->in_flight)
+		return;
+	credits = transport->connection->credits;
+	if (known(credits) && transport->in_flight >= credits)
+		transport->full_ns = max64(transport->full_ns, time_ns);
+	transport->in_flight--;
+}
+
+struct rpc *rpc_of_completion(const struct transport *transport,
+			      const struct failed_wr *completion)
+{
+	struct rpc *rpc = NULL;
+
+	if (strcmp(completion->subject, "Send") == 0)
+		DL_FOREACH(transport->sent, rpc)
+			if (!known(rpc->answered_ns) && rpc->send_cid == (u32)completion->id)
+				break;
+	return rpc;
+}
 
 void rpc_free(struct nfs *nfs, struct rpc *rpc)
 {
-	transport_unload(rpc, UNKNOWN);
+	rpc_unload(rpc, UNKNOWN);
 	mrs_orphan(rpc, known(rpc->ended_ns));
 	if (rpc->call)
 		call_discount(nfs, rpc->call);
@@ -25,13 +81,13 @@ void rpc_free(struct nfs *nfs, struct rpc *rpc)
 bool rpc_is_rdma(struct nfs *nfs, struct rpc *rpc)
 {
 	if (!rpc->transport && !rpc->callback)
-		rpc->transport = transport_guess(nfs, rpc);
+		rpc->transport = rpc_guess_transport(nfs, rpc);
 	return rpc->rdma || rpc->transport;
 }
 
 void rpc_end(struct nfs *nfs, struct rpc *rpc, s64 time_ns)
 {
-	transport_unload(rpc, time_ns);
+	rpc_unload(rpc, time_ns);
 	rpc->ended_ns = time_ns;
 	if (status_deferral(rpc->status) && session_host(nfs->session, rpc->host)->has_time)
 		pending_move(&rpc->pending, &nfs->client.held, time_ns);
@@ -49,7 +105,7 @@ void rpc_answered(struct nfs *nfs, struct rpc *rpc, s64 time_ns)
 	rpc->answered_ns = time_ns;
 	if (client_host(nfs, rpc->host)->has_ends)
 		return;
-	transport_unload(rpc, time_ns);
+	rpc_unload(rpc, time_ns);
 	pending_move(&rpc->pending, &nfs->client.replied, time_ns);
 }
 
@@ -107,13 +163,18 @@ bool rpc_missed_events(const struct nfs *nfs, const struct rpc *rpc)
 	return rpc->losses.last != nfs->hosts[rpc->host].losses;
 }
 
+/* One that is pushed out comes back with its next event, less its beginning. */
 static void make_room(struct nfs *nfs)
 {
 	struct rpc *oldest = pending_oldest(&nfs->client.running, struct rpc, pending);
 
-	if (!known(oldest->ended_ns) && !rpc_missed_events(nfs, oldest) && rpc_is_rdma(nfs, oldest))
-		session_over_limit(nfs->session, "RPCs in flight", RUNNING_MAX);
-	give_up(nfs, oldest);
+	if (known(oldest->ended_ns) || rpc_missed_events(nfs, oldest)) {
+		give_up(nfs, oldest);
+	} else if (nfs->client.running.count >= IN_FLIGHT_MAX) {
+		if (rpc_is_rdma(nfs, oldest))
+			session_over_limit(nfs->session, "RPCs in flight", IN_FLIGHT_MAX);
+		give_up(nfs, oldest);
+	}
 }
 
 struct rpc rpc_blank(unsigned int host, u32 client)
@@ -140,7 +201,7 @@ struct rpc *rpc_new(struct nfs *nfs, const struct event *event)
 {
 	struct rpc *rpc = xreallocarray(NULL, 1, sizeof(*rpc));
 
-	if (nfs->client.running.count >= RUNNING_MAX)
+	if (nfs->client.running.count >= RUNNING_USUAL)
 		make_room(nfs);
 	*rpc = rpc_blank(event->host, event_number(event, F_CLIENT));
 	rpc->losses.first = nfs->hosts[event->host].losses;

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
-/* What both sides use: notes on threads, signals, and xid arithmetic. */
+/* What both sides use: notes on threads, addresses, and xid arithmetic. */
 #include <byteswap.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 #include "protocol/nfs/stores/state.h"
@@ -26,26 +24,6 @@ static bool thread_is_busy(const void *state)
 }
 
 const struct thread_type nfs_thread_type = { sizeof(struct thread), thread_init, thread_is_busy };
-
-void nfs_signal(struct nfs *nfs, const struct event *event, struct connection *connection,
-		enum side side, struct signal signal, const char *detail, ...)
-{
-	char text[2 * DETAIL_MAX];
-	va_list args;
-
-	va_start(args, detail);
-	vsnprintf(text, sizeof(text), detail, args);
-	va_end(args);
-
-	signal.time_ns = event->time;
-	if (!signal.since_ns)
-		signal.since_ns = UNKNOWN;
-	signal.connection = connection;
-	signal.side = side;
-	signal.count = 1;
-	signal.detail = text;
-	session_signal(nfs->session, &signal);
-}
 
 struct address event_peer(const struct event *event)
 {

@@ -80,11 +80,6 @@ static inline struct thread *nfs_thread(struct nfs *nfs, const struct event *eve
 	return thread_get(&nfs->threads, event);
 }
 
-/* Sends a signal that happened at @event. */
-__printf(6, 7) void nfs_signal(struct nfs *nfs, const struct event *event,
-			       struct connection *connection, enum side side,
-			       struct signal signal, const char *detail, ...);
-
 /* Reads PEER_FIELDS. */
 struct address event_peer(const struct event *event);
 

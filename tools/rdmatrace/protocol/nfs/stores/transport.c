@@ -1,45 +1,41 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * Tells the client's transports apart. All that go to one server print the
- * same address, and those on different devices can have the same CQ ids, so
- * this goes by CQ id, xid series and RPC client together.
- */
+#include <byteswap.h>
 #include <stdlib.h>
 
-#include "protocol/nfs/stores/client.h"
+#include "protocol/nfs/stores/transport.h"
 
-#define TRANSPORTS_MAX	512
+/* Far more than a site has. It only keeps a damaged trace from filling the memory. */
+#define TRANSPORTS_MAX	(4 * CONNECTIONS_MAX)
+#define ALIASES_MAX	(2 * IN_FLIGHT_MAX)
+/* Series are indexed by blocks of xids, as large as the window of xid_distance(). */
+#define BLOCK_BITS	16
+#define BIG_ENDIAN_KEY	BIT(32)
 
-static struct transport *transport_to_reuse(struct nfs *nfs)
-{
+struct alias {
+	struct entry entry;
 	struct transport *transport;
-	int count;
+};
 
-	DL_COUNT(nfs->transports, transport, count);
-	if (count < TRANSPORTS_MAX)
-		return NULL;
-	DL_FOREACH(nfs->transports, transport)
-		if (!transport->connected)
-			return transport;
-	return nfs->transports;
+static void index_by_peer(struct nfs *nfs, struct transport *transport, const struct address *peer)
+{
+	if (!transport->destroyed)
+		table_add(&nfs->client.transports_by_peer, &transport->by_peer,
+			  key_pair(transport->host, peer->port), (uintptr_t)peer->host);
 }
 
 struct transport *transport_new(struct nfs *nfs, unsigned int host, const struct address *peer)
 {
-	struct transport *transport = transport_to_reuse(nfs);
+	struct transport *transport;
 
-	if (!transport) {
-		transport = xzalloc(sizeof(*transport));
-		transport->connection = session_new_connection(nfs->session, PROTOCOL_NFS, host,
-							       SIDE_CLIENT);
-		DL_APPEND(nfs->transports, transport);
+	if (nfs->client.transport_count == TRANSPORTS_MAX) {
+		session_over_limit(nfs->session, "NFS transports", TRANSPORTS_MAX);
+		return nfs->transports->prev;
 	}
+	nfs->client.transport_count++;
+	transport = xzalloc(sizeof(*transport));
 	*transport = (struct transport){
-		.prev = transport->prev,
-		.next = transport->next,
-		.connection = transport->connection,
+		.connection = session_new_connection(nfs->session, PROTOCOL_NFS, host, SIDE_CLIENT),
 		.host = host,
-		.send_cq = NO_CQ,
 		.receive_cq = NO_CQ,
 		.server_cq = NO_CQ,
 		.full_ns = UNKNOWN,
@@ -47,39 +43,107 @@ struct transport *transport_new(struct nfs *nfs, unsigned int host, const struct
 		.reject_reason = UNKNOWN,
 		.connected = true,
 	};
+	DL_APPEND(nfs->transports, transport);
+	transport_set_send_cq(nfs, transport, NO_CQ);
+	index_by_peer(nfs, transport, &transport->connection->server);
+	nfs->hosts[host].client.unknown_peers++;
 	if (peer)
-		transport->connection->server = *peer;
+		transport_set_peer(nfs, transport, peer);
 	return transport;
 }
 
-void transport_signal(struct nfs *nfs, struct transport *transport, const struct event *event,
-		      enum signal_kind kind, const char *detail)
+/* It stays in the index of series, for RPCs that end after it. */
+void transport_destroy(struct nfs *nfs, struct transport *transport)
 {
-	nfs_signal(nfs, event, transport->connection, SIDE_CLIENT, (struct signal){ .kind = kind },
-		   "%s", detail);
+	transport->destroyed = true;
+	table_remove(&nfs->client.transports_by_send_cq, &transport->by_send_cq);
+	table_remove(&nfs->client.transports_by_receive_cq, &transport->by_receive_cq);
+	table_remove(&nfs->client.transports_by_peer, &transport->by_peer);
 }
 
-void transport_connected(struct nfs *nfs, struct transport *transport, const struct event *event)
+void transport_set_send_cq(struct nfs *nfs, struct transport *transport, u32 cq)
 {
-	transport->connected = true;
-	transport->connecting = false;
-	transport->closing = false;
-	transport->flushed = false;
-	transport->reply_overdue = false;
-	transport->session_id = 0;
-	transport->server_failed_first = false;
-	transport->maybe_closed.set = false;
-	transport->send_cq = NO_CQ;
-	transport_signal(nfs, transport, event, SIGNAL_CONNECTED, "");
+	transport->send_cq = cq;
+	if (!transport->destroyed)
+		table_add(&nfs->client.transports_by_send_cq, &transport->by_send_cq,
+			  transport->host, cq);
 }
 
-static bool in_series(const struct transport *transport, const struct rpc *rpc)
+void transport_set_receive_cq(struct nfs *nfs, struct transport *transport, u32 cq)
 {
-	return transport->has_xid && rpc->has_xid &&
-	       known(xid_distance(rpc->xid, transport->last_xid));
+	if (cq == transport->receive_cq || cq == UNNUMBERED_CQ || transport->destroyed)
+		return;
+	transport->receive_cq = cq;
+	table_add(&nfs->client.transports_by_receive_cq, &transport->by_receive_cq,
+		  transport->host, cq);
 }
 
-static bool serves_client(const struct transport *transport, u32 client)
+void transport_set_peer(struct nfs *nfs, struct transport *transport, const struct address *peer)
+{
+	const u64 *key = transport->by_peer.key;
+
+	if (!peer->host)
+		return;
+	transport->connection->server = *peer;
+	if (!key[1] && !transport->destroyed)
+		nfs->hosts[transport->host].client.unknown_peers--;
+	if (key[1] != (uintptr_t)peer->host || (u32)key[0] != peer->port)
+		index_by_peer(nfs, transport, peer);
+}
+
+void transport_set_endpoints(struct nfs *nfs, struct transport *transport,
+			     const struct endpoints *endpoints)
+{
+	struct connection *connection = transport->connection;
+
+	transport_set_peer(nfs, transport, &endpoints->remote);
+	if (endpoints->local.host)
+		connection->client = endpoints->local;
+	if (endpoints->device)
+		connection->client_device = endpoints->device;
+	if (known(endpoints->qp_number))
+		connection->qp_number = endpoints->qp_number;
+}
+
+/* @xid's own block, the next and the one before; for a little-endian client, then a big-endian. */
+u64 series_key(u32 xid, unsigned int index)
+{
+	static const int steps[] = { 0, -1, 1 };
+	bool big_endian = index >= ARRAY_SIZE(steps);
+	u32 block = (big_endian ? xid : bswap_32(xid)) >> BLOCK_BITS;
+
+	return (u16)(block + steps[index % ARRAY_SIZE(steps)]) | (big_endian ? BIG_ENDIAN_KEY : 0);
+}
+
+void transport_set_xid(struct nfs *nfs, struct transport *transport, u32 xid)
+{
+	bool big_endian = transport->has_xid &&
+			  llabs((s32)(xid - transport->last_xid)) < (s64)BIT(BLOCK_BITS);
+	u64 key = series_key(xid, big_endian ? SERIES_KEYS / 2 : 0);
+
+	if (!transport->has_xid || (xid != transport->last_xid && key != transport->by_series.key[1]))
+		table_add(&nfs->client.transports_by_series, &transport->by_series,
+			  transport->host, key);
+	transport->last_xid = xid;
+	transport->has_xid = true;
+	transport->losses = nfs->hosts[transport->host].losses;
+}
+
+struct transport *transport_of_series(struct nfs *nfs, unsigned int host, u32 xid, u32 client)
+{
+	struct transport *transport, *found = NULL;
+
+	transport_for_each_near(transport, nfs, host, xid) {
+		if (!transport_has_series(transport, xid))
+			continue;
+		if (transport_serves(transport, client))
+			return transport;
+		found = transport;
+	}
+	return found;
+}
+
+bool transport_serves(const struct transport *transport, u32 client)
 {
 	for (unsigned int i = 0; i < transport->client_count && i < TRANSPORT_CLIENTS; i++)
 		if (transport->clients[i] == client)
@@ -87,225 +151,79 @@ static bool serves_client(const struct transport *transport, u32 client)
 	return false;
 }
 
-struct transport *transport_guess(struct nfs *nfs, const struct rpc *rpc)
+void transport_set_client(struct nfs *nfs, struct transport *transport, u32 client)
 {
-	struct transport *transport, *found = NULL;
-
-	DL_FOREACH(nfs->transports, transport) {
-		bool serves = serves_client(transport, rpc->client);
-
-		if (transport->host != rpc->host)
-			continue;
-		if (!(rpc->has_xid ? in_series(transport, rpc) : serves && !transport->destroyed))
-			continue;
-		if (serves)
-			return transport;
-		found = transport;
-	}
-	return found;
-}
-
-struct connection *rpc_connection(struct nfs *nfs, const struct rpc *rpc)
-{
-	struct transport *transport = rpc->transport ? rpc->transport : transport_guess(nfs, rpc);
-
-	return transport ? transport->connection : NULL;
-}
-
-void transport_adopt(struct transport *transport, struct rpc *rpc)
-{
-	rpc->transport = transport;
-	if (rpc->has_xid) {
-		transport->last_xid = rpc->xid;
-		transport->has_xid = true;
-	}
-	if (!serves_client(transport, rpc->client))
-		transport->clients[transport->client_count++ % TRANSPORT_CLIENTS] = rpc->client;
-}
-
-/* How sure it is that a Send on @cq is @transport's; 0 if it is not. */
-static int send_fit(const struct transport *transport, const struct rpc *rpc, u32 cq)
-{
-	bool series = in_series(transport, rpc);
-	bool related = series || !transport->has_xid || serves_client(transport, rpc->client);
-
-	if (transport->host != rpc->host || transport->destroyed)
-		return 0;
-	if (rpc->session_id && transport->session_id == rpc->session_id)
-		return 8;
-	if (rpc->session_id && transport->session_id && transport->connected)
-		return series;
-	if (transport->send_cq == cq)
-		return series ? 7 : related ? 6 : 0;
-	if (transport->send_cq != NO_CQ)
-		/* A reconnect that the trace does not show. */
-		return transport == rpc->transport ||
-		       (series && !transport->connected) ? 1 : 0;
-	/* The Send CQ is made just before the Receive CQ. */
-	if (transport->receive_cq == cq + 1 && related)
-		return series ? 5 : 4;
-	if (series)
-		return 3;
-	return transport->connected && !transport->has_xid ? 2 : 0;
-}
-
-static void note_credit_wait(const struct transport *transport, struct rpc *rpc, s64 now_ns)
-{
-	s64 until_ns = min64(transport->full_ns, min_known(rpc->no_mr_ns, now_ns));
-
-	/* It asks for a credit after its session slot, and before its MRs. */
-	if (!rpc->attempts && known(rpc->begun_ns) && until_ns > rpc->begun_ns + rpc->slot_wait_ns)
-		rpc->credit_wait_ns = until_ns - rpc->begun_ns - rpc->slot_wait_ns;
-}
-
-void transport_send(struct nfs *nfs, struct rpc *rpc, const struct event *event)
-{
-	struct transport *transport, *best = NULL;
-	u32 cq = event_number(event, F_CQ);
-	struct connection *connection;
-	int best_fit = 0;
-
-	DL_FOREACH(nfs->transports, transport) {
-		int fit = send_fit(transport, rpc, cq);
-
-		if (fit > best_fit) {
-			best = transport;
-			best_fit = fit;
-		}
-	}
-	if (!best)
-		best = transport_new(nfs, rpc->host, NULL);
-	else if (best->send_cq != cq && !best->connected)
-		transport_connected(nfs, best, event);
-	if (best->send_cq != cq) {
-		best->server_cq = NO_CQ;
-		best->first_send_ns = event->time;
-	}
-	best->send_cq = cq;
-	if (rpc->session_id)
-		best->session_id = rpc->session_id;
-
-	transport_unload(rpc, UNKNOWN);
-	transport_adopt(best, rpc);
-	note_credit_wait(best, rpc, event->time);
-	rpc->in_flight = true;
-	rpc->load_epoch = best->load_epoch;
-	connection = best->connection;
-	connection->in_flight_peak = max64(connection->in_flight_peak,
-					   min_known(++best->in_flight, connection->credits));
-}
-
-void transport_of_reply(struct nfs *nfs, struct rpc *rpc, u32 receive_cq)
-{
-	struct transport *transport = transport_guess(nfs, rpc);
-
-	if (!transport) {
-		transport = transport_of_cq(nfs, rpc->host, receive_cq);
-		if (transport && transport->has_xid && !serves_client(transport, rpc->client))
-			transport = NULL;
-	}
-	transport_adopt(transport ? transport : transport_new(nfs, rpc->host, NULL), rpc);
-}
-
-void transport_unload(struct rpc *rpc, s64 time_ns)
-{
-	struct transport *transport = rpc->transport;
-	s64 credits;
-
-	if (!rpc->in_flight)
+	if (transport_serves(transport, client))
 		return;
-	rpc->in_flight = false;
-	if (rpc->load_epoch != transport->load_epoch || !transport->in_flight)
+	transport->clients[transport->client_count++ % TRANSPORT_CLIENTS] = client;
+	transport_set_alias(nfs, transport, ALIAS_RPC_CLIENT, client + 1ULL);
+}
+
+void transport_set_alias(struct nfs *nfs, struct transport *transport, enum alias_kind kind,
+			 u64 value)
+{
+	struct table *aliases = &nfs->client.aliases;
+	u64 scope = key_pair(transport->host, kind);
+	struct alias *alias;
+
+	if (!value)
 		return;
-	credits = transport->connection->credits;
-	if (known(credits) && transport->in_flight >= credits)
-		transport->full_ns = max64(transport->full_ns, time_ns);
-	transport->in_flight--;
+	alias = table_get(aliases, scope, value);
+	if (!alias)
+		alias = table_new_evicting(aliases, sizeof(*alias), ALIASES_MAX, scope, value);
+	alias->transport = transport;
 }
 
-struct transport *transport_of_cq(struct nfs *nfs, unsigned int host, u32 cq)
+struct transport *transport_of_alias(struct nfs *nfs, unsigned int host, enum alias_kind kind,
+				     u64 value)
 {
-	struct transport *transport, *best = NULL;
-	int best_fit = 0;
+	struct alias *alias = table_get(&nfs->client.aliases, key_pair(host, kind), value);
 
-	if (cq == NO_CQ)
-		return NULL;
-	DL_FOREACH(nfs->transports, transport) {
-		int fit = 1 + (transport->in_flight > 0) + 2 * transport->connected +
-			  4 * (transport->flushed || transport->closing ||
-			       transport->maybe_closed.set);
-
-		if (transport->host != host || transport->destroyed)
-			continue;
-		if (transport->send_cq != cq && transport->receive_cq != cq &&
-		    (transport->receive_cq != NO_CQ || transport->send_cq + 1 != cq))
-			continue;
-		if (fit > best_fit) {
-			best = transport;
-			best_fit = fit;
-		}
-	}
-	return best;
+	return alias && !alias->transport->destroyed ? alias->transport : NULL;
 }
 
-bool transport_may_reach(const struct transport *transport, unsigned int host,
-			 const struct address *peer)
+void transport_set_name(struct nfs *nfs, struct transport *transport, u64 name)
 {
-	const struct address *server = &transport->connection->server;
+	struct transport *before;
 
-	return transport->host == host && !transport->destroyed &&
-	       (!server->host || same_address(server, peer));
+	if (!name || name == transport->name)
+		return;
+	/* Two that connected together may have been taken for each other. */
+	before = transport_of_alias(nfs, transport->host, ALIAS_NAME, name);
+	if (before && before->name == name)
+		before->name = 0;
+	transport->name = name;
+	transport_set_alias(nfs, transport, ALIAS_NAME, name);
 }
 
-struct transport *transport_to_connect(struct nfs *nfs, unsigned int host,
-				       const struct address *peer, bool started)
+struct transport *transport_named(struct nfs *nfs, const struct event *event)
 {
-	struct transport *transport, *best = NULL;
-	int best_fit = 0;
-
-	DL_FOREACH(nfs->transports, transport) {
-		int fit = 1 + (transport->connection->state == CONNECTION_LOST) +
-			  2 * (transport->connecting == started);
-
-		if (transport->connected || !transport_may_reach(transport, host, peer))
-			continue;
-		if (fit > best_fit) {
-			best = transport;
-			best_fit = fit;
-		}
-	}
-	if (!best) {
-		best = transport_new(nfs, host, peer);
-		best->connected = false;
-	}
-	best->connection->server = *peer;
-	return best;
-}
-
-struct transport *transport_connecting_to(struct nfs *nfs, unsigned int host,
-					  const struct address *peer, bool without_cq)
-{
+	u64 name = event_transport_name(event);
 	struct transport *transport;
 
-	DL_FOREACH(nfs->transports, transport)
-		if (transport->connecting && transport_may_reach(transport, host, peer) &&
-		    (!without_cq || transport->receive_cq == NO_CQ))
-			return transport;
-	return NULL;
+	transport = name ? transport_of_alias(nfs, event->host, ALIAS_NAME, name) : NULL;
+	return transport && transport->name == name ? transport : NULL;
 }
 
-void transport_set_endpoints(struct transport *transport, const struct endpoints *endpoints)
+/* Those that are known to go to @peer, and then those whose peer is unknown. */
+struct transport *transport_next_to(struct nfs *nfs, unsigned int host, const struct address *peer,
+				    const struct transport *after)
 {
-	struct connection *connection = transport->connection;
+	const struct table *index = &nfs->client.transports_by_peer;
+	struct entry *entry = after ? table_find_next(&after->by_peer) :
+			      table_find(index, key_pair(host, peer->port), (uintptr_t)peer->host);
 
-	if (endpoints->local.host)
-		connection->client = endpoints->local;
-	if (endpoints->remote.host)
-		connection->server = endpoints->remote;
-	if (endpoints->device)
-		connection->client_device = endpoints->device;
-	if (known(endpoints->qp_number))
-		connection->qp_number = endpoints->qp_number;
+	if (!entry && peer->host && (!after || after->by_peer.key[1]))
+		entry = table_find(index, key_pair(host, 0), 0);
+	for (; entry; entry = table_find_next(entry)) {
+		struct transport *transport = container_of(entry, struct transport, by_peer);
+		const struct address *server = &transport->connection->server;
+
+		/* The server's events may have told its peer since. */
+		if (!server->host || same_address(server, peer))
+			return transport;
+	}
+	return NULL;
 }
 
 void transports_forget_load(struct nfs *nfs, unsigned int host)
@@ -326,6 +244,9 @@ void transports_free(struct nfs *nfs)
 
 	while ((transport = nfs->transports)) {
 		nfs->transports = transport->next;
+		transport_destroy(nfs, transport);
+		table_remove(&nfs->client.transports_by_series, &transport->by_series);
 		free(transport);
 	}
+	table_delete_all(&nfs->client.aliases);
 }
