@@ -8,10 +8,10 @@
 #include <rdma/ib_verbs.h>
 
 /*
- * A signaled registration cannot use the request's reg_cqe. Two CPUs may poll one
- * queue, so the response can be handled first, and a Local Invalidate then takes
- * reg_cqe over: the registration's completion would end the request early.
- * By then the request may also serve another command, hence the snapshot.
+ * A signaled registration cannot use the request's reg_cqe. The response can be
+ * handled first, and a Local Invalidate then takes reg_cqe over: the
+ * registration's completion would end the request early. Where two CPUs poll one
+ * queue, the request may even serve another command by then, hence the snapshot.
  */
 struct nvme_rdma_reg_signal {
 	struct ib_cqe cqe;

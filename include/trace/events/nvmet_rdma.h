@@ -103,8 +103,8 @@ TRACE_EVENT(nvmet_rdma_ctrl_open,
 );
 
 /*
- * A controller's admin queue closes. shutdown is set if the host had announced
- * that in CC.SHN, and keep_alive_expired if the keep-alive timer has run out.
+ * A controller's admin queue closes. shutdown is set if the host had shut the
+ * controller down, and keep_alive_expired if the keep-alive timer has run out.
  */
 TRACE_EVENT(nvmet_rdma_ctrl_close,
 	TP_PROTO(struct nvmet_ctrl *ctrl, enum nvme_rdma_reason reason),
@@ -121,7 +121,7 @@ TRACE_EVENT(nvmet_rdma_ctrl_close,
 	TP_fast_assign(
 		__entry->ctrl_id = ctrl->cntlid;
 		__entry->reason = reason;
-		__entry->shutdown = !!(READ_ONCE(ctrl->cc) & NVME_CC_SHN_MASK);
+		__entry->shutdown = !!(READ_ONCE(ctrl->csts) & NVME_CSTS_SHST_MASK);
 		__entry->keep_alive_expired =
 			ctrl->kato && !delayed_work_pending(&ctrl->ka_work);
 	),
