@@ -45,6 +45,7 @@ install-dkms:
 	$(Q)scripts/dkms/stage '$(DESTDIR)' $(VERSION) rpcrdma xprtrdma rpcrdma
 	$(Q)scripts/dkms/stage '$(DESTDIR)' $(VERSION) rnbd 'rnbd rtrs' \
 		'rtrs-core rtrs-client rtrs-server rnbd-client rnbd-server'
+	$(Q)scripts/dkms/stage '$(DESTDIR)' $(VERSION) nvme 'nvme-rdma nvmet-rdma' 'nvme-rdma nvmet-rdma'
 
 # dpkg builds in the source tree and writes beside it, so it gets a copy.
 deb:

@@ -8,7 +8,7 @@ parallel_make = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(or $(JOBS),$(shell 
 
 help:
 	@echo 'Using it'
-	@echo '  demo           set up, build, and trace NFS, RNBD and verbs I/O in a guest'
+	@echo '  demo           set up, build, and trace NFS, RNBD, NVMe and verbs I/O in a guest'
 	@echo '  deps           install host packages (DEPS=build: only those for tools)'
 	@echo '  tools          the command and the probes; the default'
 	@echo '  modules        the instrumented kernel modules (KSRC=, KDIR=, DRIVERS=)'

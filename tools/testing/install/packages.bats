@@ -24,13 +24,14 @@ module_path() {
 stock_is_in_place() {
 	grep -F "$(module_path rpcrdma)" "$ROOT/stock.sum"
 	in_root sha256sum -c /stock.sum
+	[[ $(module_path nvme-rdma) == */kernel/drivers/* ]]
 	run ! module_path rnbd-client
 }
 
-@test "make deb builds four packages, and lintian finds no fault" {
+@test "make deb builds five packages, and lintian finds no fault" {
 	make -C "$TOP" deb &>"$WORK/deb.log" || { tail -n 30 "$WORK/deb.log"; false; }
 	mkdir "$ROOT/debs"
-	cp "$TOP"/build/deb/rdmatrace{,-probes,-rnbd-dkms,-rpcrdma-dkms}_*.deb "$ROOT/debs"
+	cp "$TOP"/build/deb/rdmatrace{,-probes,-nvme-dkms,-rnbd-dkms,-rpcrdma-dkms}_*.deb "$ROOT/debs"
 	lintian --allow-root --fail-on error,warning "$TOP"/build/deb/*.changes
 }
 
@@ -49,9 +50,10 @@ stock_is_in_place() {
 
 @test "with the source, DKMS builds and installs the modules" {
 	in_root dkms autoinstall -k "$RELEASE"
-	for module in rpcrdma rtrs-{core,client,server} rnbd-{client,server}; do
+	for module in rpcrdma rtrs-{core,client,server} rnbd-{client,server} nvme{,t}-rdma; do
 		[[ $(module_path "$module") == */updates/dkms/* ]]
 	done
+	[[ $(module_path nvme-core) == */kernel/drivers/* ]]
 }
 
 @test "booted, the installed command records NFS, RNBD and verbs through those modules" {
@@ -79,7 +81,7 @@ stock_is_in_place() {
 }
 
 @test "purging the packages brings the stock module back" {
-	in_root 'apt-get -qq purge -y rdmatrace rdmatrace-{probes,rnbd-dkms,rpcrdma-dkms}'
+	in_root 'apt-get -qq purge -y rdmatrace rdmatrace-{probes,nvme-dkms,rnbd-dkms,rpcrdma-dkms}'
 	stock_is_in_place
 	[ -z "$(find "$ROOT"/{etc,usr,var} -name '*rdmatrace*')" ]
 }

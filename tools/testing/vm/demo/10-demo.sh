@@ -12,7 +12,8 @@ completed() {
 
 verify() {
 	"$TOP/scripts/demo/show" . >shown
-	for event in xprtrdma_read_chunk xprtrdma_write_chunk 'rnbd_clt_\w+' 'rtrs_srv_\w+'; do
+	for event in xprtrdma_read_chunk xprtrdma_write_chunk 'rnbd_clt_\w+' 'rtrs_srv_\w+' \
+		nvme_rdma_ctrl_open nvme_rdma_reg_done nvme_rdma_wc_flush nvmet_rdma_read; do
 		assert_grep "^[0-9.]+: $event: " shown
 	done
 	assert_grep ': xprtrdma_\w+: .*status=SUCCESS.* post_to_cqe_ns=' shown
