@@ -12,4 +12,4 @@ $(BUILD)/tests/rtrs-peer: tools/testing/vm/rnbd/rtrs-peer.c
 .PHONY: bench-rnbd-events
 bench: bench-rnbd-events
 bench-rnbd-events: instrumented-modules stock-modules $(BUILD)/bench/timed-io
-	$(Q)tools/testing/bench/rnbd-events $(RELEASES)
+	$(Q)tools/testing/bench/block-events RNBD $(RELEASES)

@@ -13,26 +13,49 @@
  *   bad-rkey      spoil the remote key of the next RDMA Read
  *   bad-header    spoil the RPC-over-RDMA message type in the next Send
  *   withhold      hide the next successful FastReg completion
+ *   short         cut the next Send to 8 bytes
+ *   bad-cid       spoil the command id of the NVMe response in the next Send
+ *   stray-inv     claim that the next Receive invalidated a key
+ *   refuse-inv    fail the next post of a Local Invalidate with -ENOMEM
+ *
+ * These act on the device's next queue pair, and ignore QP_NUM:
+ *
+ *   no-qp         fail its creation
+ *   no-rtr        fail its change to the state Ready To Receive
+ *   small-sq      report a send queue of three entries, if it asks for over 1000
  *
  * It cannot be unloaded, because a device may be running its functions.
  */
 
 #include <linux/module.h>
+#include <linux/nvme.h>
 #include <rdma/ib_verbs.h>
 
-enum fault { NONE, REFUSE, LOSE, BAD_KEY, BAD_RKEY, BAD_HEADER, WITHHOLD, ESTABLISHED, FATAL };
+enum fault {
+	NONE, REFUSE, LOSE, BAD_KEY, BAD_RKEY, BAD_HEADER, WITHHOLD,
+	SHORT, BAD_CID, STRAY_INV, REFUSE_INV,
+	ESTABLISHED, FATAL,
+	NO_QP, NO_RTR, SMALL_SQ,
+};
 
 static const char * const fault_names[] = {
 	"none", "refuse", "lose", "bad-key", "bad-rkey", "bad-header", "withhold",
+	"short", "bad-cid", "stray-inv", "refuse-inv",
 	"established", "fatal",
+	"no-qp", "no-rtr", "small-sq",
 };
 
 static struct ib_qp *target;
+static struct ib_device *target_device;
 static struct ib_cqe *spoiled;
 static atomic_t armed;
 static int (*real_post_send)(struct ib_qp *qp, const struct ib_send_wr *wr,
 			     const struct ib_send_wr **bad_wr);
 static int (*real_poll_cq)(struct ib_cq *cq, int entries, struct ib_wc *wc);
+static int (*real_create_qp)(struct ib_qp *qp, struct ib_qp_init_attr *attr,
+			     struct ib_udata *udata);
+static int (*real_modify_qp)(struct ib_qp *qp, struct ib_qp_attr *attr, int mask,
+			     struct ib_udata *udata);
 
 static bool strikes(const struct ib_qp *qp, enum fault fault)
 {
@@ -42,7 +65,7 @@ static bool strikes(const struct ib_qp *qp, enum fault fault)
 static int faulty_post_send(struct ib_qp *qp, const struct ib_send_wr *wr,
 			    const struct ib_send_wr **bad_wr)
 {
-	if (strikes(qp, REFUSE)) {
+	if (strikes(qp, REFUSE) || (wr->opcode == IB_WR_LOCAL_INV && strikes(qp, REFUSE_INV))) {
 		*bad_wr = wr;
 		return -ENOMEM;
 	}
@@ -57,6 +80,10 @@ static int faulty_post_send(struct ib_qp *qp, const struct ib_send_wr *wr,
 	/* Soft-RoCE's DMA addresses are kernel pointers. */
 	if (wr->opcode == IB_WR_SEND && strikes(qp, BAD_HEADER))
 		((__be32 *)(uintptr_t)wr->sg_list[0].addr)[3] = cpu_to_be32(99);
+	if (wr->opcode == IB_WR_SEND && strikes(qp, BAD_CID))
+		((struct nvme_completion *)(uintptr_t)wr->sg_list[0].addr)->command_id = 0xfff;
+	if (wr->opcode == IB_WR_SEND && strikes(qp, SHORT))
+		wr->sg_list[0].length = 8;
 	return real_post_send(qp, wr, bad_wr);
 }
 
@@ -70,6 +97,11 @@ static int faulty_poll_cq(struct ib_cq *cq, int entries, struct ib_wc *wc)
 			wc[i].status = IB_WC_MW_BIND_ERR;
 			wc[i].vendor_err = 0x78;
 			WRITE_ONCE(spoiled, NULL);
+		}
+		if (wc[i].status == IB_WC_SUCCESS && wc[i].opcode == IB_WC_RECV &&
+		    strikes(wc[i].qp, STRAY_INV)) {
+			wc[i].wc_flags |= IB_WC_WITH_INVALIDATE;
+			wc[i].ex.invalidate_rkey = 0xbad;
 		}
 		if (wc[i].status == IB_WC_SUCCESS && wc[i].opcode == IB_WC_REG_MR &&
 		    strikes(wc[i].qp, WITHHOLD)) {
@@ -93,6 +125,45 @@ static void arm(struct ib_qp *qp, enum fault fault)
 		WRITE_ONCE(ops->poll_cq, faulty_poll_cq);
 	}
 	WRITE_ONCE(target, qp);
+	atomic_set(&armed, fault);
+}
+
+static bool strikes_device(const struct ib_qp *qp, enum fault fault)
+{
+	return qp->device == READ_ONCE(target_device) &&
+	       atomic_cmpxchg(&armed, fault, NONE) == fault;
+}
+
+static int faulty_create_qp(struct ib_qp *qp, struct ib_qp_init_attr *attr, struct ib_udata *udata)
+{
+	int error = strikes_device(qp, NO_QP) ? -ENOMEM : real_create_qp(qp, attr, udata);
+
+	if (!error && attr->cap.max_send_wr > 1000 && strikes_device(qp, SMALL_SQ))
+		attr->cap.max_send_wr = 3;
+	return error;
+}
+
+static int faulty_modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask,
+			    struct ib_udata *udata)
+{
+	if (mask & IB_QP_STATE && attr->qp_state == IB_QPS_RTR && strikes_device(qp, NO_RTR))
+		return -EIO;
+	return real_modify_qp(qp, attr, mask, udata);
+}
+
+static void arm_device(struct ib_device *device, enum fault fault)
+{
+	struct ib_device_ops *ops = &device->ops;
+
+	if (ops->create_qp != faulty_create_qp) {
+		WRITE_ONCE(real_create_qp, ops->create_qp);
+		WRITE_ONCE(real_modify_qp, ops->modify_qp);
+		/* Another CPU may call the new functions at once. */
+		smp_wmb();
+		WRITE_ONCE(ops->create_qp, faulty_create_qp);
+		WRITE_ONCE(ops->modify_qp, faulty_modify_qp);
+	}
+	WRITE_ONCE(target_device, device);
 	atomic_set(&armed, fault);
 }
 
@@ -131,6 +202,11 @@ static int inject(const char *text, const struct kernel_param *param)
 	device = ib_device_get_by_name(name, RDMA_DRIVER_RXE);
 	if (!device)
 		return -ENODEV;
+	if (fault >= NO_QP) {
+		arm_device(device, fault);
+		ib_device_put(device);
+		return 0;
+	}
 
 	/* The reference holds off the QP's destruction. */
 	entry = rdma_restrack_get_byid(device, RDMA_RESTRACK_QP, qp_num);
