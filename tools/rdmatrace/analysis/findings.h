@@ -146,6 +146,7 @@ struct finding_info {
 	struct advice advice;
 	const struct origin *follows;	/* the most direct cause first */
 	bool dated_early;		/* by its requests' start, which can precede its cause */
+	bool from_absence;		/* it rests on an event that never came */
 	bool ports_explain;		/* their counters and state are evidence for it */
 	bool about_recording;		/* and not about what was recorded */
 	/* For the family that counts signals: "3 posts refused: DETAIL", or with no noun DETAIL. */

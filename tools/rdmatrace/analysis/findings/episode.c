@@ -254,12 +254,9 @@ static struct surroundings surroundings_of(const struct episode *episode)
 static bool began_at_full_delay(const struct episode *episode, double rate, double healthy_rate)
 {
 	double factor = episode->server->baseline->thresholds->slow_factor;
-	const struct cohort *first = episode->first;
-	double first_ns;
+	const struct cohort *first = member_from(episode, episode->first);
+	double first_ns = first->ns[episode->place];
 
-	while (!is_member(episode, first))
-		first++;
-	first_ns = first->ns[episode->place];
 	return 2 * first_ns >= episode->sums.worst->ns[episode->place] &&
 	       first_ns >= factor * factor * first->flow->normal.flight_ns &&
 	       rate < 1.5 * healthy_rate && healthy_rate > 1;
@@ -286,7 +283,7 @@ static bool is_load(const struct episode *episode, const struct surroundings *al
 		if (episode->executing >= THREAD_IN_USE)
 			return false;
 		if (sums->delay_ns < episode->server->baseline->thresholds->slow_factor *
-				     sums->normal_ns)
+				     sums->normal_flight_ns)
 			return true;
 		break;
 	default:

@@ -50,9 +50,17 @@ static inline bool is_member(const struct episode *episode, const struct cohort 
 	return cohort->pace >= PACE_SLOW && cohort->ns[episode->place] >= episode->floor_ns;
 }
 
-#define for_each_member(cohort, episode)						\
-	for (struct cohort *(cohort) = (episode)->first; (cohort) <= (episode)->last; (cohort)++) \
-		if (is_member(episode, cohort))
+/* The first member from @cohort on, or NULL. */
+static inline struct cohort *member_from(const struct episode *episode, struct cohort *cohort)
+{
+	while (cohort <= episode->last && !is_member(episode, cohort))
+		cohort++;
+	return cohort <= episode->last ? cohort : NULL;
+}
+
+#define for_each_member(cohort, episode)					\
+	for (struct cohort *(cohort) = member_from(episode, (episode)->first);	\
+	     (cohort); (cohort) = member_from(episode, (cohort) + 1))
 
 /* Visits the cohorts that may have been running during @episode; see share_during(). */
 #define for_each_during(cohort, episode)					\

@@ -9,13 +9,13 @@
 #define MEND_SLOWNESS	"mend what it follows from: that keeps the requests before these in flight"
 
 /* Whatever holds requests up in flight makes others queue on the client. */
-#define QUEUES_BEHIND_SLOWNESS								\
-	{ FINDING_SLOW_SERVER, MEND_SLOWNESS, true },					\
-	{ FINDING_SERVER_THREADS_BUSY, MEND_SLOWNESS, true },				\
-	{ FINDING_SLOW_NETWORK, MEND_SLOWNESS, true },					\
-	{ FINDING_SLOW_REMOTE, MEND_SLOWNESS, true },					\
-	{ FINDING_HOST_STALLED, MEND_SLOWNESS, true },					\
-	{ FINDING_CONNECTION_LOST, MEND_CONNECTION, true }
+#define FOLLOWS_SLOWNESS_OR(...)							\
+	FOLLOWS({ FINDING_SLOW_SERVER, MEND_SLOWNESS, true },				\
+		{ FINDING_SERVER_THREADS_BUSY, MEND_SLOWNESS, true },			\
+		{ FINDING_SLOW_NETWORK, MEND_SLOWNESS, true },				\
+		{ FINDING_SLOW_REMOTE, MEND_SLOWNESS, true },				\
+		{ FINDING_HOST_STALLED, MEND_SLOWNESS, true },				\
+		{ FINDING_CONNECTION_LOST, MEND_CONNECTION, true }, __VA_ARGS__)
 
 static const struct finding_info kinds[FINDING_KINDS] = {
 	[FINDING_SLOW_SERVER] = {
@@ -46,7 +46,7 @@ static const struct finding_info kinds[FINDING_KINDS] = {
 		"credit_starved", "SLOW", "for want of credits", &slowness_family,
 		.party = PARTY_SERVER,
 		.advice.topic = ADVICE_CREDITS,
-		.follows = FOLLOWS(QUEUES_BEHIND_SLOWNESS, { FINDING_CROWDED_OUT }),
+		.follows = FOLLOWS_SLOWNESS_OR({ FINDING_CROWDED_OUT }),
 		.dated_early = true,
 	},
 	[FINDING_MR_STARVED] = {
@@ -58,17 +58,17 @@ static const struct finding_info kinds[FINDING_KINDS] = {
 		"slot_starved", "SLOW", "for want of session slots", &slowness_family,
 		.party = PARTY_CLIENT,
 		.advice.topic = ADVICE_SLOTS,
-		.follows = FOLLOWS(QUEUES_BEHIND_SLOWNESS, { FINDING_CROWDED_OUT }),
+		.follows = FOLLOWS_SLOWNESS_OR({ FINDING_CROWDED_OUT }),
 		.dated_early = true,
 	},
 	[FINDING_SLOW_CLIENT] = {
 		"slow_client", "SLOW", "client", &slowness_family,
 		.party = PARTY_CLIENT,
 		.advice = { "see what the client waited for: show the worst request, from a recording with the full profile" },
-		.follows = FOLLOWS(QUEUES_BEHIND_SLOWNESS, { FINDING_MR_STARVED, MEND_SLOWNESS, true },
-				   { FINDING_CREDIT_STARVED, MEND_SLOWNESS, true },
-				   { FINDING_SLOT_STARVED, MEND_SLOWNESS, true },
-				   { FINDING_CROWDED_OUT, MEND_SLOWNESS, true }),
+		.follows = FOLLOWS_SLOWNESS_OR({ FINDING_MR_STARVED, MEND_SLOWNESS, true },
+					       { FINDING_CREDIT_STARVED, MEND_SLOWNESS, true },
+					       { FINDING_SLOT_STARVED, MEND_SLOWNESS, true },
+					       { FINDING_CROWDED_OUT, MEND_SLOWNESS, true }),
 		.dated_early = true,
 	},
 	[FINDING_CROWDED_OUT] = {
@@ -124,6 +124,7 @@ static const struct finding_info kinds[FINDING_KINDS] = {
 	},
 	[FINDING_CONNECT_STUCK] = {
 		"connect_stuck", "OUTAGE", "connect stuck", &outage_family,
+		.from_absence = true,
 		.ports_explain = true,
 		.advice = { "check that both ports are up (rdma link) and that the peer answers rping" },
 		.follows = FOLLOWS({ FINDING_CONNECTION_LOST }),
@@ -136,6 +137,7 @@ static const struct finding_info kinds[FINDING_KINDS] = {
 
 	[FINDING_UNANSWERED] = {
 		"unanswered", "STALL", "requests unanswered", &overdue_family,
+		.from_absence = true,
 		.ports_explain = true,
 		.advice = { "check the link, and the server's log for requests that it dropped" },
 		.follows = FOLLOWS({ FINDING_CONNECTION_LOST }, { FINDING_CONNECT_STUCK },
@@ -165,6 +167,7 @@ static const struct finding_info kinds[FINDING_KINDS] = {
 	},
 	[FINDING_MR_LEAK] = {
 		"mr_leak", "LEAK", "of memory regions", &count_family,
+		.from_absence = true,
 		.counts = { SIGNAL_MR_LEAK, SEVERITY_WARNING, "MR", " never released", true },
 		.advice = { "the peer can still reach that memory: follow the MR's events to see where its release was skipped" },
 	},

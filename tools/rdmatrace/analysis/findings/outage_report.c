@@ -322,7 +322,6 @@ static void report_loss(struct diagnosis *diagnosis, const struct incident *inci
 						   outage->start_ns);
 	enum mark_kind leading = leading_mark(outage);
 	const char *why = leading < MARK_KINDS ? outage->marks[leading].detail : NULL;
-	const char *step = outage_advice(outage, finding->kind, cause_of(outage));
 	const struct mark *lost = &outage->marks[MARK_LOST];
 	bool flushed = outage->marks[MARK_CLIENT_FLUSH].count ||
 		       outage->marks[MARK_SERVER_FLUSH].count;
@@ -331,7 +330,9 @@ static void report_loss(struct diagnosis *diagnosis, const struct incident *inci
 	finding->party = party_of(outage);
 	if (finding->requests)
 		finding->severity = SEVERITY_ERROR;
-	if (leading == MARK_KINDS)
+	if (leading == MARK_KINDS && outage->connection && outage->connection->from_log)
+		why = "the cause is not in the log";
+	else if (leading == MARK_KINDS)
 		why = flushed ? "only flushes were recorded, so the cause is not in the trace" :
 				"the cause is not in the trace";
 	if (outage->losses > 1)
@@ -339,11 +340,7 @@ static void report_loss(struct diagnosis *diagnosis, const struct incident *inci
 					     outage->losses, why ? why : finding->cause);
 	else
 		finding->summary = xstrdup(why ? why : finding->cause);
-	if (leading == MARK_ERROR || !known(finding->time_ns))
-		finding->advice = xstrdup(step);
-	else
-		finding->advice = xasprintf("%s, near %s", step,
-					    format_timestamp(finding->time_ns).text);
+	finding_set_advice(finding, outage_advice(outage, finding->kind, finding->reason));
 
 	if (incident->storm)
 		finding->pattern = PATTERN_RECURRING;

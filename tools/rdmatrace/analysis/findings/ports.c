@@ -11,6 +11,7 @@
 #include <stdlib.h>
 
 #include "analysis/findings/family.h"
+#include "lib/secret.h"
 
 /* Past this, a counter's next rise is added to its last. */
 #define RISES_MAX		1024
@@ -66,12 +67,13 @@ struct counter_rise {
 	enum port_trouble trouble;
 	s64 since_ns, until_ns;
 	u64 amount;
+	bool from_start;		/* it was down when first heard of */
 	bool explains;			/* another finding, in the report being written */
 };
 
 struct port_state {
 	struct entry entry;
-	bool up;
+	bool seen, up;
 	s64 rate;
 };
 
@@ -100,6 +102,8 @@ static void add_rise(struct ports *ports, struct counter_rise rise)
 
 		if (last->host != rise.host || last->port != rise.port || last->name != rise.name)
 			continue;
+		if (last->from_start)
+			break;
 		if (ports->count < RISES_MAX && elapsed(last->until_ns, rise.since_ns) > TOGETHER_NS)
 			break;
 		last->until_ns = rise.until_ns;
@@ -133,9 +137,10 @@ static void take_measurement(void *state, const struct measurement *measurement)
 			port->rate = max64(port->rate, port->up ? measurement->value : 0);
 			return;
 		}
-		/* A port that is down from the start is not in use. */
-		if (port->up && !measurement->value)
+		rise.from_start = !port->seen;
+		if ((port->up || !port->seen) && !measurement->value)
 			add_rise(ports, rise);
+		port->seen = true;
 		port->up = measurement->value;
 	}
 }
@@ -174,6 +179,18 @@ static bool may_carry(const struct counter_rise *rise, const struct connection *
 	       (connection->sides & SIDE_SERVER && (!server || is_port_of(rise->port, server)));
 }
 
+/* The recorder lists every port at the start, cabled or not. A log tells only of changes. */
+static bool is_unused_port(const struct diagnosis *diagnosis, const struct counter_rise *rise)
+{
+	const struct session *session = diagnosis->session;
+
+	for (unsigned int i = 0; rise->from_start && i < session_source_count(session); i++)
+		if (session_source(session, i)->info->is_log &&
+		    session_source(session, i)->host == session_host(session, rise->host))
+			return false;
+	return rise->from_start;
+}
+
 static bool bears_on(const struct counter_rise *rise, const struct finding *finding)
 {
 	s64 from_ns = finding->time_ns;
@@ -194,9 +211,9 @@ static const char *port_name(const struct diagnosis *diagnosis, const struct cou
 {
 	struct who_name host = who_name(diagnosis->session,
 					(struct who){ .number = rise->host + 1LL }, BY_HOST);
-	struct who_name port = who_name(diagnosis->session, (struct who){ rise->port }, BY_DEVICE);
 	bool several = session_host_count(diagnosis->session) > 1;
-	char *text = xasprintf("%s%s%s", port.text, several ? " on " : "", several ? host.text : "");
+	char *text = xasprintf("%s%s%s", stand_in(SECRET_DEVICE, rise->port), several ? " on " : "",
+			       several ? host.text : "");
 	const char *name = intern_string(text);
 
 	free(text);
@@ -279,7 +296,8 @@ static void explain(struct ports *ports, const struct diagnosis *diagnosis, stru
 	for (enum port_trouble trouble = 0; trouble < PORT_TROUBLES; trouble++) {
 		for (struct counter_rise *rise = ports->rises; rise < ports->rises + ports->count;
 		     rise++) {
-			if (rise->trouble != trouble || !bears_on(rise, finding))
+			if (rise->trouble != trouble || is_unused_port(diagnosis, rise) ||
+			    !bears_on(rise, finding))
 				continue;
 			rise->explains = true;
 			add_evidence(&evidence, rise);
@@ -328,7 +346,7 @@ static void report(void *state, struct diagnosis *diagnosis)
 	if (!ports->count)
 		return;
 	for (unsigned int i = 0; i < ports->count; i++)
-		ports->rises[i].explains = false;
+		ports->rises[i].explains = is_unused_port(diagnosis, &ports->rises[i]);
 	for (unsigned int i = 0; i < diagnosis->count; i++) {
 		struct finding *finding = &diagnosis->findings[i];
 

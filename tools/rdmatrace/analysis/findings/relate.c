@@ -224,6 +224,20 @@ static struct finding_rank *rank_findings(const struct finding *findings, unsign
 	return ranks;
 }
 
+/* An event that could not be read never reached its protocol. */
+static void doubt_absences(struct diagnosis *diagnosis)
+{
+	struct finding *each, *end = diagnosis->findings + diagnosis->count;
+	bool unread = false;
+
+	for (each = diagnosis->findings; each < end; each++)
+		unread |= each->reason == CAUSE_UNKNOWN_FORMAT;
+	for (each = diagnosis->findings; unread && each < end; each++)
+		if (finding_info(each->kind)->from_absence)
+			finding_note(each, UNKNOWN,
+				     "its end may be among the events that could not be read");
+}
+
 void relate_findings(struct diagnosis *diagnosis)
 {
 	struct finding_rank *ranks;
@@ -233,6 +247,7 @@ void relate_findings(struct diagnosis *diagnosis)
 	if (!diagnosis->count)
 		return;
 	fold_repeats(diagnosis);
+	doubt_absences(diagnosis);
 	for (unsigned int i = 0; i < diagnosis->count; i++)
 		find_cause(diagnosis, &diagnosis->findings[i]);
 
