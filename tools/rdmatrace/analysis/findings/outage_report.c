@@ -330,7 +330,8 @@ static void report_loss(struct diagnosis *diagnosis, const struct incident *inci
 	finding->party = party_of(outage);
 	if (finding->requests)
 		finding->severity = SEVERITY_ERROR;
-	if (leading == MARK_KINDS && outage->connection && outage->connection->from_log)
+	if (leading == MARK_KINDS && !flushed && outage->connection &&
+	    outage->connection->from_log)
 		why = "the cause is not in the log";
 	else if (leading == MARK_KINDS)
 		why = flushed ? "only flushes were recorded, so the cause is not in the trace" :
