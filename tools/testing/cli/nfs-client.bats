@@ -64,13 +64,23 @@ lost() {
 	done
 }
 
+@test "made up: with sunrpc's events alone, a server need not answer to be known as RDMA's" {
+	story hung ofed | rdmatrace report --json - |
+		holds '.requests.pending == 1 and (.connections | map(.server.port)) == [20050]'
+	story hung-until-timeout ofed | rdmatrace report --json - |
+		holds '.requests.pending == 1 and any(.findings[]; .cause == "rpc_timeout")'
+}
+
 @test "made up: I/O over TCP is not taken for RDMA, and is named" {
 	for kernel in current ofed; do
 		story beside-tcp $kernel >both.txt
-		rdmatrace report --json both.txt | holds '.findings == [] and .requests.completed == 3 and (.connections | length) == 1'
-		run -0 rdmatrace report both.txt
-		[[ $output == *TCP* ]]
+		rdmatrace report --json both.txt | holds '.findings == [] and .requests.completed == 3 and
+			(.connections | length) == 1 and .rpcs_over_tcp == 4'
 	done
+	# These events are the same for both, so nothing is claimed.
+	grep -E ': (rpc_|xprt_reserve)' both.txt >thin.txt
+	run rdmatrace report thin.txt
+	[[ $output == *"NO DATA"* && $output != *"went over TCP"* ]]
 }
 
 @test "made up: an RPC that fails or loops before it is sent" {

@@ -34,6 +34,9 @@ void note_intent(struct nfs *nfs, const struct event *event, enum close_intent i
 void post_fails(void *state, const struct event *event);
 
 /* sunrpc_only.c */
+void sunrpc_reserved(struct nfs *nfs, struct rpc *rpc);
+/* Whether @event, which is about @rpc, has the address of an RDMA server. */
+bool sunrpc_names_peer(struct nfs *nfs, struct rpc *rpc, const struct event *event);
 void sunrpc_task_ended(struct nfs *nfs, struct rpc *rpc, s64 time_ns);
 void sunrpc_transmitted(struct nfs *nfs, struct rpc *rpc, const struct event *event);
 void sunrpc_connect_ended(struct nfs *nfs, struct rpc *rpc, const struct event *event);

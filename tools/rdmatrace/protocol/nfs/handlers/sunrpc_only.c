@@ -3,7 +3,8 @@
  * A client whose rpcrdma has no tracepoints, as NVIDIA's OFED can be built.
  *
  * sunrpc's events are the same for TCP, so a transport counts only once an
- * event ties it to an RDMA port. Then these stand in for rpcrdma's:
+ * event ties it to an RDMA port, or the recorder to an RDMA mount. Then these
+ * stand in for rpcrdma's:
  *
  *	xprt_transmit		the Send, and the end of a reconnect
  *	rpc_connect_status	a connect that failed
@@ -44,10 +45,39 @@ void sunrpc_connect_ended(struct nfs *nfs, struct rpc *rpc, const struct event *
 		transport_connect_failed(nfs, rpc->transport, event->time, status, NULL);
 }
 
+static void prove_rdma(struct nfs *nfs, struct rpc *rpc, const struct address *peer)
+{
+	rpc->rdma = true;
+	if (!rpc->transport)
+		rpc_assign(nfs, rpc, rpc_guess_transport(nfs, rpc) ?:
+				     transport_new(nfs, rpc->host, peer));
+}
+
+/* The recorder's list of mounts shows it even for a server that never answers. */
+void sunrpc_reserved(struct nfs *nfs, struct rpc *rpc)
+{
+	const struct recorded_mount *mount = recording_mounts(nfs->session, rpc->host);
+
+	while (mount && mount->id != rpc->client)
+		mount = mount->next;
+	if (mount && mount->is_rdma && recorded_without_rpcrdma(nfs, rpc->host))
+		prove_rdma(nfs, rpc, &mount->server);
+}
+
+bool sunrpc_names_peer(struct nfs *nfs, struct rpc *rpc, const struct event *event)
+{
+	struct address peer = event_peer(event);
+
+	if (rpc->callback || !is_rdma_peer(nfs, event->host, &peer))
+		return false;
+	prove_rdma(nfs, rpc, &peer);
+	transport_set_peer(nfs, rpc->transport, &peer);
+	return true;
+}
+
 void sunrpc_looks_up_reply(void *state, const struct event *event)
 {
 	struct client_host *host = client_host(state, event->host);
-	struct address peer;
 	struct rpc *rpc;
 
 	if (host->has_rpcrdma || event_number(event, F_STATUS))
@@ -56,15 +86,9 @@ void sunrpc_looks_up_reply(void *state, const struct event *event)
 	if (!rpc || rpc->callback || known(rpc->ended_ns))
 		return;
 	host->has_reply_ports = true;
-	peer = event_peer(event);
-	if (!is_rdma_peer(state, event->host, &peer))
+	if (!sunrpc_names_peer(state, rpc, event))
 		return;
-	rpc->rdma = true;
 	rpc_touch(state, rpc, event);
-	if (!rpc->transport)
-		rpc_assign(state, rpc, rpc_guess_transport(state, rpc) ?:
-				       transport_new(state, event->host, &peer));
-	transport_set_peer(state, rpc->transport, &peer);
 	join_rpc(state, rpc);
 	rpc_answered(state, rpc, event->time);
 }

@@ -78,8 +78,11 @@ static void task_reserves(void *state, const struct event *event)
 {
 	struct rpc *rpc = rpc_of(state, event);
 
-	if (rpc)
-		rpc->transport_name = event_transport_name(event);
+	if (!rpc)
+		return;
+	rpc->transport_name = event_transport_name(event);
+	if (!client_host(state, event->host)->has_rpcrdma)
+		sunrpc_reserved(state, rpc);
 }
 
 /* These mean "later": after a reconnect, or once a credit, an MR or a new encoding is there. */
@@ -119,6 +122,8 @@ static void timer_fires(void *state, const struct event *event)
 	if (!rpc || known(rpc->answered_ns))
 		return;
 	rpc_touch(state, rpc, event);
+	if (!client_host(state, event->host)->has_rpcrdma)
+		sunrpc_names_peer(state, rpc, event);
 	nfs_thread(state, event)->saw_failure = rpc->transport;
 	transport_rpc_timed_out(state, rpc, event->time);
 }
@@ -298,7 +303,8 @@ static const struct event_spec specs[] = {
 	  { "*" PEER_TEXT " xid={xid} status={status}" } },
 	{ "sunrpc", "rpc_task_sleep", task_sleeps, PROFILE_DEFAULT,
 	  { TASK_FIELDS, STRING("q_name", F_NAME) }, { TASK_TEXT " *queue={q_name:*}" } },
-	{ "sunrpc", "xprt_timer", timer_fires, PROFILE_DEFAULT, { XID_FIELD }, { "*xid={xid}" } },
+	{ "sunrpc", "xprt_timer", timer_fires, PROFILE_DEFAULT,
+	  { PEER_FIELDS, XID_FIELD }, { "*" PEER_TEXT " xid={xid}" } },
 	{ "sunrpc", "rpc_connect_status", task_connect_result, PROFILE_DEFAULT,
 	  { TASK_FIELDS, NUMBER("status", F_STATUS) }, { TASK_TEXT " *status={status}" } },
 	{ "sunrpc", "xprt_retransmit", task_resends, PROFILE_DEFAULT,

@@ -44,14 +44,22 @@ static void retire(struct nfs *nfs, struct rpc *rpc)
 	rpc_free(nfs, rpc);
 }
 
+bool recorded_without_rpcrdma(struct nfs *nfs, unsigned int host)
+{
+	const char *drivers = host_fact(session_host(nfs->session, host), "drivers");
+
+	return drivers && strstr(drivers, "NFS (without tracepoints)");
+}
+
 /* Only where an RPC over RDMA would have shown itself are the others known to be TCP's. */
 static void note_tcp(struct nfs *nfs, unsigned int index)
 {
 	const struct client_host *host = client_host(nfs, index);
+	bool rpcrdma_was_on = host_fact(session_host(nfs->session, index), "recorder") &&
+			      !recorded_without_rpcrdma(nfs, index);
 	char count[24];
 
-	if (!host->unproven_rpcs || !(host->has_rpcrdma || host->has_reply_ports ||
-				      host_fact(session_host(nfs->session, index), "recorder")))
+	if (!host->unproven_rpcs || !(host->has_rpcrdma || host->has_reply_ports || rpcrdma_was_on))
 		return;
 	snprintf(count, sizeof(count), "%llu", host->unproven_rpcs);
 	session_set_fact(nfs->session, index, "RPCs over TCP", count);
