@@ -18,7 +18,7 @@
 #define ROOT_PID_NAMESPACE	0xeffffffcU
 
 struct process_names {
-	struct process {
+	struct named_thread {
 		s32 pid;
 		char name[NAME_BYTES];
 		s64 looked_ns;
@@ -95,7 +95,7 @@ static s32 pid_at(const char *field)
 
 static void set_name(struct process_names *names, s32 pid, const char *name)
 {
-	struct process *slot = &names->slots[(u32)pid % SLOTS];
+	struct named_thread *slot = &names->slots[(u32)pid % SLOTS];
 
 	slot->pid = pid;
 	snprintf(slot->name, sizeof(slot->name), "%.*s", NAME_BYTES - 1, name);
@@ -104,7 +104,7 @@ static void set_name(struct process_names *names, s32 pid, const char *name)
 
 static void look_up(struct process_names *names, s32 pid, s64 now_ns)
 {
-	struct process *slot = &names->slots[(u32)pid % SLOTS];
+	struct named_thread *slot = &names->slots[(u32)pid % SLOTS];
 	char path[32], name[NAME_BYTES] = "";
 	int fd;
 
@@ -149,7 +149,7 @@ void process_names_learn(struct process_names *names, struct kbuffer *page, s64 
 
 const char *process_names_find(const struct process_names *names, s32 pid)
 {
-	const struct process *slot = names ? &names->slots[(u32)pid % SLOTS] : NULL;
+	const struct named_thread *slot = names ? &names->slots[(u32)pid % SLOTS] : NULL;
 
 	return slot && slot->pid == pid && *slot->name ? slot->name : NULL;
 }

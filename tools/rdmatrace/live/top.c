@@ -9,6 +9,8 @@
 #include "record/process.h"
 #include "record/tracefs/monitor.h"
 
+#define RENEWAL_SHOWN_NS	(600 * NSEC_PER_SEC)
+
 struct top {
 	const struct top_options *options;
 	struct monitor monitor;
@@ -19,6 +21,7 @@ struct top {
 	char *drivers, *lacks;
 	/* Those that were there at the start, and have not moved since. */
 	struct backlogs stuck;
+	s64 renewed_ns;			/* when the session last started over, or 0 */
 	unsigned int updates;
 	bool failed;
 };
@@ -41,6 +44,8 @@ static void note_drivers(struct top *top)
 	top->view.drivers = top->drivers;
 	free(top->lacks);
 	top->lacks = tracer->lacks ? xstrdup(tracer->lacks) : NULL;
+	if (top->renewed_ns && top->monitor.now_ns - top->renewed_ns < RENEWAL_SHOWN_NS)
+		list_append(&top->lacks, ". ", MONITOR_RENEWED);
 	top->view.lacks = top->lacks;
 }
 
@@ -141,6 +146,7 @@ static bool update(struct top *top)
 		recent_stop(&top->recent);
 		recent_who_stop(&top->who);
 		monitor_renew(&top->monitor);
+		top->renewed_ns = top->monitor.now_ns;
 		start_counting(top);
 	}
 	return ++top->updates != top->options->count;

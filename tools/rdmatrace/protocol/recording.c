@@ -15,8 +15,6 @@
 /* Keeps sums with any trace time inside 64 bits. It is in the year 2116. */
 #define WALL_OFFSET_MAX		(INT64_MAX / 2)
 
-enum { SLOT_TEXT, SLOT_THREAD, SLOT_NAME, SLOT_OLD_NAME, SLOT_FLAGS };
-
 struct recording {
 	struct session *session;
 	struct recorded_host **hosts;	/* by index; NULL for one that has no facts */
@@ -225,17 +223,14 @@ static void handle_marker(void *state, const struct event *event)
 static void handle_fork(void *state, const struct event *event)
 {
 	if (event_has(event, SLOT_THREAD) && event_has(event, SLOT_FLAGS))
-		recording_thread_forked(find_host(state, event->host), event,
-					(s32)event_number(event, SLOT_THREAD),
-					event_string(event, SLOT_NAME),
-					event_number(event, SLOT_FLAGS));
+		recording_thread_forked(find_host(state, event->host),
+					(s32)event_number(event, SLOT_THREAD), event);
 }
 
 static void handle_rename(void *state, const struct event *event)
 {
 	recording_thread_renamed(find_host(state, event->host),
-				 (s32)event_number(event, SLOT_THREAD) ?: event->pid,
-				 event_string(event, SLOT_OLD_NAME), event_string(event, SLOT_NAME));
+				 (s32)event_number(event, SLOT_THREAD) ?: event->pid, event);
 }
 
 void recording_note_tgid(struct session *session, const struct event *event)

@@ -20,8 +20,9 @@
 /* Past these the oldest is forgotten. The recorder repeats a note each minute of activity. */
 #define THREADS_MAX	65536
 #define FILES_MAX	65536
-#define MOUNTS_MAX	65536
-#define CLIENTS_MAX	262144
+#define CLIENTS_MAX	65536
+/* Counted under each of their keys. Past this, the results are partial. */
+#define MOUNTS_MAX	262144
 
 struct thread_owner {
 	struct entry entry;
@@ -30,13 +31,20 @@ struct thread_owner {
 	s64 noted_ns;			/* when the recorder looked, on the host's clock; or 0 */
 };
 
-/* A mount under one of its keys, or an export under its client. */
+/* A mount under one of its keys. */
 struct owner_alias {
 	struct entry entry;
-	const void *target;		/* NULL if there are several */
+	struct recorded_mount *target;	/* NULL if there are several */
 };
 
-enum alias_kind { MOUNT_OF_DEVICE, MOUNT_OF_ID, MOUNT_OF_SERVER, EXPORT_OF_CLIENT };
+enum alias_kind { MOUNT_OF_DEVICE, MOUNT_OF_ID, MOUNT_OF_SERVER };
+
+/* A server holds a call for a while in case its client's half comes, so the time matters. */
+struct export_client {
+	struct entry entry;
+	const char *export, *earlier;	/* NULL if it uses several */
+	s64 changed_ns;
+};
 
 struct named_file {
 	struct entry entry;
@@ -98,9 +106,10 @@ void recording_read_thread(struct recorded_host *host, char *value)
 	thread->process = take_name(&value);
 }
 
-void recording_thread_forked(struct recorded_host *host, const struct event *event, s32 tid,
-			     const char *name, u64 clone_flags)
+/* Names are interned only for processes, since programs number their threads without end. */
+void recording_thread_forked(struct recorded_host *host, s32 tid, const struct event *event)
 {
+	bool same_process = event_number(event, SLOT_FLAGS) & CLONE_THREAD;
 	struct thread_owner *child = find_thread(host, tid), *found = find_thread(host, event->pid);
 	struct thread_owner parent = found ? *found : (struct thread_owner){};
 
@@ -112,22 +121,21 @@ void recording_thread_forked(struct recorded_host *host, const struct event *eve
 		return;
 	}
 	child = renew_thread(host, tid);
-	child->pid = clone_flags & CLONE_THREAD ? parent.pid : tid;
-	child->process = clone_flags & CLONE_THREAD ? parent.process : name;
+	child->pid = same_process ? parent.pid : tid;
+	child->process = same_process ? parent.process : event_string(event, SLOT_NAME);
 	child->job = parent.job;
 	/* A child of root's may have become any user, and no event shows that. */
-	if ((clone_flags & CLONE_THREAD) || (parent.user && strcmp(parent.user, "root") != 0))
+	if (same_process || (parent.user && strcmp(parent.user, "root") != 0))
 		child->user = parent.user;
 }
 
-void recording_thread_renamed(struct recorded_host *host, s32 tid, const char *old_name,
-			      const char *name)
+void recording_thread_renamed(struct recorded_host *host, s32 tid, const struct event *event)
 {
 	struct thread_owner *thread = find_thread(host, tid);
 
 	/* Some kernels do not say which thread it was, and one can rename another. */
-	if (thread && thread->pid == tid && thread->process == old_name)
-		thread->process = name;
+	if (thread && thread->pid == tid && thread->process == event_string(event, SLOT_OLD_NAME))
+		thread->process = event_string(event, SLOT_NAME);
 }
 
 void recording_thread_in_process(struct recorded_host *host, const struct event *event)
@@ -142,19 +150,22 @@ void recording_thread_in_process(struct recorded_host *host, const struct event 
 		thread->process = event_process(event);
 }
 
-static const void *find_alias(const struct recorded_host *host, enum alias_kind kind, u64 key)
+static struct recorded_mount *find_alias(const struct recorded_host *host, enum alias_kind kind,
+					 u64 key)
 {
 	const struct owner_alias *alias = table_get(&host->aliases, kind, key);
 
 	return alias ? alias->target : NULL;
 }
 
-static void set_alias(struct recorded_host *host, enum alias_kind kind, u64 key, const void *target)
+static void set_alias(struct recorded_host *host, enum alias_kind kind, u64 key,
+		      struct recorded_mount *target)
 {
 	struct owner_alias *alias = table_get(&host->aliases, kind, key);
 
-	alias = alias ?: session_table_new(host->session, &host->aliases, sizeof(*alias),
-					   CLIENTS_MAX, "mounts and clients of one host", kind, key);
+	if (!alias)
+		alias = session_table_new(host->session, &host->aliases, sizeof(*alias), MOUNTS_MAX,
+					  "mounts of one host", kind, key);
 	if (alias)
 		alias->target = target;
 }
@@ -165,35 +176,45 @@ static bool same_mount(const struct recorded_mount *a, const struct recorded_mou
 	       a->server.host == b->server.host;
 }
 
-/* The kernel reuses the ids of RPC clients, so those that were only inferred may be stale. */
-static void forget_inferred_ids(struct recorded_host *host)
+/*
+ * The kernel reuses devices and the ids of RPC clients. So a new mount ends the @old one
+ * of its device, and casts doubt on every id that was only inferred.
+ */
+static void forget_stale_aliases(struct recorded_host *host, const struct recorded_mount *old)
 {
 	struct owner_alias *alias;
 
+	if (!old && !host->inferred_ids)
+		return;
 	table_for_each(alias, &host->aliases, entry)
-		if (alias->entry.key[0] == MOUNT_OF_ID &&
-		    !known(((const struct recorded_mount *)alias->target)->id))
+		if ((old && alias->target == old) ||
+		    (alias->entry.key[0] == MOUNT_OF_ID && !known(alias->target->id)))
 			table_delete(&host->aliases, alias);
 	host->inferred_ids = false;
 }
 
-static void add_mount(struct recorded_host *host, const struct recorded_mount *read,
-		      char *other_ids)
+static void add_mount(struct recorded_host *host, struct recorded_mount read, char *other_ids)
 {
-	uintptr_t server = (uintptr_t)read->server.host;
+	uintptr_t server = (uintptr_t)read.server.host;
 	struct recorded_mount *mount;
 	bool alone;
 	u64 id;
 
-	if (host->mount_count == MOUNTS_MAX) {
+	mount = find_alias(host, MOUNT_OF_DEVICE, (uintptr_t)read.device);
+	if (same_mount(mount, &read) && mount->id == read.id)
+		return;
+	forget_stale_aliases(host, mount);
+	if (table_count(&host->aliases) >= MOUNTS_MAX) {
 		session_over_limit(host->session, "mounts of one host", MOUNTS_MAX);
 		return;
 	}
-	host->mount_count++;
-	mount = memcpy(xzalloc(sizeof(*mount)), read, sizeof(*mount));
-	LL_PREPEND(host->mounts, mount);
-	if (host->inferred_ids)
-		forget_inferred_ids(host);
+	if (!mount) {
+		mount = xzalloc(sizeof(*mount));
+		LL_PREPEND(host->mounts, mount);
+	}
+	read.next = mount->next;
+	*mount = read;
+
 	set_alias(host, MOUNT_OF_DEVICE, (uintptr_t)mount->device, mount);
 	if (known(mount->id))
 		set_alias(host, MOUNT_OF_ID, mount->id, mount);
@@ -210,7 +231,6 @@ static void add_mount(struct recorded_host *host, const struct recorded_mount *r
 void recording_read_mount(struct recorded_host *host, char *value)
 {
 	struct recorded_mount mount = { .device = take_name(&value) };
-	const struct recorded_mount *before;
 	char *ids = take_word(&value);
 	u64 number;
 
@@ -220,18 +240,26 @@ void recording_read_mount(struct recorded_host *host, char *value)
 	mount.server.port = fact_number(take_word(&value), &number) ? (u16)number : 0;
 	mount.export = take_name(&value);
 	mount.path = take_name(&value);
-	before = find_alias(host, MOUNT_OF_DEVICE, (uintptr_t)mount.device);
-	if (mount.device && mount.path && !(same_mount(before, &mount) && before->id == mount.id))
-		add_mount(host, &mount, ids);
+	if (mount.device && mount.path)
+		add_mount(host, mount, ids);
 }
 
 /* "CLIENT PATH" */
 void recording_read_export(struct recorded_host *host, char *value)
 {
-	const char *client = take_name(&value);
+	uintptr_t address = (uintptr_t)take_name(&value);
+	struct export_client *client = table_get(&host->clients, address, 0);
+	const char *export = take_name(&value);
 
-	if (client)
-		set_alias(host, EXPORT_OF_CLIENT, (uintptr_t)client, take_name(&value));
+	if (!address)
+		return;
+	client = client ?: table_new_evicting(&host->clients, sizeof(*client), CLIENTS_MAX, address,
+					      0);
+	if (client->export == export)
+		return;
+	client->earlier = client->export;
+	client->export = export;
+	client->changed_ns = host->now_ns;
 }
 
 /* "DEVICE INODE PATH" */
@@ -273,7 +301,7 @@ static const struct recorded_mount *find_mount(struct recorded_host *host,
 					       const struct request *request)
 {
 	const struct recorded_mount *by_id = find_alias(host, MOUNT_OF_ID, request->mount_id);
-	const struct recorded_mount *mount;
+	struct recorded_mount *mount;
 
 	mount = request->device ? find_alias(host, MOUNT_OF_DEVICE, (uintptr_t)request->device) :
 				  NULL;
@@ -300,6 +328,19 @@ static void name_mount(struct recorded_host *host, struct request *request)
 		request->file = intern_string(file->path);
 }
 
+static void name_export(const struct recorded_host *host, struct request *request)
+{
+	const struct export_client *client;
+
+	client = table_get(&host->clients, (uintptr_t)request->connection->client.host, 0);
+	if (!client)
+		return;
+	if (client->earlier && known(request->start_ns) && request->start_ns < client->changed_ns)
+		request->export = client->earlier;
+	else
+		request->export = client->export;
+}
+
 void recording_name_owners(struct recorded_host *host, struct request *request)
 {
 	const struct protocol_info *info = protocol_info(request->protocol);
@@ -308,13 +349,12 @@ void recording_name_owners(struct recorded_host *host, struct request *request)
 		return;
 	if (request->pid && !request->tid)
 		name_process(host, request);
-	if (info->serves_disks || !table_count(&host->aliases))
+	if (info->serves_disks)
 		return;
-	if (request->sides & SIDE_CLIENT)
+	if ((request->sides & SIDE_CLIENT) && host->mounts)
 		name_mount(host, request);
-	else if (!request->export && request->connection)
-		request->export = find_alias(host, EXPORT_OF_CLIENT,
-					     (uintptr_t)request->connection->client.host);
+	else if (request->sides == SIDE_SERVER && request->connection && !request->export)
+		name_export(host, request);
 }
 
 void recording_free_owners(struct recorded_host *host)
@@ -325,5 +365,6 @@ void recording_free_owners(struct recorded_host *host)
 		free(mount);
 	table_delete_all(&host->threads);
 	table_delete_all(&host->aliases);
+	table_delete_all(&host->clients);
 	table_delete_all(&host->files);
 }

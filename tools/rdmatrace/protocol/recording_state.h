@@ -12,6 +12,8 @@
 
 #define FACT_BYTES	2048
 
+enum { SLOT_TEXT, SLOT_THREAD, SLOT_NAME, SLOT_OLD_NAME, SLOT_FLAGS };
+
 /* Items for one fact. Those that do not fit are counted, and shown as "N more". */
 struct fact_list {
 	char text[FACT_BYTES];
@@ -33,9 +35,8 @@ struct recorded_host {
 	unsigned int counter_count;
 	s64 sample_ns, previous_sample_ns;
 
-	struct table threads, aliases, files;
+	struct table threads, aliases, clients, files;
 	struct recorded_mount *mounts;
-	unsigned int mount_count;
 	bool inferred_ids;
 };
 
@@ -67,11 +68,9 @@ void recording_read_mount(struct recorded_host *host, char *value);
 void recording_read_export(struct recorded_host *host, char *value);
 void recording_read_file(struct recorded_host *host, char *value);
 
-/* The thread of @event has made @tid. */
-void recording_thread_forked(struct recorded_host *host, const struct event *event, s32 tid,
-			     const char *name, u64 clone_flags);
-void recording_thread_renamed(struct recorded_host *host, s32 tid, const char *old_name,
-			      const char *name);
+/* For task_newtask and task_rename, which are about the thread @tid. */
+void recording_thread_forked(struct recorded_host *host, s32 tid, const struct event *event);
+void recording_thread_renamed(struct recorded_host *host, s32 tid, const struct event *event);
 void recording_thread_in_process(struct recorded_host *host, const struct event *event);
 void recording_name_owners(struct recorded_host *host, struct request *request);
 void recording_free_owners(struct recorded_host *host);

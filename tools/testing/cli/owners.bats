@@ -98,7 +98,16 @@ for line in sys.stdin:
 	[ "$output" = $'/mnt/b|/export/b\n/mnt/with space|/export/a\nNone|None' ]
 }
 
-@test "where the kernel hides that, by its server if that has no other" {
+@test "a mount that takes another's device ends that one" {
+	fact 'mount=0:53 3 rdma 192.0.2.1 20049 /export/a /mnt/a'
+	fact 'mount=0:53 4 rdma 192.0.2.1 20049 /export/b /mnt/b'
+	call fio-700 4
+	call fio-700 3
+	run -0 values trace.txt mount
+	[ "$output" = $'/mnt/b\nNone' ]
+}
+
+@test "where the kernel hides the RPC client, by its server if that has no other" {
 	fact 'mount=0:53 - rdma 192.0.2.1 20049 /export/a /mnt/a'
 	fact 'mount=0:54 - tcp 192.0.2.1 - /export/b /mnt/b'
 	fact 'mount=0:55 - rdma 192.0.2.9 20049 /export/c /mnt/c'
@@ -139,4 +148,15 @@ for line in sys.stdin:
 	call fio-700 3 00:35
 	run -0 values trace.txt process pid user mount file
 	[ "$output" = 'fio|700|None|None|None' ]
+}
+
+# A recording of vm/live/70-who.sh, which says who ran what.
+@test "a recording with owners is read, as a file and as text" {
+	local file
+
+	trace-cmd report "$TOP/tools/testing/traces/recorded-owners.dat" >report.txt
+	for file in "$TOP/tools/testing/traces/recorded-owners.dat" report.txt; do
+		values "$file" process pid user job mount export >reads
+		[ "$(uniq -c reads | xargs)" = '30 python3|501|nobody|slurm:4711|/run/nfs|/run/export' ]
+	done
 }

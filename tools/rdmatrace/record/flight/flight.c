@@ -1,5 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The flight recorder: keeps a ring of events, and saves it when a trigger fires. */
+/*
+ * The flight recorder: keeps a ring of events, and saves it when a trigger fires.
+ *
+ * Every page from the kernel goes both into the ring and to a live session, which the
+ * trigger observes. With --before 60s and --after 5s, and a fault at 100 s:
+ *
+ *	37.5 s	a checkpoint: the facts are written again, so that a file can begin here
+ *	100 s	the trigger fires; reading goes on (WAITING)
+ *	105 s	the closing facts are written, and must reach the ring (CLOSING)
+ *	then	a child copies 37.5 s to now out of the ring, and the trigger is armed again
+ */
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -233,6 +243,7 @@ static void watch(struct flight *flight, struct workload *workload)
 		checkpoint_if_due(flight);
 		warn_of_loss(flight);
 		if (monitor_is_cluttered(monitor)) {
+			warning(MONITOR_RENEWED);
 			monitor_renew(monitor);
 			session_observe(monitor->session, &flight->trigger.observer);
 		}
@@ -240,7 +251,7 @@ static void watch(struct flight *flight, struct workload *workload)
 }
 
 /* A fault in the last moments is saved too, without its time after. */
-static void land(struct flight *flight)
+static void wind_down(struct flight *flight)
 {
 	monitor_read_now(&flight->monitor);
 	monitor_each_pending(&flight->monitor, &flight->trigger.observer);
@@ -297,7 +308,7 @@ int record_flight(const struct record_options *options)
 	free(drivers);
 	workload_start(&workload, options->command, options->duration_ns, NULL);
 	watch(&flight, &workload);
-	land(&flight);
+	wind_down(&flight);
 
 	info = &flight.monitor.source->info;
 	warning("watched %llu events, with %llu gap%s; triggered %u time%s", info->events,

@@ -63,17 +63,17 @@ static bool watched(const struct trigger *trigger, struct connection *connection
 }
 
 /* Notes a fault, and says whether it is one to fire for. */
-static bool is_news(struct trigger *trigger, enum condition condition, s64 time_ns,
+static bool should_fire(struct trigger *trigger, enum condition condition, s64 time_ns,
 		    struct connection *connection)
 {
 	s64 *calm = &trigger->calm_ns[condition];
-	bool news = time_ns >= *calm;
+	bool after_holdoff = time_ns >= *calm;
 
 	if (time_ns <= trigger->armed_ns || !watched(trigger, connection))
 		return false;
 	if (trigger->conditions.holdoff_ns)
 		*calm = max64(*calm, time_ns + trigger->conditions.holdoff_ns);
-	return news && !trigger->fired;
+	return after_holdoff && !trigger->fired;
 }
 
 static bool is_slow(const struct request *request, s64 limit)
@@ -91,13 +91,13 @@ static void see_request(struct observer *observer, const struct request *request
 	s64 limit = trigger->conditions.latency_ns;
 
 	if (trigger->conditions.error && request->outcome == OUTCOME_FAILED &&
-	    is_news(trigger, CONDITION_ERROR, request->end_ns, request->connection))
+	    should_fire(trigger, CONDITION_ERROR, request->end_ns, request->connection))
 		trigger_fire(trigger, "error", min_known(request->start_ns, request->end_ns),
 			     "%s %s failed with %s", request->op, request_id(request).text,
 			     request->status ?: "an unknown status");
 	/* The fault is the moment when it passed the limit, so each fires once. */
 	if (is_slow(request, limit) &&
-	    is_news(trigger, CONDITION_LATENCY, request->start_ns + limit, request->connection))
+	    should_fire(trigger, CONDITION_LATENCY, request->start_ns + limit, request->connection))
 		trigger_fire(trigger, "latency", request->start_ns, "%s %s %s %s", request->op,
 			     request_id(request).text,
 			     request->outcome == OUTCOME_PENDING ? "is unanswered after" : "took",
@@ -135,7 +135,7 @@ static void see_signal(struct observer *observer, const struct signal *signal)
 	    known(connection->closed_ns) && connection->closed_ns <= trigger->armed_ns)
 		return;
 	if (!(lost || error) ||
-	    !is_news(trigger, lost ? CONDITION_DISCONNECT : CONDITION_ERROR, signal->time_ns,
+	    !should_fire(trigger, lost ? CONDITION_DISCONNECT : CONDITION_ERROR, signal->time_ns,
 		     connection))
 		return;
 	trigger_fire(trigger, lost ? "disconnect" : "error", signal->time_ns, "%s%s%s",

@@ -2,32 +2,31 @@
 /* Lists RDMA CM connections over netlink, as "rdma resource show cm_id" does. */
 #include <linux/netlink.h>
 #include <rdma/rdma_netlink.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "record/host/facts.h"
 
-#define DEVICES_MAX	256
 #define REPLY_BYTES	32768
 
 /* A run of attributes, or the value of one. */
-struct payload {
+struct nla_span {
 	const char *data;
 	size_t length;
 };
 
-struct query {
+struct nldev_query {
 	int fd;
-	u32 devices[DEVICES_MAX];
+	u32 *devices;
 	unsigned int device_count;
 	void (*each)(void *context, const struct cm_connection *connection);
 	void *context;
 };
 
 /* Takes the next attribute of @type off @rest. Its data is NULL if there is none. */
-static struct payload take(struct payload *rest, int type)
+static struct nla_span take(struct nla_span *rest, int type)
 {
 	while (rest->length >= NLA_HDRLEN) {
 		const struct nlattr *attribute = (const void *)rest->data;
@@ -38,27 +37,27 @@ static struct payload take(struct payload *rest, int type)
 		rest->data += step;
 		rest->length -= step;
 		if ((attribute->nla_type & NLA_TYPE_MASK) == type)
-			return (struct payload){ (const char *)attribute + NLA_HDRLEN,
+			return (struct nla_span){ (const char *)attribute + NLA_HDRLEN,
 						 attribute->nla_len - NLA_HDRLEN };
 	}
-	return (struct payload){};
+	return (struct nla_span){};
 }
 
-static struct payload find(struct payload attributes, int type)
+static struct nla_span find(struct nla_span attributes, int type)
 {
 	return take(&attributes, type);
 }
 
-static const char *find_string(struct payload attributes, int type)
+static const char *find_string(struct nla_span attributes, int type)
 {
-	struct payload value = find(attributes, type);
+	struct nla_span value = find(attributes, type);
 
 	return value.length && !value.data[value.length - 1] ? value.data : NULL;
 }
 
-static bool find_u32(struct payload attributes, int type, u32 *number)
+static bool find_u32(struct nla_span attributes, int type, u32 *number)
 {
-	struct payload value = find(attributes, type);
+	struct nla_span value = find(attributes, type);
 
 	if (value.length != sizeof(*number))
 		return false;
@@ -66,23 +65,23 @@ static bool find_u32(struct payload attributes, int type, u32 *number)
 	return true;
 }
 
-static bool find_address(struct payload attributes, int type, struct address *address)
+static bool find_address(struct nla_span attributes, int type, struct address *address)
 {
-	struct payload value = find(attributes, type);
+	struct nla_span value = find(attributes, type);
 
 	return value.data && address_from_sockaddr(address, value.data, value.length);
 }
 
-static void note_device(struct query *query, struct payload message)
+static void note_device(struct nldev_query *query, struct nla_span message)
 {
-	if (query->device_count < DEVICES_MAX &&
-	    find_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, &query->devices[query->device_count]))
+	query->devices = xreallocarray(query->devices, query->device_count + 1, sizeof(u32));
+	if (find_u32(message, RDMA_NLDEV_ATTR_DEV_INDEX, &query->devices[query->device_count]))
 		query->device_count++;
 }
 
-static void note_connections(struct query *query, struct payload message)
+static void note_connections(struct nldev_query *query, struct nla_span message)
 {
-	struct payload table = find(message, RDMA_NLDEV_ATTR_RES_CM_ID), entry;
+	struct nla_span table = find(message, RDMA_NLDEV_ATTR_RES_CM_ID), entry;
 
 	while ((entry = take(&table, RDMA_NLDEV_ATTR_RES_CM_ID_ENTRY)).data) {
 		struct cm_connection found = {
@@ -99,8 +98,8 @@ static void note_connections(struct query *query, struct payload message)
 	}
 }
 
-static void dump(struct query *query, int command, const u32 *device,
-		 void (*note)(struct query *query, struct payload message))
+static void dump(struct nldev_query *query, int command, const u32 *device,
+		 void (*note)(struct nldev_query *query, struct nla_span message))
 {
 	struct {
 		struct nlmsghdr header;
@@ -123,14 +122,14 @@ static void dump(struct query *query, int command, const u32 *device,
 		for (struct nlmsghdr *part = reply; NLMSG_OK(part, length);
 		     part = NLMSG_NEXT(part, length))
 			if (part->nlmsg_type >= NLMSG_MIN_TYPE)
-				note(query, (struct payload){ NLMSG_DATA(part),
+				note(query, (struct nla_span){ NLMSG_DATA(part),
 							      part->nlmsg_len - NLMSG_HDRLEN });
 }
 
 void each_cm_connection(void (*each)(void *context, const struct cm_connection *connection),
 			void *context)
 {
-	struct query query = { .each = each, .context = context };
+	struct nldev_query query = { .each = each, .context = context };
 
 	/* To open the socket would load the RDMA core where nothing uses it. */
 	if (access("/sys/class/infiniband", F_OK))
@@ -141,5 +140,6 @@ void each_cm_connection(void (*each)(void *context, const struct cm_connection *
 	dump(&query, RDMA_NLDEV_CMD_GET, NULL, note_device);
 	for (unsigned int i = 0; i < query.device_count; i++)
 		dump(&query, RDMA_NLDEV_CMD_RES_CM_ID_GET, &query.devices[i], note_connections);
+	free(query.devices);
 	close(query.fd);
 }

@@ -49,19 +49,22 @@ void monitor_read_now(struct monitor *monitor)
 	read_until(monitor, live_now());
 }
 
-bool monitor_is_cluttered(const struct monitor *monitor)
+bool monitor_is_cluttered(struct monitor *monitor)
 {
 	const struct connection *each = session_connections(monitor->session);
-	unsigned int ended = 0;
+	unsigned int all = 0, ended = 0;
 
-	for (; each; each = each->next)
+	for (; each; each = each->next, all++)
 		ended += each->same_as || each->state != CONNECTION_UP;
-	return ended > ENDED_CONNECTIONS_MAX;
+	monitor->most_connected = max64(monitor->most_connected, all - ended);
+	/* A server that loses all its clients at once must not forget that very outage. */
+	return ended > ENDED_CONNECTIONS_MAX + 2 * monitor->most_connected;
 }
 
 void monitor_renew(struct monitor *monitor)
 {
 	session_rewind(monitor->session);
+	monitor->most_connected = 0;
 	facts_write(monitor->tracer);
 }
 

@@ -14,6 +14,7 @@ struct monitor {
 	s64 now_ns;			/* the session has had every event up to here */
 	s64 rest_ns;			/* how long to wait before the next monitor_read() */
 	const struct traced_event *last_known;
+	unsigned int most_connected;	/* at one time, in this session */
 };
 
 void monitor_open(struct monitor *monitor, struct tracer *tracer, struct page_tap tap);
@@ -29,7 +30,9 @@ void monitor_read_now(struct monitor *monitor);
  * A session keeps every connection that it has seen. To hold its memory down, its
  * user starts it over, without observers, when too many of them have ended.
  */
-bool monitor_is_cluttered(const struct monitor *monitor);
+#define MONITOR_RENEWED \
+	"so many connections have ended that counts and requests in flight were forgotten"
+bool monitor_is_cluttered(struct monitor *monitor);
 void monitor_renew(struct monitor *monitor);
 
 /* Shows @observer the requests in flight, unless events that may end them were lost. */
