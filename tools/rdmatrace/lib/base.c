@@ -8,7 +8,6 @@
 #include "lib/hash.h"
 
 #define NAME_LENGTH_MAX	255
-#define NAME_BYTES_MAX	(4 << 20)
 
 struct name {
 	UT_hash_handle hh;
@@ -17,6 +16,7 @@ struct name {
 
 static struct name *names;
 static size_t name_bytes;
+static bool names_refused;
 
 static __printf(1, 0) void complain(const char *format, va_list args)
 {
@@ -87,14 +87,21 @@ const char *intern(const char *text, size_t length)
 	HASH_FIND(hh, names, text, length, name);
 	if (name)
 		return name->text;
-	if (name_bytes > NAME_BYTES_MAX)
+	if (name_bytes > (size_t)INTERN_MIB_MAX << 20) {
+		names_refused = true;
 		return "?";
+	}
 
 	name_bytes += sizeof(*name) + length + 1;
 	name = xzalloc(sizeof(*name) + length + 1);
 	memcpy(name->text, text, length);
 	HASH_ADD_KEYPTR(hh, names, name->text, length, name);
 	return name->text;
+}
+
+bool intern_is_full(void)
+{
+	return names_refused;
 }
 
 const char *intern_string(const char *text)

@@ -77,5 +77,8 @@ __printf(1, 2) char *xasprintf(const char *format, ...);
  */
 const char *intern(const char *text, size_t length);
 const char *intern_string(const char *text);
+/* Whether any name has become "?". The limit holds about 200,000. */
+#define INTERN_MIB_MAX	16
+bool intern_is_full(void);
 
 #endif

@@ -13,11 +13,22 @@ struct protocol;
 struct protocol_advice;
 struct protocol_recording;
 
+/*
+ * Events that come with each request of some kind, so that a trace has all or none.
+ * '|' is between the names that kernels have for one of them.
+ */
+struct event_group {
+	const char *prefix;		/* of their names */
+	const char *events[6];
+	const char *tells;		/* what is unknown without one */
+};
+
 struct protocol_info {
 	const char *name;
 	const struct protocol *reader;	/* of its events; two protocols may share one */
 	const struct protocol_advice *advice;
 	const struct protocol_recording *recording;
+	const struct event_group *event_groups;	/* up to one with no prefix; or NULL */
 	const struct log_format *log_formats;	/* up to one with no pattern; or NULL */
 
 	bool in_kernel;			/* else in a program, with no client or server */

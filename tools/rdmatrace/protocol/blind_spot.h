@@ -6,7 +6,7 @@
 #include "protocol/protocol.h"
 
 /* Takes the events of the RDMA systems that no protocol names. */
-extern const struct event_family unknown_events;
+extern const struct protocol blind_spot_reader;
 
 /* A lasting copy of @wildcard, with the fields in which events report failures. */
 const struct event_spec *unknown_events_spec(const struct event_spec *wildcard);

@@ -92,7 +92,7 @@ const struct registry *registry_get(void)
 	add_reader(&registry, &recording_protocol);
 	add_reader(&registry, &log_protocol);
 	registry.table.log_anchors = log_anchors();
-	add_family(&registry, &unknown_events);
+	add_reader(&registry, &blind_spot_reader);
 	link_namesakes(&registry);
 	return &registry;
 }

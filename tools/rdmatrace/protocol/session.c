@@ -28,7 +28,6 @@ static void end_run(struct session *session)
 
 	for (unsigned int i = 0; i < registry->reader_count; i++)
 		registry->readers[i]->destroy(session->run.states[i]);
-	blind_spots_free(session);
 	while ((connection = session->run.connections)) {
 		session->run.connections = connection->next;
 		free(connection);

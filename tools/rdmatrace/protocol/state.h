@@ -61,6 +61,7 @@ struct session {
 		s64 now_ns;
 		u64 handled;
 		struct unknown_event *unknown_events;
+		u64 *spec_counts;
 		bool blind_to_rdma;
 		char limit_passed[96];
 	} run;
@@ -91,7 +92,6 @@ void route_among_specs(struct session *session, const struct route *first,
 
 /* blind_spot.c */
 void blind_spot_check_unknown(struct session *session, const struct event *event);
-void blind_spots_free(struct session *session);
 
 static inline void route_deliver(struct session *session, const struct route *route,
 				 const struct event *event)
@@ -106,6 +106,7 @@ static inline void route_deliver(struct session *session, const struct route *ro
 static inline void route_event(struct session *session, const struct route *route,
 			       const struct event *event)
 {
+	session->run.spec_counts[route->index]++;
 	if (route->next || event->lacks)
 		route_among_specs(session, route, event);
 	else

@@ -151,6 +151,19 @@ completion() {
 	[[ $output == *"log of NCCL"* ]]
 }
 
+# What Linux 6.12 logged during the lab's scenarios of these names.
+@test "the lab's own logs give the fault that was injected" {
+	while read -r scenario meaning; do
+		means "$meaning" <"$LOGS/lab-$scenario.log"
+	done <<-'EOF'
+		retry-exceeded RETRY_EXC_ERR
+		failing-disk io_errors
+		failover connection_lost
+		refused connect_rejected
+		unreachable connect_failed
+	EOF
+}
+
 # with_markers SECONDS FILE: the trace on standard input, with FILE's lines as markers at that time.
 with_markers() {
 	awk -v at="$1" -v file="$2" '!done && match($0, / [0-9]+\.[0-9]+: /) && substr($0, RSTART) + 0 > at {

@@ -7,9 +7,24 @@
  */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "protocol/session.h"
+
+/* A record has some fields that its text does not print, and that only older kernels need. */
+static bool is_printed(const struct event_spec *spec, const char *name)
+{
+	const char *at = spec->patterns[0];
+	size_t length = strlen(name);
+
+	if (!at)
+		return true;
+	while ((at = strchr(at, '{')))
+		if (!strncmp(++at, name, length) && strchr(":}", at[length]))
+			return true;
+	return false;
+}
 
 static void print_event(const struct event *event, bool describe)
 {
@@ -22,7 +37,7 @@ static void print_event(const struct event *event, bool describe)
 		const struct value *value = &event->values[field->slot];
 		struct address address;
 
-		if (!event_has(event, field->slot))
+		if (!event_has(event, field->slot) || !is_printed(event->spec, field->name))
 			continue;
 		if (field->type == FIELD_NUMBER)
 			printf("%s=%u ", field->name, (u32)value->number);

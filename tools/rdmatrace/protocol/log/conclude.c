@@ -326,8 +326,8 @@ static void signal_loss(struct log_reader *reader, const struct log_note *note,
 			  note->message.reason ?: "");
 		add_place(&phrase, note);
 		signal_printf(at, format->cause == CAUSE_DEVICE_REMOVED ? SIGNAL_DEVICE_REMOVED :
-				  format->cause ? SIGNAL_OTHER_CAUSE : SIGNAL_LOST,
-			      format->cause, "%s", phrase.text);
+									  SIGNAL_OTHER_CAUSE,
+			      format->cause ?: CAUSE_UNKNOWN, "%s", phrase.text);
 	}
 	if (fault) {
 		add_words(&detail, "at the same time the IOMMU refused an access by device %s",

@@ -20,6 +20,20 @@
 /* An Ethernet driver reports "down" when it is loaded, before the link first comes up. */
 #define BOOT_NS		(300 * NSEC_PER_SEC)
 
+/* A host that was recorded too is the recording's, whichever file its lines are in. */
+static unsigned int session_host_named(const struct session *session, const char *name,
+				       unsigned int otherwise)
+{
+	for (unsigned int i = 0; name && i < session_host_count(session); i++) {
+		const char *recorded = host_fact(session_host(session, i), "hostname");
+		size_t length = strcspn(name, ".");
+
+		if (recorded && strcspn(recorded, ".") == length && !strncmp(recorded, name, length))
+			return i;
+	}
+	return otherwise;
+}
+
 static struct log_host *find_host(struct log_reader *reader, const struct event *event)
 {
 	const struct source_info *source = session_source(reader->session,
@@ -37,7 +51,10 @@ static struct log_host *find_host(struct log_reader *reader, const struct event 
 	}
 	host = xzalloc(sizeof(*host));
 	*host = (struct log_host){
-		.key = key, .name = name, .index = event->host, .recorded = !source->is_log,
+		.key = key,
+		.name = name,
+		.index = session_host_named(reader->session, name, event->host),
+		.recorded = !source->is_log,
 	};
 	HASH_ADD_PTR(reader->hosts, key, host);
 	return host;

@@ -20,7 +20,7 @@ struct log_host {
 	UT_hash_handle hh;
 	const char *key;		/* its name, or else its source's */
 	const char *name;		/* may be NULL */
-	unsigned int index;		/* of the session's host that the source belongs to */
+	unsigned int index;		/* among the session's hosts */
 	bool recorded;			/* its lines are markers in a recording */
 	struct log_message begun;	/* a message whose next line is awaited */
 	s64 begun_ns;

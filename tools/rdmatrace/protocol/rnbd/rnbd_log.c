@@ -23,6 +23,9 @@ const struct log_format rnbd_log_formats[] = {
 	{ CLIENT "CM error event ", LOG_CONNECT_FAILED, SIDE_CLIENT, "a connection manager error" },
 	{ CLIENT "Failed to resolve address, err: {error}", LOG_CONNECT_FAILED, SIDE_CLIENT,
 	  "the address could not be resolved" },
+	/* A rejection has a line of its own. */
+	{ CLIENT "init_conns() failed: err=-104", LOG_NOTHING, SIDE_CLIENT, .more = PATH },
+	{ CLIENT "init_conns() failed: err=-ECONNRESET", LOG_NOTHING, SIDE_CLIENT, .more = PATH },
 	{ CLIENT "init_conns() failed: err={error}", LOG_CONNECT_FAILED, SIDE_CLIENT,
 	  "its queue pairs could not be connected", .more = PATH },
 	{ CLIENT "* path=", LOG_NOTHING, SIDE_CLIENT, .more = PATH },
