@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # What the tests and the benchmark of the NFS events need.
 
-.PHONY: fault-module bench-nfs-events
+.PHONY: fault-module bench-nfs-events bench-site
 
 stock-modules: fault-module
 fault-module: lab
@@ -22,3 +22,7 @@ $(BUILD)/bench/timed-io: tools/testing/bench/timed-io.c
 bench: bench-nfs-events
 bench-nfs-events: instrumented-modules $(BUILD)/bench/timed-io
 	$(Q)tools/testing/bench/nfs-events $(RELEASES)
+
+bench: bench-site
+bench-site: $(BUILD)/bin/rdmatrace
+	$(Q)tools/testing/bench/site

@@ -64,6 +64,7 @@ struct connection *session_new_connection(struct session *session, enum protocol
 	else
 		session->run.connections = connection;
 	session->run.last_connection = connection;
+	session->run.protocols_connected |= BIT(protocol);
 	return connection;
 }
 

@@ -181,9 +181,7 @@ static u64 protocols_seen(const struct session *session)
 		if (family_seen(session, i) && registry->families[i]->proves_rdma)
 			seen |= BIT(registry->families[i]->coverage.protocol);
 	/* Some families prove it only by what they hold, such as a disk's name. */
-	for (const struct connection *conn = session->run.connections; conn; conn = conn->next)
-		seen |= BIT(conn->protocol);
-	return seen | session->run.protocols_emitted;
+	return seen | session->run.protocols_connected | session->run.protocols_emitted;
 }
 
 void session_saw_rdma_fault(struct session *session)

@@ -50,7 +50,7 @@ struct session {
 		void *states[READERS_MAX];
 		struct recording *recording;	/* one of those */
 		u64 families_seen;
-		u64 protocols_emitted;
+		u64 protocols_connected, protocols_emitted;
 		struct merge *merge;
 		struct observer *observers;
 		struct connection *connections, *last_connection;

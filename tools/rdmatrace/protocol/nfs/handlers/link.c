@@ -57,8 +57,8 @@ bool completion_succeeded(struct nfs *nfs, const struct event *event)
 
 		host->lacks_status = true;
 		signal_printf(&at, SIGNAL_BLIND_SPOT, CAUSE_UNKNOWN_FORMAT,
-			      "%s has no status that can be read, so this is unknown: %s", event->name,
-			      event->spec->tells);
+			      "%s has no status that can be read, so this is unknown: %s",
+			      event->name, event->spec->tells);
 	}
 	return true;
 }
@@ -78,7 +78,8 @@ static void qp_fails(void *state, const struct event *event)
 	if (!link || !is_fatal_qp_event(event_number(event, F_EVENT)))
 		return;
 	link_fail(state, link, event->time, SIGNAL_OTHER_CAUSE, CAUSE_QP_ERROR,
-		  "the server's queue pair reported %s", qp_event_name(event_number(event, F_EVENT)));
+		  "the server's queue pair reported %s",
+		  qp_event_name(event_number(event, F_EVENT)));
 }
 
 static void loses_device(void *state, const struct event *event)
@@ -234,7 +235,8 @@ static const struct event_spec rdma_specs[] = {
 	{ "rpcrdma", "svcrdma_accept_err", accept_fails, PROFILE_DEFAULT, ACCEPT_FIELDS },
 	/* 5.4 and RHEL 8.3. */
 	{ "rpcrdma", "svcrdma_xprt_accept", accepts, PROFILE_DEFAULT, { ADDRESS("addr", F_PEER) } },
-	{ "rpcrdma", "svcrdma_xprt_fail", accept_fails, PROFILE_DEFAULT, { STRING("addr", F_PEER) } },
+	{ "rpcrdma", "svcrdma_xprt_fail", accept_fails, PROFILE_DEFAULT,
+	  { STRING("addr", F_PEER) } },
 	{ "rpcrdma", "svcrdma_xprt_free", frees, PROFILE_DEFAULT, { ADDRESS("addr", F_PEER) } },
 	{ "rpcrdma", "svcrdma_cm_event", gets_cm_event, PROFILE_DEFAULT,
 	  { STRING("addr", F_PEER), NUMBER("event", F_EVENT) },

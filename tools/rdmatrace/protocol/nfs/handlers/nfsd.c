@@ -50,7 +50,7 @@ static void refuses_handle(void *state, const struct event *event)
 		call->status = reply_status(event_number(event, F_STATUS));
 }
 
-/* Before 6.0 only these show a stale handle. Other errors of theirs defer the call. */
+/* Up to 5.15 only these show a stale handle. Other errors of theirs defer the call. */
 static void finds_no_file(void *state, const struct event *event)
 {
 	struct call *call = call_of_thread(state, event);
@@ -154,7 +154,7 @@ static const struct event_spec server_specs[] = {
 	{ "nfsd", "nfsd_set_fh_dentry_badhandle", finds_no_file, PROFILE_DEFAULT,
 	  SERVER_ERROR_FIELDS },
 	CALLBACK_STATE("nfsd_cb_state"), CALLBACK_STATE("nfsd_cb_new_state"),
-	{ "nfsd", "nfsd_compound_status", runs_operation, PROFILE_FULL,
+	{ "nfsd", "nfsd_compound_status", runs_operation, PROFILE_DEFAULT,
 	  { STRING("name", F_NAME), NUMBER("status", F_STATUS) },
 	  { "op=* {name} status={status}" } },
 	{ "nfsd", "nfsd_drc_found", finds_duplicate, PROFILE_DEFAULT,

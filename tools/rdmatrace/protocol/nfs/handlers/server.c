@@ -16,7 +16,8 @@ static void receive_completes(void *state, const struct event *event)
 {
 	server_host(state, event->host)->needs_status = true;
 	if (completion_succeeded(state, event))
-		completion_note(state, event, event_has(event, F_CQ) ? event_cid(event) : ANY_RECEIVE);
+		completion_note(state, event,
+				event_has(event, F_CQ) ? event_cid(event) : ANY_RECEIVE);
 }
 
 static void forget_header(struct server_thread *thread)
@@ -119,8 +120,10 @@ static void posts_chunk(void *state, const struct event *event)
 {
 	struct call *call = call_of_thread(state, event);
 
-	if (!call || known(call->read_posted_ns) || known(call->processed_ns) ||
-	    !(call->chunks[CHUNK_READ].segments || server_host(state, event->host)->has_svc_process))
+	if (!call || known(call->read_posted_ns) || known(call->processed_ns))
+		return;
+	/* A Write comes after svc_process. With no such event, only a Read has segments. */
+	if (!call->chunks[CHUNK_READ].segments && !server_host(state, event->host)->has_svc_process)
 		return;
 	call->read_posted_ns = event->time;
 	call->left_thread = true;
@@ -338,7 +341,8 @@ static const struct event_spec rdma_specs[] = {
 	{ "rpcrdma", "svcrdma_encode_wseg", encodes_segment, PROFILE_DEFAULT,
 	  { NUMBER("length", F_LENGTH) }, { "*segno=* {length}@", "{length}@" } },
 	{ "rpcrdma", "svcrdma_send_pullup", fills_send, PROFILE_FULL,
-	  { NUMBER("hdrlen", F_HEADER_LENGTH), NUMBER("msglen", F_LENGTH), NUMBER("len", F_LENGTH) },
+	  { NUMBER("hdrlen", F_HEADER_LENGTH), NUMBER("msglen", F_LENGTH),
+	    NUMBER("len", F_LENGTH) },
 	  { "*hdr={hdrlen} msg={msglen}", "len={len}" }, .needs = "" },
 	{ "rpcrdma", "svcrdma_dma_map_page", fills_send, PROFILE_FULL,
 	  { NUMBER("length", F_LENGTH) }, .needs = "" },
@@ -346,7 +350,7 @@ static const struct event_spec rdma_specs[] = {
 	  { POST_FIELDS, NUMBER("inv_rkey", F_HANDLE) },
 	  { CID_TEXT " *inv_rkey={inv_rkey}", CID_TEXT, "cqe={cqe:x} *inv_rkey={inv_rkey}" },
 	  POST_NEEDS },
-	COMPLETION("svcrdma_wc_send", send_completes, "whether the server's replies were delivered"),
+	COMPLETION("svcrdma_wc_send", send_completes, "whether replies were delivered"),
 	{ "rpcrdma", "svcrdma_send_err", cannot_reply, PROFILE_DEFAULT, { XID_FIELD } },
 	HEADER_EVENT("short", rejects_header), HEADER_EVENT("badvers", rejects_header),
 	HEADER_EVENT("badproc", rejects_header), HEADER_EVENT("parse", rejects_header),
@@ -370,8 +374,6 @@ static const struct event_spec rdma_specs[] = {
 	{ "rpcrdma", "svcrdma_encode_rseg", builds_read, PROFILE_DEFAULT,
 	  { SEGMENT_FIELDS }, { SEGMENT_TEXT } },
 	{ "rpcrdma", "svcrdma_send_failed", cannot_reply, PROFILE_DEFAULT, { XID_FIELD } },
-	{ "rpcrdma", "svcrdma_encode_write" }, { "rpcrdma", "svcrdma_encode_reply" },
-	{ "rpcrdma", "svcrdma_post_rw" },
 	{ "rpcrdma", "svcrdma_*" },
 	{}
 };

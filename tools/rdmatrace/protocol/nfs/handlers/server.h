@@ -4,7 +4,7 @@
  *
  *   5.4, RHEL 8.3		a pointer, and the status
  *   5.10, 5.15, VAST's driver	a CQ and completion id, and the status
- *   5.16 on, RHEL 8.10 and 9	the ids; a failure is an event of its own, *_err or *_flush
+ *   6.1 on, RHEL 8.10 and 9	the ids; a failure is an event of its own, *_err or *_flush
  */
 #ifndef RDMATRACE_PROTOCOL_NFS_HANDLERS_SERVER_H
 #define RDMATRACE_PROTOCOL_NFS_HANDLERS_SERVER_H

@@ -58,8 +58,9 @@ static void server_closes(void *state, const struct event *event)
 		link_fail(state, link, event->time, SIGNAL_COMPLETION_ERROR,
 			  completion_cause(status), "%s on the server", wc_status_name(status));
 	} else if (further_causes[reason].cause) {
-		link_fail(state, link, event->time, SIGNAL_OTHER_CAUSE, further_causes[reason].cause,
-			  "the server disconnected because %s", further_causes[reason].phrase);
+		link_fail(state, link, event->time, SIGNAL_OTHER_CAUSE,
+			  further_causes[reason].cause, "the server disconnected because %s",
+			  further_causes[reason].phrase);
 	}
 	link->flushed |= reason == CLOSE_FLUSHED;
 	link_server_closed(state, link, event);
@@ -72,7 +73,8 @@ static void accept_fails(void *state, const struct event *event)
 	struct signal_origin at = link_origin(state, NULL, event->time);
 
 	server_host(state, event->host)->has_own_links = true;
-	signal_printf(&at, SIGNAL_CONNECT_FAILED, CAUSE_NONE, "the server could not accept %s (%s at %s)",
+	signal_printf(&at, SIGNAL_CONNECT_FAILED, CAUSE_NONE,
+		      "the server could not accept %s (%s at %s)",
 		      address_format(&endpoints.remote).text,
 		      errno_name((s32)event_number(event, F_STATUS)), step ?: "an unknown step");
 }

@@ -8,7 +8,7 @@
 
 #include "protocol/nfs/handlers/server.h"
 
-/* Before Linux 5.12, and in RHEL 8.3, svc_process gives only the procedure's number. */
+/* In Linux 5.4, early 5.10 and RHEL 8.3, svc_process gives only the procedure's number. */
 static const char *procedure_name(const struct event *event)
 {
 	static const char *const v3[] = {
@@ -30,7 +30,7 @@ static const char *procedure_name(const struct event *event)
 	return version == 4 && number == 1 ? intern_string("COMPOUND") : NULL;
 }
 
-/* A socket's client has a port, and an RDMA client has none since Linux 5.8. */
+/* A socket's client has a port, and an RDMA client has none from Linux 5.10 on. */
 static bool is_rdma_client(const struct address *client)
 {
 	return client->host && !client->port && strpbrk(client->host, ".:");

@@ -65,10 +65,12 @@ static void report_unseen_arrivals(struct nfs *nfs, const struct server_host *ho
 {
 	struct signal_origin at = link_origin(nfs, NULL, UNKNOWN);
 
-	signal_printf(&at, SIGNAL_BLIND_SPOT, CAUSE_MISSING_EVENTS, "%s",
-		      host->has_decodes ?
-		      "no svcrdma_wc_recv or svcrdma_wc_receive goes with the server's calls, so this is unknown: their wait for a thread" :
-		      "the server has no svcrdma events, so this is unknown: the wait for a thread, RDMA Reads, and failed work requests");
+	if (host->has_decodes)
+		signal_printf(&at, SIGNAL_BLIND_SPOT, CAUSE_MISSING_EVENTS,
+			      "no svcrdma_wc_recv or svcrdma_wc_receive goes with the server's calls, so this is unknown: their wait for a thread");
+	else
+		signal_printf(&at, SIGNAL_BLIND_SPOT, CAUSE_MISSING_EVENTS,
+			      "the server has no svcrdma events, so this is unknown: the wait for a thread, RDMA Reads, and failed work requests");
 }
 
 static void retire(struct nfs *nfs, struct call *call)
@@ -87,8 +89,8 @@ static void retire(struct nfs *nfs, struct call *call)
 /* Ends a call whose connection ended during its RDMA Read, with no event for that Read. */
 static bool end_if_stranded(struct nfs *nfs, struct call *call, s64 until_ns)
 {
-	if (!known(call->stranded_ns) || call->stranded_ns > until_ns || known(call->processed_ns) ||
-	    call->rpc || call_missed_events(nfs, call))
+	if (!known(call->stranded_ns) || call->stranded_ns > until_ns ||
+	    known(call->processed_ns) || call->rpc || call_missed_events(nfs, call))
 		return false;
 	call->dropped = true;
 	call_end(nfs, call, call->stranded_ns);

@@ -100,10 +100,13 @@ static struct link *find_by_client(struct nfs *nfs, const struct call *call)
 	struct link *link, *best = NULL;
 	int best_fit = 0;
 
+	if (call->receive_cq != NO_CQ && nfs->server.links_with_cq == nfs->server.links.count)
+		return NULL;
 	for_each_candidate_link(link, nfs, call->client.host) {
 		int fit = fit_by_client(link, call);
 
-		if (fit > best_fit || (best && fit == best_fit && link->accepted_ns < best->accepted_ns)) {
+		if (fit > best_fit ||
+		    (best && fit == best_fit && link->accepted_ns < best->accepted_ns)) {
 			best = link;
 			best_fit = fit;
 		}
@@ -116,7 +119,7 @@ static struct link *reconnect(struct nfs *nfs, struct link *link, struct link *f
 			      const struct call *call)
 {
 	s64 accepted_ns = known(fresh->accepted_ns) ? fresh->accepted_ns :
-			  max64(call->arrived_ns, call->decoded_ns);
+			  max64(first_seen(call), call->decoded_ns);
 	bool resent = xid_distance(call->xid, link->last_xid) <= 0;
 
 	if (!known(link->ended_ns) || (resent && !link->lost))
@@ -133,10 +136,11 @@ static struct link *find_link(struct nfs *nfs, const struct call *call)
 {
 	struct link *found = find_by_cq(nfs, call) ?: find_by_client(nfs, call) ?:
 			     link_new(nfs, call->host);
+	const char *client = call->client.host ?: found->endpoints.remote.host;
 	struct link *link;
 
-	if (!found->has_xid)
-		for_each_candidate_link(link, nfs, call->client.host ?: found->endpoints.remote.host)
+	if (!found->has_xid && (nfs->server.has_ended_links || known(found->accepted_ns)))
+		for_each_candidate_link(link, nfs, client)
 			if (is_replaced(link, found, call))
 				return reconnect(nfs, link, found, call);
 	return found;

@@ -50,10 +50,12 @@ void link_end(struct nfs *nfs, struct link *link, s64 time_ns, bool lost)
 	link->ended_ns = time_ns;
 	link->lost = lost;
 	pending_move(&link->pending, &nfs->server.links, time_ns);
+	nfs->server.has_ended_links = true;
 	calls_strand(nfs, link);
 	cq_closes(nfs, link->host, link->receive_cq, time_ns);
 	if (lost && link->peer_closed && !link->transport)
-		report(nfs, link, time_ns, SIGNAL_PEER_CLOSED, CAUSE_NONE, "the client disconnected");
+		report(nfs, link, time_ns, SIGNAL_PEER_CLOSED, CAUSE_NONE,
+		       "the client disconnected");
 	if (lost || link->own_connection)
 		report(nfs, link, time_ns, lost ? SIGNAL_LOST : SIGNAL_CLOSED, CAUSE_NONE, "");
 }
@@ -76,8 +78,9 @@ static void charge_held_error(struct nfs *nfs, struct link *link)
 	struct held_error *error = &nfs->server.held_error;
 
 	link->flushed = true;
-	link_fail(nfs, link, error->time_ns, SIGNAL_COMPLETION_ERROR, completion_cause(error->status),
-		  "%s on a server %s", wc_status_name(error->status), error->subject);
+	link_fail(nfs, link, error->time_ns, SIGNAL_COMPLETION_ERROR,
+		  completion_cause(error->status), "%s on a server %s",
+		  wc_status_name(error->status), error->subject);
 	error->subject = NULL;
 }
 

@@ -67,19 +67,21 @@ static bool splits_round_trip(struct nfs *nfs, const struct rpc *rpc, const stru
 {
 	s64 slack_ns = session_clock_slack(nfs->session);
 
-	if (!call || !known(call->arrived_ns) || !known(rpc->sent_ns) || call->dropped ||
-	    call->arrived_ns < rpc->sent_ns - slack_ns)
+	if (!call || !(known(call->arrived_ns) || server_host(nfs, call->host)->sunrpc_only))
+		return false;
+	if (!known(rpc->sent_ns) || call->dropped || arrival(call) < rpc->sent_ns - slack_ns)
 		return false;
 	if (!known(rpc->answered_ns))
 		return true;
 	return known(call->ended_ns) &&
-	       call->ended_ns - call->arrived_ns <= rpc->answered_ns - rpc->sent_ns;
+	       call->ended_ns - arrival(call) <= rpc->answered_ns - rpc->sent_ns;
 }
 
 static bool walk_round_trip(struct nfs *nfs, struct walk *walk, const struct rpc *rpc,
 			    const struct call *call, s64 now_ns)
 {
 	bool one_clock = call && call->host == rpc->host;
+	enum stage outward = one_clock ? STAGE_TO_SERVER : STAGE_NETWORK;
 	s64 shift_ns = 0;
 
 	if (!splits_round_trip(nfs, rpc, call))
@@ -88,8 +90,9 @@ static bool walk_round_trip(struct nfs *nfs, struct walk *walk, const struct rpc
 	/* Two clocks are not exact enough to say that a call came before it was sent. */
 	if (known(rpc->answered_ns))
 		shift_ns = min64(0, rpc->answered_ns - call->ended_ns);
-	shift_ns = max64(shift_ns, rpc->sent_ns - call->arrived_ns);
-	reach(walk, one_clock ? STAGE_TO_SERVER : STAGE_NETWORK, call->arrived_ns + shift_ns);
+	shift_ns = max64(shift_ns, rpc->sent_ns - arrival(call));
+	/* Where the server shows no arrival, the way out takes in its wait for a thread. */
+	reach(walk, known(call->arrived_ns) ? outward : STAGE_REMOTE, arrival(call) + shift_ns);
 	return walk_server(walk, call, shift_ns, now_ns) &&
 	       reach_or_wait(walk, one_clock ? STAGE_TO_CLIENT : STAGE_NETWORK, rpc->answered_ns,
 			     now_ns);

@@ -184,7 +184,8 @@ struct call *call_find_resumed(struct nfs *nfs, const struct event *event)
 void call_claim_read(struct nfs *nfs, struct call *call)
 {
 	if (call->send_cq == NO_CQ && !known(call->read_done_ns))
-		call->read_done_ns = completion_take(nfs, call->host, ANY_READ, call->read_posted_ns);
+		call->read_done_ns = completion_take(nfs, call->host, ANY_READ,
+						     call->read_posted_ns);
 }
 
 struct call *call_take_awaited(struct nfs *nfs, const struct event *event)
@@ -248,7 +249,8 @@ static struct entry *first_running(const struct nfs *nfs, const struct link *lin
 {
 	const struct table *calls = &nfs->server.calls_by_cq;
 
-	return table_find(calls, link->host, link->receive_cq) ?: table_find(calls, link->host, NO_CQ);
+	return table_find(calls, link->host, link->receive_cq) ?:
+	       table_find(calls, link->host, NO_CQ);
 }
 
 /* The calls on a link's Receive CQ, and then those whose CQ was not seen. */
@@ -277,7 +279,8 @@ void calls_strand(struct nfs *nfs, struct link *link)
 	for (struct entry *at = first_running(nfs, link); at; at = next_running(nfs, at)) {
 		struct call *call = container_of(at, struct call, by_cq);
 
-		if (known(call->processed_ns) || !known(call->read_posted_ns) || !runs_on(call, link))
+		if (known(call->processed_ns) || !known(call->read_posted_ns) ||
+		    !runs_on(call, link))
 			continue;
 		call->link = link;
 		call->generation = link->generation;

@@ -10,20 +10,23 @@
  *	B decodes cid 7, and its previous call came at 1.8 s	takes 1.9 s
  *	A decodes cid 7, and its previous call came at 0.9 s	takes 1.0 s
  *
- * Before Linux 5.9 no id ties a completion to its call. All of a host's Receives
+ * In Linux 5.4 no id ties a completion to its call. All of a host's Receives
  * then share one key, and its RDMA Reads another, and are taken in order.
  */
 #include "protocol/nfs/stores/server.h"
 
 /* More under one key than a host has adapters means that their decodes are missing. */
 #define ADAPTERS_MAX	16
+/* A decode this soon after a Receive is by the thread that it woke. */
+#define WAKE_UP_NS	NSEC_PER_MSEC
 
 void cq_closes(struct nfs *nfs, unsigned int host, u32 cq, s64 time_ns)
 {
 	struct table *table = &nfs->server.closed_cqs;
-	struct completion *last = table_get(table, host, cq) ?:
-				  table_new_evicting(table, sizeof(*last), CONNECTIONS_MAX, host, cq);
+	struct completion *last = table_get(table, host, cq);
 
+	if (!last)
+		last = table_new_evicting(table, sizeof(*last), CONNECTIONS_MAX, host, cq);
 	last->time_ns = time_ns;
 }
 
@@ -36,27 +39,30 @@ static s64 closed_at(const struct nfs *nfs, unsigned int host, u32 cq)
 
 bool receive_is_abandoned(const struct nfs *nfs, const struct completion *receive)
 {
-	return receive->time_ns <= closed_at(nfs, receive->entry.key[0], receive->entry.key[1] >> 32);
+	const u64 *key = receive->entry.key;
+
+	return receive->time_ns <= closed_at(nfs, key[0], key[1] >> 32);
 }
 
 void completion_note(struct nfs *nfs, const struct event *event, u64 key)
 {
 	struct table *table = &nfs->server.completions;
+	struct server_host *host = server_host(nfs, event->host);
 	struct completion *completion;
 	unsigned int equal = 0;
 
 	if (event_has(event, F_CQ))
 		table_for_each_equal(completion, table, entry, event->host, key)
 			equal++;
-	if (equal)
-		server_host(nfs, event->host)->reuses_receives = true;
+	host->reuses_receives |= equal > 0;
 	if (equal >= ADAPTERS_MAX)
 		table_delete(table, table_get(table, event->host, key));
-	else if (table_count(table) >= IN_FLIGHT_MAX && server_host(nfs, event->host)->has_decodes &&
+	else if (table_count(table) >= IN_FLIGHT_MAX && host->has_decodes &&
 		 !receive_is_abandoned(nfs, container_of(table->oldest, struct completion, entry)))
 		session_over_limit(nfs->session, "calls waiting for a server's thread",
 				   IN_FLIGHT_MAX);
-	completion = table_new_evicting(table, sizeof(*completion), IN_FLIGHT_MAX, event->host, key);
+	completion = table_new_evicting(table, sizeof(*completion), IN_FLIGHT_MAX, event->host,
+					key);
 	completion->time_ns = event->time;
 }
 
@@ -78,7 +84,7 @@ s64 completion_take(struct nfs *nfs, unsigned int host, u64 key, s64 not_before_
 	return take(nfs, completion);
 }
 
-/* No Receive of the connection that @event decodes from can still be waiting since before this. */
+/* The Receive that @event decodes cannot have come before this. */
 static s64 served_until(struct nfs *nfs, const struct event *event)
 {
 	u64 key = link_cq_key(event_cq(event), false);
@@ -93,11 +99,17 @@ static s64 served_until(struct nfs *nfs, const struct event *event)
 s64 receive_take(struct nfs *nfs, const struct event *event)
 {
 	u64 key = event_has(event, F_CQ) ? event_cid(event) : ANY_RECEIVE;
-	struct completion *oldest = table_get(&nfs->server.completions, event->host, key);
+	const struct table *table = &nfs->server.completions;
+	struct completion *oldest = table_get(table, event->host, key), *newest;
+	s64 not_before_ns;
 
-	if (oldest && key != ANY_RECEIVE && table_find_next(&oldest->entry))
-		return completion_take(nfs, event->host, key, served_until(nfs, event));
-	return take(nfs, oldest);
+	if (!oldest || key == ANY_RECEIVE || !table_find_next(&oldest->entry))
+		return take(nfs, oldest);
+	newest = owner_of(table_find_newest(table, event->host, key), struct completion, entry);
+	not_before_ns = served_until(nfs, event);
+	if (newest->time_ns >= event->time - WAKE_UP_NS)
+		not_before_ns = max64(not_before_ns, event->time - WAKE_UP_NS);
+	return completion_take(nfs, event->host, key, not_before_ns);
 }
 
 void receives_forget(struct nfs *nfs, unsigned int host)

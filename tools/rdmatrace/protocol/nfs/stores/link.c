@@ -16,6 +16,7 @@ void link_set_cqs(struct nfs *nfs, struct link *link, u32 receive_cq, u32 send_c
 {
 	if (receive_cq != NO_CQ && link->receive_cq == NO_CQ) {
 		link->receive_cq = receive_cq;
+		nfs->server.links_with_cq++;
 		table_add(&nfs->server.links_by_cq, &link->by_receive_cq, link->host,
 			  link_cq_key(receive_cq, false));
 	}
@@ -28,6 +29,7 @@ void link_set_cqs(struct nfs *nfs, struct link *link, u32 receive_cq, u32 send_c
 
 static void forget_cqs(struct nfs *nfs, struct link *link)
 {
+	nfs->server.links_with_cq -= entry_in_table(&link->by_receive_cq);
 	table_remove(&nfs->server.links_by_cq, &link->by_receive_cq);
 	table_remove(&nfs->server.links_by_cq, &link->by_send_cq);
 	link->receive_cq = NO_CQ;
@@ -40,7 +42,7 @@ void link_set_client(struct nfs *nfs, struct link *link, const struct address *c
 	unsigned int ended = 0;
 
 	link->endpoints.remote = *client;
-	if (client->host)
+	if (client->host && nfs->server.has_ended_links)
 		for_each_link_from(other, nfs, client->host)
 			if (known(other->ended_ns) && !ended++)
 				oldest = other;

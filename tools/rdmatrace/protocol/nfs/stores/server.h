@@ -178,8 +178,9 @@ static inline bool link_in_series(const struct link *link, u32 xid)
 }
 
 /* Each link, of any server, from the client with this address. */
-#define for_each_link_from(link, nfs, address) \
-	table_for_each_equal(link, &(nfs)->server.links_by_client, by_client, 0, (uintptr_t)(address))
+#define for_each_link_from(link, nfs, address)						\
+	table_for_each_equal(link, &(nfs)->server.links_by_client, by_client, 0,	\
+			     (uintptr_t)(address))
 
 /* Each link that may be from this client. If that is NULL: the latest to open or end. */
 #define for_each_candidate_link(link, nfs, address)					\

@@ -36,6 +36,9 @@ struct server_store {
 	struct table links_by_cq, links_by_client;
 	struct pending_list links;		/* in the order that they last opened or ended */
 	struct pending_list spare_links;
+	/* These two spare the search of a client's links for each new one. */
+	unsigned int links_with_cq;
+	bool has_ended_links;
 	struct table callback_clients;
 	struct held_error held_error;
 };

@@ -70,7 +70,6 @@ struct nfs {
 	struct transport *transports;
 
 	struct server_store server;
-	struct link *links;
 };
 
 extern const struct thread_type nfs_thread_type;
