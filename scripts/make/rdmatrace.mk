@@ -2,7 +2,7 @@
 # The rdmatrace command and its unit tests.
 
 RDMATRACE_LIBRARIES := libtraceevent libtracefs libarchive libzstd zlib json-c ncursesw \
-	babeltrace2
+	babeltrace2 libmnl
 # Expanded on use, so that "make deps" works before these are installed.
 RDMATRACE_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Itools/rdmatrace \
 	-DRDMATRACE_VERSION='"$(VERSION)"' \
