@@ -45,4 +45,14 @@ static inline s64 add_saturating(s64 a, s64 b)
 	return sum;
 }
 
+/* @amount for each of @times requests. UNKNOWN stays so. */
+static inline s64 repeated(s64 amount, u64 times)
+{
+	s64 total;
+
+	if (known(amount) && __builtin_mul_overflow(amount, times, &total))
+		return amount > 0 ? INT64_MAX : -INT64_MAX;
+	return known(amount) ? total : UNKNOWN;
+}
+
 #endif

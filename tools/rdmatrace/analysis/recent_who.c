@@ -50,6 +50,7 @@ static void take_request(struct observer *observer, const struct request *reques
 {
 	struct recent_who *who = container_of(observer, struct recent_who, observer);
 	bool pending = request->outcome == OUTCOME_PENDING;
+	u64 times = request_weight(request);
 	struct requester *row;
 
 	if ((pending && (request->flags & (REQUEST_OPEN_ENDED | REQUEST_NEAR_LOSS))) ||
@@ -57,12 +58,12 @@ static void take_request(struct observer *observer, const struct request *reques
 		return;
 	row = sums_of(who->open, names_of(request), request->pid);
 	row->pid = row->pid == request->pid ? row->pid : 0;
-	row->pending += pending;
-	row->completed += !pending;
-	row->errors += request->outcome == OUTCOME_FAILED;
+	row->pending += pending ? times : 0;
+	row->completed += pending ? 0 : times;
+	row->errors += request->outcome == OUTCOME_FAILED ? times : 0;
 	row->longest_ns = max64(row->longest_ns, request_duration(request));
 	if (!pending && known(request->bytes))
-		row->bytes = max64(row->bytes, 0) + request->bytes;
+		row->bytes = max64(row->bytes, 0) + request->bytes * (s64)times;
 }
 
 void recent_who_start(struct recent_who *who, struct session *session, const struct filter *filter)

@@ -44,7 +44,7 @@ void slowest_add(struct slowest *slowest, const struct request *request)
 {
 	s64 duration = request_duration(request);
 
-	if (!slowest->limit || !known(duration) ||
+	if (!slowest->limit || !known(duration) || request->batch ||
 	    (slowest->count >= slowest->limit && duration <= slowest->floor_ns))
 		return;
 	if (slowest->count / 2 >= slowest->limit)

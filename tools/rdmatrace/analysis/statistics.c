@@ -33,22 +33,25 @@ static bool is_timed(const struct request *request)
 
 static void tally_add(struct tally *tally, const struct request *request)
 {
+	u64 times = request_weight(request);
+
 	if (request->attempts > 1)
-		tally->retransmits += request->attempts - 1;
+		tally->retransmits += (request->attempts - 1) * times;
 	if (request->outcome == OUTCOME_PENDING) {
-		tally->pending++;
+		tally->pending += times;
 		return;
 	}
-	tally->bytes = add_known(tally->completed ? tally->bytes : UNKNOWN, request->bytes);
-	tally->completed++;
-	tally->errors += request->outcome == OUTCOME_FAILED;
-	tally->both_sides += request->sides == SIDE_BOTH;
+	tally->bytes = add_known(tally->completed ? tally->bytes : UNKNOWN,
+				 repeated(request->bytes, times));
+	tally->completed += times;
+	tally->errors += request->outcome == OUTCOME_FAILED ? times : 0;
+	tally->both_sides += request->sides == SIDE_BOTH ? times : 0;
 	if (!is_timed(request))
 		return;
-	histogram_add(&tally->latency, request->latency_ns, 1);
+	histogram_add(&tally->latency, request->latency_ns, times);
 	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
 		tally->stage_sum_ns[stage] = add_known(tally->stage_sum_ns[stage],
-						       request->stage_ns[stage]);
+						       repeated(request->stage_ns[stage], times));
 }
 
 void tally_merge(struct tally *into, const struct tally *from)
@@ -209,7 +212,8 @@ static const char *add_to_operation(struct statistics *statistics, const struct 
 	tally_add(&operation->tally, request);
 	for (enum stage stage = 0; is_timed(request) && stage < STAGE_COUNT; stage++) {
 		if (known(request->stage_ns[stage]))
-			histogram_add(&operation->stages[stage], request->stage_ns[stage], 1);
+			histogram_add(&operation->stages[stage], request->stage_ns[stage],
+				      request_weight(request));
 	}
 	return key.name;
 }
@@ -232,8 +236,8 @@ static void add_to_status(struct table *rows, const struct request *request, con
 	struct status_count *row = get_status(rows, STATUSES_MAX, intern_string(request->status), op) ?:
 				   get_status(rows, UINT32_MAX, intern_string(OTHERS_NAME), op);
 
-	row->count++;
-	row->failed += request->outcome == OUTCOME_FAILED;
+	row->count += request_weight(request);
+	row->failed += request->outcome == OUTCOME_FAILED ? request_weight(request) : 0;
 	row->flags |= request->flags;
 }
 

@@ -189,8 +189,21 @@ struct request {
 	u64 wire_key;
 	s64 sent_ns, arrived_ns, replied_ns, answered_ns;
 
+	/*
+	 * Not 0 if this stands for so many like requests, which the kernel has summed.
+	 * Times and sizes are then means, and @start_ns and @end_ns are those of the
+	 * last. The first began at @batch_since_ns. Count with request_weight().
+	 */
+	u64 batch;
+	s64 batch_since_ns;
+
 	struct request_event *events;
 };
+
+static inline u64 request_weight(const struct request *request)
+{
+	return request->batch ?: 1;
+}
 
 /* Something that happened to a connection, or to the recording. */
 enum signal_kind {

@@ -132,17 +132,18 @@ static void follow_success(struct error_count *errors, const struct request *req
 {
 	if (request->protocol != errors->protocol || (errors->disk && request->device != errors->disk))
 		return;
-	errors->good_since++;
+	errors->good_since += request_weight(request);
 	errors->greatest_good_offset = max64(errors->greatest_good_offset, request->offset);
 }
 
 static void follow_failure(struct error_count *errors, const struct request *request)
 {
-	if (!errors->count++) {
+	if (!errors->count) {
 		errors->disk = protocol_info(request->protocol)->serves_disks ? request->device : NULL;
 		errors->least_offset = errors->disk ? request->offset : UNKNOWN;
 		errors->on_server = true;
 	}
+	errors->count += request_weight(request);
 	errors->least_offset = min64(errors->least_offset,
 				     request->device == errors->disk ? request->offset : UNKNOWN);
 	errors->on_server &= request->executions && !(request->flags & REQUEST_TIMED_OUT);

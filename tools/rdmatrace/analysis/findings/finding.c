@@ -9,18 +9,21 @@
 
 void impact_add(struct impact *impact, const struct request *request, s64 lost_ns)
 {
-	if (!impact->requests++ || lost_ns > impact->worst_ns) {
+	u64 times = request_weight(request);
+
+	if (!impact->requests || lost_ns > impact->worst_ns) {
 		impact->worst_ns = lost_ns;
 		impact->worst = request_id(request);
 	}
-	impact->failed += request->outcome == OUTCOME_FAILED;
-	impact->pending += request->outcome == OUTCOME_PENDING;
-	impact->resent += request->attempts > 1;
-	impact->ran_twice += request->executions > 1;
-	impact->large_attempts += request->bytes > SMALL_BYTES ? request->attempts : 0;
-	impact->lost_ns = add_saturating(impact->lost_ns, max64(lost_ns, 0));
+	impact->requests += times;
+	impact->failed += request->outcome == OUTCOME_FAILED ? times : 0;
+	impact->pending += request->outcome == OUTCOME_PENDING ? times : 0;
+	impact->resent += request->attempts > 1 ? times : 0;
+	impact->ran_twice += request->executions > 1 ? times : 0;
+	impact->large_attempts += request->bytes > SMALL_BYTES ? request->attempts * times : 0;
+	impact->lost_ns = add_saturating(impact->lost_ns, repeated(max64(lost_ns, 0), times));
 	impact->victims = impact->victims ?: xzalloc(sizeof(*impact->victims));
-	blame_add(impact->victims, request, (double)max64(lost_ns, 1));
+	blame_add(impact->victims, request, (double)max64(lost_ns, 1) * (double)times);
 }
 
 void impact_merge(struct impact *into, const struct impact *from)

@@ -230,8 +230,18 @@ static void count_connection(struct ledger *ledger, const struct request *reques
 		table_new(&ledger->connections, sizeof(*totals), UINT32_MAX, 0, key);
 
 	totals->connection = request->connection;
-	totals->requests[page]++;
-	totals->waited_ns += (double)request->latency_ns;
+	totals->requests[page] += request_weight(request);
+	totals->waited_ns += (double)request->latency_ns * (double)request_weight(request);
+}
+
+/* The kernel sums only requests that are alike, so a batch is a line already. */
+static void widen_to_batch(struct ledger_line *line, const struct request *request)
+{
+	line->requests = request->batch;
+	line->start_ns = min64(line->start_ns, request->batch_since_ns);
+	line->busy_ns = min64(repeated(line->busy_ns, request->batch), line->end_ns - line->start_ns);
+	for (unsigned int column = 0; column < LEDGER_COLUMNS; column++)
+		line->ns[column] *= (double)request->batch;
 }
 
 void ledger_add(struct ledger *ledger, const struct request *request)
@@ -258,16 +268,18 @@ void ledger_add(struct ledger *ledger, const struct request *request)
 		ledger->overflowed = true;
 		return;
 	}
+	split_latency(request, line.ns);
+	if (request->batch)
+		widen_to_batch(&line, request);
 	if (!table_count(&ledger->connections))
 		ledger->start_ns = ledger->end_ns = line.start_ns;
 	ledger->start_ns = min64(ledger->start_ns, line.start_ns);
 	ledger->end_ns = max64(ledger->end_ns, line.end_ns);
-	split_latency(request, line.ns);
 	line.shape = shape_of(&line);
 
 	page = &ledger->pages[(line.worst_ns / 4 > line.class->quick_ns) +
 			      (line.worst_ns / 64 > line.class->quick_ns)];
-	page->requests++;
+	page->requests += line.requests;
 	count_connection(ledger, request, page - ledger->pages);
 	if (merge_into_page(ledger, page, &line))
 		return;

@@ -301,7 +301,8 @@ static bool take_request(void *state, struct diagnosis *diagnosis, const struct 
 	if (!request->connection || request->flags & REQUEST_OPEN_ENDED)
 		return false;
 	history = history_of(outages, request->connection);
-	history->answers[request->bytes > SMALL_BYTES] += request->outcome == OUTCOME_OK;
+	if (request->outcome == OUTCOME_OK)
+		history->answers[request->bytes > SMALL_BYTES] += request_weight(request);
 	outage = outage_on(history, request);
 	if (outage) {
 		impact_add(&outage->impact, request, request->latency_ns);

@@ -55,9 +55,10 @@ static bool take_request(void *state, struct diagnosis *diagnosis, const struct 
 	    !known(request->latency_ns) ||
 	    request->flags & (REQUEST_OPEN_ENDED | REQUEST_FAILED_OVER))
 		return false;
-	histogram_add(&answered->latency[request->protocol], request->latency_ns, 1);
+	histogram_add(&answered->latency[request->protocol], request->latency_ns,
+		      request_weight(request));
 	if (protocol_info(request->protocol)->has_chunks)
-		answered->by_chunks[chunk_kinds(request->chunks)]++;
+		answered->by_chunks[chunk_kinds(request->chunks)] += request_weight(request);
 	answered->last_start_ns[request->bytes > SMALL_BYTES] = request->start_ns;
 	return false;
 }

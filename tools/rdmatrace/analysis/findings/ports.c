@@ -147,7 +147,7 @@ static void take_measurement(void *state, const struct measurement *measurement)
 
 static bool take_request(void *state, struct diagnosis *diagnosis, const struct request *request)
 {
-	((struct ports *)state)->requests++;
+	((struct ports *)state)->requests += request_weight(request);
 	return false;
 }
 

@@ -84,7 +84,7 @@ static void add_deferred(struct replies *replies, const struct request *request)
 
 	if (!group)
 		return;
-	group->turned_away += !!(request->flags & REQUEST_TURNED_AWAY);
+	group->turned_away += request->flags & REQUEST_TURNED_AWAY ? request_weight(request) : 0;
 	if (request->backoff_ns > 0) {
 		impact_add(&group->impact, request, request->backoff_ns);
 		group->last_ns = max64(group->last_ns, request->start_ns + request->backoff_ns);
@@ -122,8 +122,8 @@ static bool take_request(void *state, struct diagnosis *diagnosis, const struct 
 		return false;
 	}
 	for (group = replies->groups; group < replies->groups + replies->count; group++)
-		group->served_since += group->process == request->process &&
-				       strcmp(group->op, request->op) == 0;
+		if (group->process == request->process && strcmp(group->op, request->op) == 0)
+			group->served_since += request_weight(request);
 	return false;
 }
 
