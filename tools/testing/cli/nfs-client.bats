@@ -21,6 +21,22 @@ on_each_kernel() {
 	done
 }
 
+@test "Linux 5.10's recordings give mountstats' counts and the injected faults, also as text" {
+	for name in healthy-v4 nfsd-restart retry-exceeded; do
+		cp "$TRACES/kernels/5.10-$name.dat" .
+		as_text "kernels/5.10-$name.dat" >"5.10-$name.txt"
+	done
+	for form in dat txt; do
+		rdmatrace report --json "5.10-healthy-v4.$form" | holds '
+			def done($op): .operations[] | select(.op == $op).completed;
+			done("READ") == 28 and done("WRITE") == 48 and (.connections | length) == 1 and
+			(.memory_regions.nfs | .registered == .released and .held_ns.count > 28)'
+		faults - "5.10-healthy-v4.$form"
+		faults connect_rejected,connection_lost:peer_closed "5.10-nfsd-restart.$form"
+		finding connection_lost '.summary | contains("RETRY_EXC_ERR on a client Send")' "5.10-retry-exceeded.$form"
+	done
+}
+
 @test "made up: each kernel's healthy work and unmount are read in full" {
 	on_each_kernel healthy '.findings == [] and .requests.completed == 6 and .requests.pending == 0 and
 		(.connections | map([.server.address, .state]) == [range(2) | ["192.0.2.1", "closed"]])' ofed

@@ -20,7 +20,8 @@ static struct file_io client_io(const struct event *event)
 	io.device = intern_string(device);
 	io.file_id = event_number(event, F_FILE);
 	io.offset = event_number(event, F_OFFSET);
-	io.bytes = (u32)event_number(event, F_COUNT);
+	if (event_has(event, F_COUNT))
+		io.bytes = (u32)event_number(event, F_COUNT);
 	return io;
 }
 
@@ -41,30 +42,24 @@ static void concludes(void *state, const struct event *event)
 		rpc->io = client_io(event);
 }
 
-#define FILE_FIELDS(count) \
-	{ NUMBER("dev", F_DEVICE), NUMBER("major", F_MAJOR), NUMBER("minor", F_MINOR), \
-	  NUMBER("fileid", F_FILE), NUMBER("offset", F_OFFSET), NUMBER(count, F_COUNT) }
-#define FILE_TEXT(count) \
-	{ "*fileid={major:x}:{minor:x}:{fileid} *offset={offset} count={" count "}" }, \
-	"dev|major fileid offset " count
+/* Linux 5.4 gives no count when a read or write concludes. */
+#define FILE_TEXT	"*fileid={major:x}:{minor:x}:{fileid} *offset={offset}"
+#define FILE_EVENT(system, name, handler) \
+	{ system, name, handler, PROFILE_FULL, \
+	  { NUMBER("dev", F_DEVICE), NUMBER("major", F_MAJOR), NUMBER("minor", F_MINOR), \
+	    NUMBER("fileid", F_FILE), NUMBER("offset", F_OFFSET), NUMBER("count", F_COUNT), \
+	    NUMBER("arg_count", F_COUNT) }, \
+	  { FILE_TEXT " count={count}", FILE_TEXT }, "dev|major fileid offset" }
 
 static const struct event_spec client_specs[] = {
-	{ "nfs", "nfs_initiate_read", initiates, PROFILE_FULL,
-	  FILE_FIELDS("count"), FILE_TEXT("count") },
-	{ "nfs", "nfs_initiate_write", initiates, PROFILE_FULL,
-	  FILE_FIELDS("count"), FILE_TEXT("count") },
-	{ "nfs", "nfs_initiate_commit", initiates, PROFILE_FULL,
-	  FILE_FIELDS("count"), FILE_TEXT("count") },
-	{ "nfs", "nfs_readpage_done", concludes, PROFILE_FULL,
-	  FILE_FIELDS("arg_count"), FILE_TEXT("arg_count") },
-	{ "nfs", "nfs_writeback_done", concludes, PROFILE_FULL,
-	  FILE_FIELDS("arg_count"), FILE_TEXT("arg_count") },
-	{ "nfs4", "nfs4_read", concludes, PROFILE_FULL,
-	  FILE_FIELDS("arg_count"), FILE_TEXT("arg_count") },
-	{ "nfs4", "nfs4_write", concludes, PROFILE_FULL,
-	  FILE_FIELDS("arg_count"), FILE_TEXT("arg_count") },
-	{ "nfs4", "nfs4_commit", concludes, PROFILE_FULL,
-	  FILE_FIELDS("count"), FILE_TEXT("count") },
+	FILE_EVENT("nfs", "nfs_initiate_read", initiates),
+	FILE_EVENT("nfs", "nfs_initiate_write", initiates),
+	FILE_EVENT("nfs", "nfs_initiate_commit", initiates),
+	FILE_EVENT("nfs", "nfs_readpage_done", concludes),
+	FILE_EVENT("nfs", "nfs_writeback_done", concludes),
+	FILE_EVENT("nfs4", "nfs4_read", concludes),
+	FILE_EVENT("nfs4", "nfs4_write", concludes),
+	FILE_EVENT("nfs4", "nfs4_commit", concludes),
 	{}
 };
 

@@ -205,6 +205,7 @@ static void gets_callback(void *state, const struct event *event)
 	}
 	rpc->rdma = true;
 	rpc->callback_sides |= SIDE_CLIENT;
+	rpc_unload(rpc, UNKNOWN);
 	rpc->transport = receiving_transport(nfs, event);
 }
 

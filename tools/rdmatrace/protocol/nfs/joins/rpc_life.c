@@ -1,5 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Hands out the client's RPCs once their last events are in. */
+/*
+ * Hands out the client's RPCs once their last events are in.
+ *
+ * An RPC moves through lists, each in order of time:
+ *
+ *	running -> ended -> handed out	the usual way
+ *	running -> replied -> ended	the trace has no end of any task, so the reply stands in
+ *	running -> held -> ended	turned away, until the next try shows: see backoff.c
+ *	ended -> doubtful		nothing has shown yet that it went over RDMA
+ *
+ * One that ended at 5.0 s is handed out when the session has passed 5.0 s by
+ * the error between the hosts' clocks, so that the server's half can join it.
+ */
 #include <stdio.h>
 
 #include "protocol/nfs/joins/client.h"

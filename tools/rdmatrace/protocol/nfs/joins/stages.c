@@ -1,5 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Makes one request, with stages that add up, from whichever halves were seen. */
+/*
+ * Makes one request, with stages that add up, from whichever halves were seen.
+ *
+ * Each stage ends at a milestone, and the milestones are visited in order. With
+ * a task that begins at 0, a Send at 2, a Receive on the server at 12 and a
+ * thread that takes it at 40, the stages begin: client_queue 2, to_server 10,
+ * server_queue 28. Time that runs past a milestone which the trace lacks covers
+ * more than one stage, and is booked as unknown.
+ */
 #include <errno.h>
 
 #include "protocol/nfs/joins/server.h"
@@ -7,13 +15,9 @@
 /* Past this, the trace's clock and the kernel's figures cannot be mixed. */
 #define CLOCK_MISMATCH	4
 
-/*
- * Walks a request's milestones. Time that runs past one that the trace lacks
- * covers more than one stage, and is booked as unknown.
- */
 struct walk {
 	struct request *request;
-	bool skipped;
+	bool skipped;		/* the milestone before was missing */
 };
 
 static void reach(struct walk *walk, enum stage stage, s64 time_ns)

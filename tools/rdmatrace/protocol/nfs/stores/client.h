@@ -40,7 +40,7 @@ struct rpc {
 	bool callback;
 	enum side callback_sides;
 	bool in_flight;
-	bool timed_out;			/* the client tired of waiting for it at least once */
+	bool timed_out;			/* at least once */
 	u8 failed_transmits;		/* in a row */
 	bool chunks_stale;		/* from an attempt before this one */
 

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Keeps the client's RPCs from their first event until they are handed out. */
+/*
+ * Keeps the client's RPCs from their first event until they are handed out.
+ *
+ * Events name an RPC by its task. Task ids have 16 bits and come round again,
+ * so an event for a task that has ended, or that has another xid after lost
+ * events, begins a new RPC.
+ */
 #include <stdlib.h>
 
 #include "protocol/nfs/stores/client.h"

@@ -1,4 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Indexes the client's transports by each CQ, by peer, by alias and by series.
+ *
+ * A series is found by its block of 65,536 xids. A transport whose counter is
+ * at 0x51a2fff0 is filed under 0x51a2; the xid 0x51a30002 is looked for under
+ * 0x51a3 and both its neighbours, and then compared with each transport there.
+ */
 #include <byteswap.h>
 #include <stdlib.h>
 
@@ -159,7 +166,7 @@ void transport_set_client(struct nfs *nfs, struct transport *transport, u32 clie
 	transport_set_alias(nfs, transport, ALIAS_RPC_CLIENT, client + 1ULL);
 }
 
-void transport_set_alias(struct nfs *nfs, struct transport *transport, enum alias_kind kind,
+void transport_set_alias(struct nfs *nfs, struct transport *transport, enum transport_alias kind,
 			 u64 value)
 {
 	struct table *aliases = &nfs->client.aliases;
@@ -174,7 +181,7 @@ void transport_set_alias(struct nfs *nfs, struct transport *transport, enum alia
 	alias->transport = transport;
 }
 
-struct transport *transport_of_alias(struct nfs *nfs, unsigned int host, enum alias_kind kind,
+struct transport *transport_of_alias(struct nfs *nfs, unsigned int host, enum transport_alias kind,
 				     u64 value)
 {
 	struct alias *alias = table_get(&nfs->client.aliases, key_pair(host, kind), value);

@@ -62,7 +62,7 @@ struct transport {
 };
 
 /* Other things that lead to a transport. The latest to use one has it. */
-enum alias_kind {
+enum transport_alias {
 	ALIAS_NAME,
 	ALIAS_RPC_CLIENT,
 	ALIAS_BUFFER,			/* the address of a call's or reply's buffer */
@@ -107,12 +107,12 @@ void transport_set_xid(struct nfs *nfs, struct transport *transport, u32 xid);
 void transport_set_client(struct nfs *nfs, struct transport *transport, u32 client);
 /* These two ignore 0. */
 void transport_set_name(struct nfs *nfs, struct transport *transport, u64 name);
-void transport_set_alias(struct nfs *nfs, struct transport *transport, enum alias_kind kind,
+void transport_set_alias(struct nfs *nfs, struct transport *transport, enum transport_alias kind,
 			 u64 value);
 
 bool transport_serves(const struct transport *transport, u32 client);
 /* These two give NULL for one that was destroyed. */
-struct transport *transport_of_alias(struct nfs *nfs, unsigned int host, enum alias_kind kind,
+struct transport *transport_of_alias(struct nfs *nfs, unsigned int host, enum transport_alias kind,
 				     u64 value);
 struct transport *transport_named(struct nfs *nfs, const struct event *event);
 /* The one whose series of xids has @xid; among several, one that serves @client. */
