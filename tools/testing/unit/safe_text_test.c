@@ -66,17 +66,14 @@ static void secrets_get_the_same_stand_in_everywhere(void **state)
 		  "xid=0x1f3a9c04 task:00000017@00000003" },
 		{ "6.12.122 at 14:08:01.5, 8:0 by nfsd", "6.12.122 at 14:08:01.5, 8:0 by nfsd" },
 	};
-	struct connection connection = { .client_device = "mlx5_0" };
-	struct request request = { .process = "my job",
-				   .device = "8:0",
-				   .connection = &connection };
 
 	redact_enable();
-	redact_learn_request(&request);
-	request.process = "nfsd";
-	redact_learn_request(&request);
+	secret_learn(SECRET_DEVICE, "mlx5_0", EXPOSED_IN_SENTENCES);
+	secret_learn(SECRET_DEVICE, "8:0", EXPOSED_IN_SENTENCES);
+	assert_string_equal(stand_in(SECRET_PROCESS, "my job"), "process1");
+	assert_string_equal(stand_in(SECRET_PROCESS, "nfsd"), "nfsd");
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++)
-		assert_string_equal(safe(cases[i][0]).text, cases[i][1]);
+		assert_string_equal(redact_recorded(cases[i][0]).text, cases[i][1]);
 }
 
 int main(void)
