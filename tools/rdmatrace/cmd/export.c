@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "cmd/commands.h"
 #include "cmd/reading.h"
@@ -41,23 +40,6 @@ static const struct export_format *find_format(const char *command, const char *
 	usage_error(command, "--format takes html, perfetto, openmetrics or csv, not '%s'", name);
 }
 
-/* A recording of an outage cannot be made again. */
-static void refuse_to_overwrite_input(const struct session *session, const char *output)
-{
-	struct stat target, input;
-
-	if (stat(output, &target) || !S_ISREG(target.st_mode))
-		return;
-	for (unsigned int i = 0; i < session_source_count(session); i++) {
-		const char *name = session_source(session, i)->info->name;
-
-		if (!stat(strcmp(name, "-") ? name : "/dev/stdin", &input) &&
-		    input.st_dev == target.st_dev && input.st_ino == target.st_ino)
-			die("%s is the trace being read; give -o another name",
-			    escaped(output).text);
-	}
-}
-
 static void export_request(struct reading *reading, const struct request *request)
 {
 	struct export_job *job = container_of(reading, struct export_job, reading);
@@ -85,7 +67,6 @@ static int export_to_file(struct export_job *job, const char *path)
 	struct atomic_file file;
 	int error;
 
-	refuse_to_overwrite_input(job->reading.summary.session, path);
 	error = atomic_file_open(&file, path);
 	if (error)
 		return error;
@@ -103,10 +84,12 @@ int cmd_export(int argc, char **argv)
 	parse_options(&options, &usage, argc, argv);
 	job.format = find_format(argv[0], options.format);
 	reading_open(&job.reading, &options, options.operands, options.operand_count);
-	if (options.output && strcmp(options.output, "-") != 0)
+	if (options.output && strcmp(options.output, "-") != 0) {
+		refuse_to_overwrite_input(&job.reading, &options);
 		error = export_to_file(&job, options.output);
-	else
+	} else {
 		run_export(&job, stdout);
+	}
 
 	if (error)
 		warning("cannot write %s: %s", escaped(options.output).text, strerror(-error));

@@ -15,12 +15,13 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
-	{ "report", cmd_report, "the verdict, then connections, operations, stages and MRs" },
+	{ "report", cmd_report, "the verdict, the findings, and statistics" },
 	{ "requests", cmd_requests, "a line per request" },
 	{ "show", cmd_show, "one request as a waterfall, with its events" },
 	{ "diagnose", cmd_diagnose, "the findings alone, with an exit status for scripts" },
 	{ "diff", cmd_diff, "what changed between two runs, per operation and stage" },
 	{ "export", cmd_export, "an HTML page, a Perfetto trace, OpenMetrics or CSV" },
+	{ "bundle", cmd_bundle, "one archive for a ticket, redacted if need be" },
 	{ "record", cmd_record, "record the kernel or a program, or wait for a fault" },
 	{ "top", cmd_top, "connections, operations and findings, live" },
 };

@@ -128,7 +128,7 @@ void parse_options(struct options *options, const struct usage *usage, int argc,
 		.example = usage->example,
 		.specs = specs,
 		.spec_count = OPTION_COUNT,
-		.omitted = (BIT(OPTION_REDACT) - 1) & ~usage->options,
+		.omitted = ((BIT(OPTION_REDACT) - 1) & ~usage->options) | usage->refused,
 	};
 
 	*options = (struct options){

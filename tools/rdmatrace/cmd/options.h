@@ -34,6 +34,7 @@ struct usage {
 	const char *operands;
 	const char *description;
 	u64 options;			/* a bit for each of its own */
+	u64 refused;			/* and for each common one that it lacks */
 	const char *example;
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -121,6 +122,31 @@ void reading_open(struct reading *reading, const struct options *options, char *
 	redact_observe(summary->session, &reading->redactor);
 	if (reading->diagnose)
 		reading->diagnosis = diagnosis_new(summary->session, &options->thresholds);
+}
+
+static bool is_same_file(const char *name, const struct stat *other)
+{
+	struct stat status;
+
+	return !stat(strcmp(name, "-") ? name : "/dev/stdin", &status) &&
+	       status.st_dev == other->st_dev && status.st_ino == other->st_ino;
+}
+
+/* The operands name the archives, and the sources the files of a folder. */
+void refuse_to_overwrite_input(const struct reading *reading, const struct options *options)
+{
+	const struct session *session = reading->summary.session;
+	bool is_input = false;
+	struct stat target;
+
+	if (stat(options->output, &target) || !S_ISREG(target.st_mode))
+		return;
+	for (unsigned int i = 0; i < options->operand_count; i++)
+		is_input |= is_same_file(options->operands[i], &target);
+	for (unsigned int i = 0; i < session_source_count(session); i++)
+		is_input |= is_same_file(session_source(session, i)->info->name, &target);
+	if (is_input)
+		die("%s is the trace being read; give -o another name", escaped(options->output).text);
 }
 
 void reading_run(struct reading *reading)

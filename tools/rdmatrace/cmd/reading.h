@@ -28,6 +28,8 @@ struct reading {
 /* No @paths means trace.dat. Exits if one cannot be read at all. */
 void reading_open(struct reading *reading, const struct options *options, char *const *paths,
 		  unsigned int count);
+/* Exits if -o names what is being read: a recording of an outage cannot be made again. */
+void refuse_to_overwrite_input(const struct reading *reading, const struct options *options);
 /* Reads to the end, and settles the summary. */
 void reading_run(struct reading *reading);
 /* Goes back to the start for another reading_run(). */

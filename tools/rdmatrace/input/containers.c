@@ -10,6 +10,7 @@
 #include <archive_entry.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <fts.h>
 #include <stdlib.h>
 #include <string.h>
@@ -36,12 +37,11 @@ static const char *last_part(const char *path)
 	return slash ? slash + 1 : path;
 }
 
-/* LTTng's indexes are of no use here, and nothing to remark on. */
-static bool is_ctf_index(const char *path)
+/* LTTng's indexes and a bundle's pages are of no use here, and nothing to remark on. */
+static bool is_companion(const char *path)
 {
-	const char *dot = strrchr(last_part(path), '.');
-
-	return dot && !strcmp(dot, ".idx");
+	return !fnmatch("@(*.idx|report.html|status.txt|status.json|status-log.txt)", last_part(path),
+			FNM_EXTMATCH);
 }
 
 static bool is_ctf_part(const char *path, const struct extent *extent)
@@ -109,7 +109,7 @@ void gather_folder(struct gathering *gathering, const char *path)
 		else if (entry->fts_info == FTS_F && !strcmp(entry->fts_name, "metadata"))
 			has_ctf = true;
 		else if (entry->fts_info == FTS_F && entry->fts_statp->st_size &&
-			 !is_ctf_index(entry->fts_path))
+			 !is_companion(entry->fts_path))
 			gather_file(gathering, entry->fts_path);
 	}
 	fts_close(walk);
@@ -206,7 +206,7 @@ static char *take_members(struct unpacking *unpacking, struct archive *archive, 
 			return xstrdup("the archive is encrypted; unpack it first");
 		member = archive_entry_pathname(entry) ?: "?";
 		if (archive_entry_filetype(entry) == AE_IFREG && last_part(member)[0] != '.' &&
-		    !is_ctf_index(member))
+		    !is_companion(member))
 			error = take_member(unpacking, archive, name, member);
 	}
 	if (error)

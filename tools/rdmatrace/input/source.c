@@ -12,6 +12,7 @@
 #include <sys/stat.h>
 
 #include "input/gather.h"
+#include "input/transcript/transcript.h"
 
 #define SOURCES_MAX	4096
 #define NESTING_MAX	4
@@ -122,6 +123,8 @@ void gather_extent(struct gathering *gathering, const char *name, struct extent 
 		return;
 	} else if (!memcmp(head.bytes, DAT_MAGIC, min64(head.size, strlen(DAT_MAGIC)))) {
 		source = dat_open(stream, wanted, &error);
+	} else if (HAS_MAGIC(head, 0, TRANSCRIPT_MAGIC)) {
+		source = transcript_open(stream, wanted, &error);
 	} else if (HAS_MAGIC(head, 0, "PERFILE2") || HAS_MAGIC(head, 0, "2ELIFREP")) {
 		source = perf_data_open(stream, wanted, &error);
 	} else if (HAS_MAGIC(head, 0, "PK\3\4") || HAS_MAGIC(head, TAR_MAGIC_AT, "ustar")) {

@@ -81,7 +81,7 @@ static bool names_descriptor(const char *path)
 	       !strncmp(path, "/proc/self/fd/", strlen("/proc/self/fd/"));
 }
 
-int atomic_file_open(struct atomic_file *file, const char *path)
+static int open_file(struct atomic_file *file, const char *path, mode_t allowed)
 {
 	struct stat old;
 	bool exists = !stat(path, &old);
@@ -96,10 +96,20 @@ int atomic_file_open(struct atomic_file *file, const char *path)
 		return -errno;
 	/* Replace what a symbolic link points to, and not the link. */
 	file->path = realpath(path, NULL) ?: xstrdup(path);
-	error = open_temporary(file, exists ? old.st_mode & 0777 : new_file_mode());
+	error = open_temporary(file, allowed & (exists ? old.st_mode : new_file_mode()));
 	if (error)
 		atomic_file_discard(file);
 	return error;
+}
+
+int atomic_file_open(struct atomic_file *file, const char *path)
+{
+	return open_file(file, path, 0777);
+}
+
+int atomic_file_open_private(struct atomic_file *file, const char *path)
+{
+	return open_file(file, path, 0600);
 }
 
 int flush_error(FILE *stream)

@@ -13,8 +13,10 @@ struct atomic_file {
 	char *temporary;		/* NULL for a device or a pipe, which is written in place */
 };
 
-/* Both return 0, or a negative errno having left @path as it was. */
+/* These return 0, or a negative errno having left @path as it was. */
 int atomic_file_open(struct atomic_file *file, const char *path);
+/* For its owner alone, even if it replaces a file that others could read. */
+int atomic_file_open_private(struct atomic_file *file, const char *path);
 int atomic_file_commit(struct atomic_file *file);
 /* Exiting, or a signal that has no other handler, does this too. */
 void atomic_file_discard(struct atomic_file *file);

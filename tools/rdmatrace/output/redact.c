@@ -305,7 +305,7 @@ static struct secret *match_secret(const char *start, const char *at, enum expos
 	return secret;
 }
 
-char *redact(const char *text, enum exposure exposure)
+static char *replace(const char *text, enum exposure exposure, bool only_addresses)
 {
 	char *result;
 	size_t size;
@@ -316,6 +316,7 @@ char *redact(const char *text, enum exposure exposure)
 	for (const char *at = text; *at;) {
 		size_t length;
 		struct secret *secret = inside_word(text, at) ? NULL :
+					only_addresses ? match_address(at, &length) :
 					match_secret(text, at, exposure, &length);
 
 		if (secret) {
@@ -328,4 +329,14 @@ char *redact(const char *text, enum exposure exposure)
 	if (fclose(out))
 		die("out of memory");
 	return result;
+}
+
+char *redact(const char *text, enum exposure exposure)
+{
+	return replace(text, exposure, false);
+}
+
+char *redact_addresses(const char *text)
+{
+	return replace(text, EXPOSED_IN_RECORDED_TEXT, true);
 }

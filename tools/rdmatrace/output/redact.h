@@ -19,5 +19,6 @@ void redact_learn_session(const struct session *session);
 
 /* The caller frees the result. Outputs get here through safe() and redact_recorded(). */
 char *redact(const char *text, enum exposure exposure);
+char *redact_addresses(const char *text);
 
 #endif

@@ -46,3 +46,17 @@ hides() {
 		[ "$(essence --redact "$trace")" = "$(essence "$trace")" ]
 	done
 }
+
+@test "users, jobs, mounts, exports, hosts and processes" {
+	planted_trace
+	hides 'planted|198\.51' planted.txt
+	for key in user job mount export host client peer process pid device; do
+		echo "$key"
+		rdmatrace report --all --by $key planted.txt | sed -n '/^By /,/^$/p' >plain
+		grep -qE 'planted|198\.51' plain
+		rdmatrace report --all --redact --by $key planted.txt >report.txt
+		rdmatrace report --json --redact --by $key planted.txt >report.json
+		rdmatrace diff --redact --by $key planted.txt planted.txt >diff.txt
+		lacks 'planted|198\.51' report.txt report.json diff.txt
+	done
+}

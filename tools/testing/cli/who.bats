@@ -107,3 +107,13 @@ thirty_clients() {
 	# No request begins in the middle of this outage, but the outage is there.
 	run -1 rdmatrace diagnose --since 120 --until 121 "$TRACES/link-down.dat"
 }
+
+@test "--pid takes a process with its threads, or one thread" {
+	planted_trace
+	[ "$(completed --pid 4242 planted.txt)" = 122 ]
+	rdmatrace requests --json --pid 4242 planted.txt >all
+	thread=$(jq -s '.[0].tid' all)
+	[ "$(completed --pid "$thread" planted.txt)" = "$(jq -s "map(select(.tid == $thread)) | length" all)" ]
+	rdmatrace report --json --by job planted.txt |
+		holds 'any(.groups[]; .key == "slurm:plantedjob" and .completed == 122)'
+}

@@ -107,3 +107,23 @@ rendered() {
 	timeout 300 "${CHROMIUM:-$(command -v chromium-headless-shell || echo chromium)}" \
 		"${options[@]}" --dump-dom "file://$(realpath "$1")" 2>chromium.log
 }
+
+# The healthy recording, in which every kind of name is one that begins with "planted".
+planted_trace() {
+	local device fact
+
+	zcat "$TRACES/healthy-v3.txt.gz" | grep -v '^#' >events.txt
+	device=$(rdmatrace requests --json events.txt | jq -rs 'map(.device | strings)[0] // "0:53"')
+	{
+		for fact in format=1 recorder=1 hostname=plantedhost.example wall_offset_ns=1700000000000000000 \
+			"mount=$device - rdma 198.51.100.77 20049 plantedfiler:/plantedexport /mnt/planted\\040mount" \
+			"file=$device 7 /mnt/planted\\040mount/plantedfile" future=plantedfact \
+			'counters=mount /mnt/planted\040mount retransmits:'{1,3} 'counters=port planteddev/1 x:'{1,2} \
+			'trigger=latency: WRITE of plantedapp took long' \
+			$(rdmatrace requests --json events.txt | jq -r 'select(.process == "fio").pid' | sort -u |
+				sed 's/.*/thread=&,0,4242,planteduser,slurm:plantedjob,plantedapp/'); do
+			echo "  rdmatrace-9 [000] ..... 29.000000: tracing_mark_write: rdmatrace: ${fact//,/ }"
+		done
+		sed -E 's/192\.0\.2\.1\b/198.51.100.77/g; s/rxe0/planteddev/g; s/ dd-/ plantedproc-/' events.txt
+	} >planted.txt
+}
