@@ -66,7 +66,7 @@ load ../output/common
 		zcat "$TRACES/healthy-v3.txt.gz" | sed -E "/^#/d; s/ ([0-9]{2}\\.[0-9]{6}: )/ $round\\1/"
 	done >long.txt
 	rdmatrace export --format html -o page.html long.txt
-	grep -q '1,800 requests completed' page.html
+	grep -q '135,792 events read' page.html
 	(($(grep -c '<circle class="median"' page.html) <= 400))
 	(($(stat -c %s page.html) < 200000))
 }
