@@ -172,6 +172,20 @@ static void dev_map(void *state, const struct event *event)
 		disk->name = event_string(event, SLOT_DISK);
 }
 
+/* The events of the path, or of the refused OPEN, say more. But the path's may not be on. */
+static void map_failed(void *state, const struct event *event)
+{
+	struct rnbd *rnbd = state;
+	struct signal_origin at = { rnbd->session, .side = SIDE_CLIENT, .time_ns = event->time };
+	int error = rnbd_error(event);
+
+	if (!rnbd_enter(rnbd, event)->client_path &&
+	    (error == ECONNRESET || error == ECONNREFUSED || error == EHOSTUNREACH ||
+	     error == ENETUNREACH || error == EADDRNOTAVAIL || error == ETIMEDOUT))
+		signal_printf(&at, SIGNAL_CONNECT_FAILED, CAUSE_NONE, "map_device ended with %s",
+			      errno_name(error));
+}
+
 /* Without the rnbd_clt events, the request is the one that this thread has just issued. */
 static struct io *sending_io(struct rnbd *rnbd, const struct event *event, u32 bytes)
 {
@@ -345,6 +359,7 @@ static const struct event_spec rnbd_specs[] = {
 	{ "rnbd_clt", "rnbd_clt_dev_map", dev_map, PROFILE_DEFAULT, { DEVICE_FIELDS } },
 	{ "rnbd_clt", "rnbd_clt_dev_remap", dev_map, PROFILE_DEFAULT, { DEVICE_FIELDS } },
 	{ "rnbd_clt", "rnbd_clt_dev_unmap", dev_map, PROFILE_DEFAULT, { DEVICE_FIELDS } },
+	{ "rnbd_clt", "rnbd_clt_map_failed", map_failed, PROFILE_DEFAULT, { ERROR_FIELD } },
 	{ "rnbd_clt", "rnbd_clt_*" },
 	{}
 };
