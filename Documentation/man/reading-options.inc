@@ -30,5 +30,11 @@
   does not name the driver; ``grep rnbd /proc/devices`` there gives the number.
   ``rdmatrace record`` notes it by itself.
 
+``--nvme`` *NAME*\[,\ *NAME*...]
+  Count these NVMe controllers as RDMA's: ``nvme1`` on a host; ``nvmet7`` for a target's
+  controller 7, or ``nvmet`` for all. A stock trace that begins after the connect does not
+  name the transport; ``/sys/class/nvme/*/transport`` does. ``rdmatrace record`` notes it by
+  itself.
+
 ``-h``, ``--help``; ``-V``, ``--version``
   Print a summary of the options, or the version.

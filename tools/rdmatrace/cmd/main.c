@@ -47,7 +47,7 @@ static void print_help(FILE *out)
 {
 	fputs("Usage: rdmatrace COMMAND [OPTION...] [FILE...]\n\n"
 	      "Says which RDMA request was slow, in which stage, and what failed first, from\n"
-	      "a trace of NFS over RDMA, RNBD, libibverbs or libfabric.\n\nCommands:\n", out);
+	      "a trace of NFS or NVMe over RDMA, RNBD, libibverbs or libfabric.\n\nCommands:\n", out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(out, "  %-10s%s\n", commands[i].name, commands[i].summary);
 	fputs("\nTo start:\n"

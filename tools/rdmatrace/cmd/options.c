@@ -55,6 +55,23 @@ static void set_connection(const struct argument *argument, void *value)
 	set_count(&number, value);
 }
 
+static void set_controllers(const struct argument *argument, void *value)
+{
+	for (const char *at = argument->text; !strncmp(at, "nvme", strlen("nvme"));) {
+		size_t length = strlen("nvme") + (at[strlen("nvme")] == 't');
+
+		length += strspn(at + length, "0123456789");
+		if (length == strlen("nvme") || (at[length] && at[length] != ','))
+			break;
+		if (!at[length]) {
+			set_text(argument, value);
+			return;
+		}
+		at += length + 1;
+	}
+	bad_argument(argument, "controllers such as nvme1,nvme2, or nvmet for a whole target");
+}
+
 static void set_redact(const struct argument *argument, void *value)
 {
 	redact_enable();
@@ -105,6 +122,9 @@ static const struct option_spec specs[OPTION_COUNT] = {
 	[OPTION_RNBD_MAJOR] = { "rnbd-major", "N",
 				"count block events of this major number as RNBD", set_count,
 				AT(rnbd_major), .most = MAJOR_MAX },
+	[OPTION_NVME] = { "nvme", "NAME[,NAME...]",
+			  "count these NVMe controllers as RDMA's, such\nas nvme1, or nvmet for a whole target",
+			  set_controllers, AT(nvme) },
 };
 
 static const char about_files[] =

@@ -26,6 +26,7 @@ enum option_id {
 	OPTION_OP,
 	OPTION_PID,
 	OPTION_RNBD_MAJOR,
+	OPTION_NVME,
 	OPTION_COUNT
 };
 
@@ -44,6 +45,7 @@ struct options {
 	enum group_by by;
 	s64 interval_ns;
 	unsigned int slowest, rnbd_major;
+	const char *nvme;
 	enum severity fail_on;
 	const char *format, *output;
 	struct thresholds thresholds;

@@ -72,14 +72,19 @@ static void observe(struct reading *reading)
 	session_observe(reading->summary.session, &reading->observer);
 }
 
-/* A stock client's trace has nothing that says which block devices are RNBD's. */
-static void name_rnbd_major(struct session *session, unsigned int major)
+/* Stock events do not say which block devices are RNBD's, nor which controllers are RDMA's. */
+static void name_devices(const struct reading *reading)
 {
-	char text[16];
+	struct session *session = reading->summary.session;
+	char major[16];
 
-	snprintf(text, sizeof(text), "%u", major);
-	for (unsigned int host = 0; major && host < session_host_count(session); host++)
-		session_set_fact(session, host, "rnbd_major", text);
+	snprintf(major, sizeof(major), "%u", reading->rnbd_major);
+	for (unsigned int host = 0; host < session_host_count(session); host++) {
+		if (reading->rnbd_major)
+			session_set_fact(session, host, "rnbd_major", major);
+		if (reading->nvme)
+			session_set_fact(session, host, "nvme_controllers", reading->nvme);
+	}
 }
 
 /* Reads the trace once for its wall clock and its hosts' names. */
@@ -87,7 +92,7 @@ static void resolve_filter(struct reading *reading, const char *command)
 {
 	struct summary *summary = &reading->summary;
 
-	name_rnbd_major(summary->session, reading->rnbd_major);
+	name_devices(reading);
 	session_run(summary->session);
 	if (!filter_resolve(&summary->filter, summary->session))
 		die("%s does not hold the time of day; give --since and --until a timestamp, or a time from its start such as +5s",
@@ -109,6 +114,7 @@ void reading_open(struct reading *reading, const struct options *options, char *
 	signal(SIGXFSZ, SIG_IGN);
 
 	reading->rnbd_major = options->rnbd_major;
+	reading->nvme = options->nvme;
 	summary->filter = options->filter;
 	summary->session = session_open(count ? paths : default_path, count ?: 1,
 					reading->rewindable || resolve, &error);
@@ -153,7 +159,7 @@ void reading_run(struct reading *reading)
 {
 	struct session *session = reading->summary.session;
 
-	name_rnbd_major(session, reading->rnbd_major);
+	name_devices(reading);
 	observe(reading);
 	while (session_read(session, EVENTS_PER_ROUND)) {
 		if (reading->stream && ferror(reading->stream))

@@ -20,6 +20,7 @@ struct reading {
 	struct diagnosis *diagnosis;
 	struct observer observer, redactor;
 	unsigned int rnbd_major;
+	const char *nvme;
 	bool blind_spots;
 	s64 next_progress_ns;
 	bool progress_shown;

@@ -71,8 +71,8 @@ static const struct option_spec specs[] = {
 static const struct syntax syntax = {
 	.operands = "[-- COMMAND...]",
 	.description =
-		"Records NFS over RDMA and RNBD while COMMAND runs, for a time, or until\n"
-		"interrupted. Exits with COMMAND's status, or with 2 if the recording failed.",
+		"Records NFS and NVMe over RDMA, and RNBD, while COMMAND runs, for a time, or\n"
+		"until interrupted. Exits with COMMAND's status, or 2 if the recording failed.",
 	.example = "rdmatrace record -d 30s\n"
 		   "  rdmatrace record --trigger disconnect,latency=2s -o /var/tmp/faults",
 	.specs = specs,

@@ -44,8 +44,8 @@ static const struct option_spec specs[] = {
 
 static const struct syntax syntax = {
 	.description =
-		"Shows the running kernel's NFS over RDMA and RNBD connections, operations, slow\n"
-		"requests and findings. Press ? for the keys.",
+		"Shows the running kernel's NFS, NVMe and RNBD connections over RDMA, their\n"
+		"operations, slow requests and findings. Press ? for the keys.",
 	.example = "rdmatrace top --batch --interval 5s --count 12 --sort latency",
 	.specs = specs,
 	.spec_count = ARRAY_SIZE(specs),

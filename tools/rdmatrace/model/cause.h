@@ -20,6 +20,9 @@
 	row(CAUSE_DEVICE_REMOVED, "device_removed")					\
 	row(CAUSE_LOCAL_REQUEST, "local_request")					\
 	row(CAUSE_RPC_TIMEOUT, "rpc_timeout")						\
+	row(CAUSE_COMMAND_TIMEOUT, "command_timeout")					\
+	row(CAUSE_DISK_TIMEOUT, "command_timeout")					\
+	row(CAUSE_KEEP_ALIVE_TIMEOUT, "keep_alive_timeout")				\
 	row(CAUSE_HEARTBEAT_LOST, "heartbeat_lost")					\
 	row(CAUSE_ADDRESS_CHANGED, "address_changed")					\
 	row(CAUSE_PORT_DOWN, "port_down")						\

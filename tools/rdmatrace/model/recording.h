@@ -25,6 +25,8 @@ enum traced_system_flag {
 	SYSTEM_UNSAFE_IF_STOCK	= 1 << 1,
 	/* The default profile has no use for it beside this project's events. */
 	SYSTEM_STOCK_ONLY	= 1 << 2,
+	/* The default profile takes only what the driver's @also_needs asks for. */
+	SYSTEM_AS_NEEDED	= 1 << 3,
 };
 
 struct traced_system {

@@ -135,8 +135,9 @@ static void print_how_to_record(FILE *out)
 {
 	print_title(out, "To get some, record while the I/O runs, as root:");
 	fputs("  rdmatrace record -- sleep 30\n"
-	      "or with trace-cmd alone, for NFS and for an RNBD server:\n"
+	      "or with trace-cmd alone, for NFS, for NVMe and for an RNBD server:\n"
 	      "  trace-cmd record -e rpcrdma -e sunrpc -e rdma_cma sleep 30\n"
+	      "  trace-cmd record -e nvme -e nvmet -e block -e rdma_cma sleep 30\n"
 	      "  trace-cmd record -e rnbd_srv -e block sleep 30\n", out);
 	print_wrapped(out, 0,
 		      "An NFS mount must have proto=rdma: RPCs over TCP don't count. For a program that uses libibverbs or libfabric, see --verbs and --fabric in rdmatrace-record(1).");

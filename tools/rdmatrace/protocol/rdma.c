@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -104,6 +105,13 @@ bool is_fatal_qp_event(s64 event)
 
 const char *reject_reason_text(s64 reason)
 {
+	/* iWARP has no reasons of its own, and gives the errno of its TCP connection. */
+	if (reason == -ECONNREFUSED)
+		return "nothing listens on that port, or its service refused (ECONNREFUSED)";
+	if (reason == -ECONNRESET)
+		return "the peer reset the connection (ECONNRESET)";
+	if (reason < 0)
+		return errno_name(reason);
 	return name_or_number(symbol_name(reject_reasons, reason), "reason", reason);
 }
 

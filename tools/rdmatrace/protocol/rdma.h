@@ -47,6 +47,12 @@ const char *errno_name(s64 error);	/* of either sign */
 /* For the SIGNAL_COMPLETION_ERROR of a work request with this status. */
 enum cause completion_cause(s64 status);
 
+static inline bool cm_event_ends_attempt(enum cm_event event)
+{
+	return event == CM_ADDR_ERROR || event == CM_ROUTE_ERROR || event == CM_CONNECT_ERROR ||
+	       event == CM_UNREACHABLE || event == CM_REJECTED;
+}
+
 /* Whether an asynchronous event leaves its queue pair unusable. */
 bool is_fatal_qp_event(s64 event);
 

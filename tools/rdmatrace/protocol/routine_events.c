@@ -28,12 +28,12 @@ static const char *const routine[] = {
 	"rpcrdma_client_unregister", "rpcrdma_client_remove_one", "rpcrdma_client_remove_one_done",
 	"rpcrdma_client_wait_on",
 
-	"cm_add_one", "cm_remove_one", "cm_id_create", "cm_id_destroy", "cm_qp_destroy",
+	"cm_add_one", "cm_id_create", "cm_id_destroy", "cm_qp_destroy",
 	"cm_req_handler", "cm_event_done", "cm_send_req", "cm_send_rep", "cm_send_rtu",
 	"cm_send_mra", "cm_prepare_mra", "cm_send_rej", "cm_send_sidr_req", "cm_send_sidr_rep",
 	"cm_sent_dreq", "cm_sent_drep",
 
-	"icm_send_req", "icm_send_rep", "icm_send_rtu", "icm_send_mra", "icm_send_rej",
+	"icm_send_req", "icm_send_rep", "icm_send_rtu", "icm_send_mra",
 	"icm_send_dreq", "icm_send_drep", "icm_send_dup_req", "icm_send_dup_rep",
 	"icm_send_sidr_req", "icm_send_sidr_rep", "icm_issue_drep", "icm_issue_rej",
 	"icm_dreq_skipped",

@@ -19,6 +19,9 @@ static const char *const general_steps[ADVICE_TOPICS] = {
 	[ADVICE_DELAY] = "find what the server is waiting for",
 	[ADVICE_JUKEBOX] = "find what the server is waiting for",
 	[ADVICE_GRACE] = "the server has restarted: wait for it, and find out why it did",
+	[ADVICE_COMMAND_TIMEOUT] = "find out why the server did not answer: record it too",
+	[ADVICE_DISK_TIMEOUT] = "check that disk on the server (iostat -x, dmesg)",
+	[ADVICE_KEEP_ALIVE] = "check the link to the peer, and that the peer was running",
 	[ADVICE_CALLBACKS] = "read both hosts' logs",
 };
 
@@ -41,6 +44,9 @@ static const struct advice by_cause[CAUSE_COUNT] = {
 		"look in dmesg for a driver unload, a firmware reset or a PCI error" },
 	[CAUSE_LOCAL_REQUEST] = { .topic = ADVICE_LOCAL_REQUEST },
 	[CAUSE_RPC_TIMEOUT] = { "find out why the server did not answer: record it too" },
+	[CAUSE_COMMAND_TIMEOUT] = { .topic = ADVICE_COMMAND_TIMEOUT },
+	[CAUSE_DISK_TIMEOUT] = { .topic = ADVICE_DISK_TIMEOUT },
+	[CAUSE_KEEP_ALIVE_TIMEOUT] = { .topic = ADVICE_KEEP_ALIVE },
 	[CAUSE_HEARTBEAT_LOST] = { "check the link to the peer, and that the peer was running" },
 	[CAUSE_ADDRESS_CHANGED] = { "check the bond or port failover" },
 	[CAUSE_STALE_CONNECTION] = { .topic = ADVICE_STALE_CONNECTION },

@@ -209,6 +209,8 @@ static enum party party_of(const struct outage *outage)
 		return on_server ? PARTY_SERVER : PARTY_CLIENT;
 	case CAUSE_PEER_CLOSED:
 		return on_server && leading == MARK_PEER_CLOSED ? PARTY_CLIENT : PARTY_SERVER;
+	case CAUSE_DISK_TIMEOUT:
+		return PARTY_SERVER;
 	case CAUSE_PORT_DOWN:
 		return PARTY_NETWORK;
 	default:

@@ -8,7 +8,7 @@
 /* A bio that was merged is never asked for, so the oldest make way. */
 #define SUBMITTERS_MAX	65536
 
-enum { DEV, MAJOR, MINOR, RWBS, SECTOR, SECTORS, ERROR };
+enum { DEV, MAJOR, MINOR, RWBS, SECTOR, SECTORS, ERROR, OLD_DEV, OLD_MAJOR, OLD_MINOR, OLD_SECTOR };
 
 struct queued_bio {
 	struct entry entry;
@@ -24,7 +24,19 @@ void submitter_note(struct table *submitters, const struct block_message *queued
 
 	if (!bio)
 		bio = table_new_evicting(submitters, sizeof(*bio), SUBMITTERS_MAX, disk, sector);
-	bio->submitter = (struct submitter){ event_process(event), event->pid };
+	bio->submitter = (struct submitter){ event_process(event), event->pid, event->time };
+}
+
+void submitter_follow_remap(struct table *submitters, const struct block_message *remap)
+{
+	u32 kind = remap->event->host << 3 | bio_op(remap);
+	struct entry *bio = table_find(submitters, key_pair(kind, remap->old_dev), remap->old_sector);
+
+	if (!bio)
+		return;
+	table_remove(submitters, bio);
+	table_delete(submitters, table_get(submitters, key_pair(kind, remap->dev), remap->sector));
+	table_add(submitters, bio, key_pair(kind, remap->dev), remap->sector);
 }
 
 struct submitter submitter_take(struct table *submitters, const struct event *event, u32 dev,
@@ -35,7 +47,7 @@ struct submitter submitter_take(struct table *submitters, const struct event *ev
 	struct submitter submitter;
 
 	if (!bio)
-		return (struct submitter){ event_process(event), event->pid };
+		return (struct submitter){ event_process(event), event->pid, UNKNOWN };
 	submitter = bio->submitter;
 	/* One bio may bring a flush both before and after its data. */
 	if (op != BLOCK_FLUSH)
@@ -81,6 +93,9 @@ static void publish(struct session *session, const struct event *event, enum blo
 		.op = event_op(event),
 		.dev = event_has(event, DEV) ? (u32)event_number(event, DEV) :
 		       make_dev(event_number(event, MAJOR), event_number(event, MINOR)),
+		.old_dev = event_has(event, OLD_DEV) ? (u32)event_number(event, OLD_DEV) :
+			   make_dev(event_number(event, OLD_MAJOR), event_number(event, OLD_MINOR)),
+		.old_sector = event_number(event, OLD_SECTOR),
 		.sector = event_number(event, SECTOR),
 		.sectors = event_number(event, SECTORS),
 		.error = (int)min64(llabs((s32)event_number(event, ERROR)), ERRNO_MAX),
@@ -94,6 +109,11 @@ static void publish(struct session *session, const struct event *event, enum blo
 static void bio_queue(void *session, const struct event *event)
 {
 	publish(session, event, BLOCK_BIO_QUEUE);
+}
+
+static void bio_remap(void *session, const struct event *event)
+{
+	publish(session, event, BLOCK_BIO_REMAP);
 }
 
 static void bio_complete(void *session, const struct event *event)
@@ -126,6 +146,10 @@ static void rq_complete(void *session, const struct event *event)
 static const struct event_spec specs[] = {
 	{ "block", "block_bio_queue", bio_queue, PROFILE_DEFAULT_STOCK,
 	  { BLOCK_FIELDS }, { BIO_TEXT }, BLOCK_NEEDS },
+	{ "block", "block_bio_remap", bio_remap, PROFILE_FULL,
+	  { BLOCK_FIELDS, NUMBER("old_dev", OLD_DEV), NUMBER("old_major", OLD_MAJOR),
+	    NUMBER("old_minor", OLD_MINOR), NUMBER("old_sector", OLD_SECTOR) },
+	  { BIO_TEXT " <- ({old_major},{old_minor}) {old_sector}" }, BLOCK_NEEDS },
 	{ "block", "block_bio_complete", bio_complete, PROFILE_DEFAULT_STOCK,
 	  { BLOCK_FIELDS, NUMBER("error", ERROR) }, { BIO_TEXT " [{error}]" },
 	  BLOCK_NEEDS " error" },

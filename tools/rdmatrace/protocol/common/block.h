@@ -23,6 +23,7 @@ enum block_op {
 
 enum block_step {
 	BLOCK_BIO_QUEUE,
+	BLOCK_BIO_REMAP,
 	BLOCK_BIO_COMPLETE,
 	BLOCK_RQ_ISSUE,
 	BLOCK_RQ_REQUEUE,
@@ -36,6 +37,8 @@ struct block_message {
 	u32 dev;
 	u32 sectors;
 	u64 sector;
+	u32 old_dev;		/* where a remapped bio was before */
+	u64 old_sector;
 	int error;		/* a positive errno, or 0 */
 };
 
@@ -67,10 +70,12 @@ static inline enum block_op bio_op(const struct block_message *message)
 struct submitter {
 	const char *process;
 	s32 pid;
+	s64 queued_ns;		/* UNKNOWN if the bio was not seen */
 };
 
 /* @submitters starts zeroed, and ends with table_delete_all(). */
 void submitter_note(struct table *submitters, const struct block_message *queued);
+void submitter_follow_remap(struct table *submitters, const struct block_message *remap);
 /* Whoever queued the bio that starts this request, or else @event's own thread. */
 struct submitter submitter_take(struct table *submitters, const struct event *event, u32 dev,
 				enum block_op op, u64 sector);

@@ -14,6 +14,7 @@ struct cm_id {
 	struct entry entry;
 	const char *device;
 	s64 qp_number;
+	enum side side;
 	bool disconnected;
 };
 
@@ -58,9 +59,26 @@ static struct cm_id *id_of(struct cm_state *cm, const struct cm_message *message
 	return id;
 }
 
-static void publish(struct cm_state *cm, const struct event *event, enum cm_step step)
+enum protocol_id protocol_of_port(unsigned int port)
+{
+	enum protocol_id id = 0;
+
+	while (id < PROTOCOL_COUNT && (!port || protocol_info(id)->reader->port != port))
+		id++;
+	return id;
+}
+
+static void deliver(struct cm_state *cm, const struct cm_message *message)
 {
 	const struct registry *registry = registry_get();
+
+	for (unsigned int i = 0; i < registry->reader_count; i++)
+		if (registry->readers[i]->cm)
+			registry->readers[i]->cm(cm->session->run.states[i], message);
+}
+
+static void publish(struct cm_state *cm, const struct event *event, enum cm_step step)
+{
 	struct cm_message message = {
 		.event = event,
 		.step = step,
@@ -75,16 +93,16 @@ static void publish(struct cm_state *cm, const struct event *event, enum cm_step
 	id = id_of(cm, &message);
 	if (event_has(event, QP))
 		id->qp_number = (u32)event_number(event, QP);
+	if (step == CM_STEP_EVENT && message.kind <= CM_CONNECT_REQUEST)
+		id->side = message.kind == CM_CONNECT_REQUEST ? SIDE_SERVER : SIDE_CLIENT;
+	message.side = id->side;
 	message.device = id->device;
 	message.qp_number = id->qp_number;
 	message.disconnected = id->disconnected;
 	id->disconnected |= step == CM_STEP_DISCONNECT;
 	if (step == CM_STEP_DESTROY)
 		table_delete(&cm->ids, id);
-
-	for (unsigned int i = 0; i < registry->reader_count; i++)
-		if (registry->readers[i]->cm)
-			registry->readers[i]->cm(cm->session->run.states[i], &message);
+	deliver(cm, &message);
 }
 
 static void id_attach(void *cm, const struct event *event)
@@ -117,6 +135,13 @@ static void id_destroy(void *cm, const struct event *event)
 	publish(cm, event, CM_STEP_DESTROY);
 }
 
+static void remove_one(void *cm, const struct event *event)
+{
+	deliver(cm, &(struct cm_message){
+		.event = event, .step = CM_STEP_REMOVE_DEVICE, .device = event_string(event, DEVICE),
+	});
+}
+
 #define ID_FIELDS	NUMBER("cm_id", ID), ADDRESS("srcaddr", LOCAL), ADDRESS("dstaddr", REMOTE)
 /* An address that is not yet set may print as nothing. */
 #define ID_TEXT(rest)	{ "cm.id={cm_id} src={srcaddr} dst={dstaddr} " rest, \
@@ -136,6 +161,7 @@ static const struct event_spec specs[] = {
 	  { ID_FIELDS }, ID_TEXT("tos"), "dstaddr" },
 	{ "rdma_cma", "cm_id_destroy", id_destroy, PROFILE_DEFAULT_STOCK,
 	  { ID_FIELDS }, ID_TEXT("tos"), "" },
+	{ "rdma_cma", "cm_remove_one", remove_one, PROFILE_DEFAULT, { STRING("name", DEVICE) } },
 	{}
 };
 

@@ -17,6 +17,7 @@ enum cm_step {
 	CM_STEP_EVENT_DONE,
 	CM_STEP_DISCONNECT,	/* this end asks for it, or answers the peer */
 	CM_STEP_DESTROY,
+	CM_STEP_REMOVE_DEVICE,	/* after its users have let go of it; only @device is set */
 };
 
 struct cm_message {
@@ -30,10 +31,14 @@ struct cm_message {
 	/* What earlier events said of this id. */
 	const char *device;
 	s64 qp_number;
+	enum side side;			/* 0 if it connected before the trace */
 	bool disconnected;		/* this end had called rdma_disconnect() */
 };
 
 extern const struct protocol cm_tracker;
 extern const struct event_family cm_family;
+
+/* The protocol that IANA has given @port to; PROTOCOL_COUNT if none. */
+enum protocol_id protocol_of_port(unsigned int port);
 
 #endif

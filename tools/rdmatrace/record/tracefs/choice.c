@@ -121,6 +121,7 @@ static void choose_from(struct chosen_event **list, const struct traced_driver *
 {
 	for (; system->name; system++) {
 		bool whole = event.full && (system->flags & SYSTEM_WHOLE);
+		bool by_profile = event.full || !(system->flags & SYSTEM_AS_NEEDED);
 		glob_t found;
 
 		if (event.build == BUILD_INSTRUMENTED ?
@@ -132,7 +133,7 @@ static void choose_from(struct chosen_event **list, const struct traced_driver *
 		found = find_paths("%s/%s/*", event.events, system->name);
 		for (size_t i = 0; i < found.gl_pathc; i++) {
 			event.name = basename(found.gl_pathv[i]);
-			if (whole || in_profile(&event) ||
+			if (whole || (by_profile && in_profile(&event)) ||
 			    (driver->also_needs && driver->also_needs(&event)))
 				choose(list, driver, event);
 		}

@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Whether an association was lost or closed. A stock client disconnects its I/O
+ * queues and cancels their commands in either case, and says why in neither. But
+ * only when it was asked to does it then write the controller's CC property,
+ * before it disconnects the admin queue. So from the first sign the association
+ * is "closing", and whichever of those two comes first decides. Where the admin
+ * queue is not known, a while without that write does.
+ *
+ * Example: two queues are disconnected at 105.629, a Keep Alive is cancelled, and
+ * the admin queue goes at 105.635. With no write to CC, it was lost at 105.629.
+ */
+#include <stdlib.h>
+
+#include "lib/secret.h"
+#include "lib/units.h"
+#include "protocol/nvme/joins/joins.h"
+
+/* From the first disconnect to the write. Each queue is drained in between. */
+#define CLOSING_NS	(3 * NSEC_PER_SEC)
+/* nvme_core.io_timeout is in whole seconds. */
+#define TIMEOUT_MIN_NS	NSEC_PER_SEC
+
+/* The target's disk, if that has held @command long enough to make its client give up. */
+static const char *stalled_disk(const struct nvme_command *command, s64 now_ns)
+{
+	const struct nvme_execution *exec = command->exec;
+	s64 since_ns;
+
+	if (!exec || known(exec->done_ns) || !exec->half.disk || exec->half.flags & REQUEST_NEAR_LOSS)
+		return NULL;
+	/* Until its bio, a write may be waiting for its data. */
+	since_ns = known(exec->started_ns) || exec->half.capsule.op == NVME_WRITE ?
+		   exec->started_ns : exec->arrived_ns;
+	if (!known(since_ns) ||
+	    now_ns - since_ns < max64(TIMEOUT_MIN_NS, now_ns - command->sent_ns) * 9 / 10)
+		return NULL;
+	return stand_in(SECRET_DEVICE, exec->half.disk->name);
+}
+
+/* Teardown is about to cancel these commands. */
+static void note_in_flight(struct association *association, s64 now_ns)
+{
+	const struct pending_list *commands = &association->controller->in_flight;
+	const struct nvme_command *oldest = pending_oldest(commands, struct nvme_command,
+							   on_controller);
+	const struct nvme_execution *exec = oldest ? oldest->exec : NULL;
+	const char *where = "", *disk = "";
+
+	if (!oldest)
+		return;
+	if (exec && known(exec->done_ns)) {
+		where = ", though the target had answered it";
+	} else if (exec && known(exec->started_ns) && exec->half.disk) {
+		where = " for the target's disk ";
+		disk = stand_in(SECRET_DEVICE, exec->half.disk->name);
+	} else if (exec) {
+		where = " at the target";
+	}
+	association->in_flight =
+		xasprintf("%u command%s in flight: the oldest, %s, had waited %s%s%s",
+			  commands->count, plural(commands->count),
+			  nvme_op_name(oldest->half.capsule.op),
+			  format_duration(now_ns - oldest->sent_ns).text, where, disk);
+	association->stalled_disk = stalled_disk(oldest, now_ns);
+}
+
+void nvme_begin_closing(struct nvme *nvme, struct association *association, s64 time_ns)
+{
+	struct signal_origin at = { .side = SIDE_CLIENT, .life = &association->life };
+
+	if (!association->closing.list && life_seems_up(&at))
+		pending_move(&association->closing, &nvme->closing, time_ns);
+	if (association->closing.list && !association->in_flight && association->controller)
+		note_in_flight(association, time_ns);
+}
+
+bool nvme_signal_stalled_disk(const struct signal_origin *at, const struct association *association)
+{
+	if (association->stalled_disk)
+		signal_printf(at, SIGNAL_OTHER_CAUSE, CAUSE_DISK_TIMEOUT,
+			      "the host gave up on a command that was stuck in the target's disk %s",
+			      association->stalled_disk);
+	return association->stalled_disk;
+}
+
+static void stop_closing(struct association *association)
+{
+	pending_remove(&association->closing);
+	free(association->in_flight);
+	association->in_flight = NULL;
+	association->stalled_disk = NULL;
+	association->peer_closed = false;
+	association->cancelled = false;
+	association->failed_over = 0;
+}
+
+void nvme_end_closing(struct nvme *nvme, struct association *association, s64 time_ns, bool lost)
+{
+	struct signal_origin at;
+
+	nvme_begin_closing(nvme, association, time_ns);
+	if (!association->closing.list)
+		return;
+	at = nvme_origin(nvme, association, SIDE_CLIENT, association->closing.since_ns);
+	if (lost && association->peer_closed)
+		signal_plain(&at, SIGNAL_PEER_CLOSED, "the target disconnected");
+	else if (lost && !nvme->hosts[association->host].own_client)
+		nvme_signal_stalled_disk(&at, association);
+	if (lost)
+		life_lost(&at, association->in_flight);
+	else
+		life_closed(&at);
+	pending_remove(&association->closing);
+	for (; lost && association->failed_over; association->failed_over--)
+		nvme_signal_failover(nvme, association, time_ns);
+	stop_closing(association);
+	association->knows_admin_queue = false;
+	association->building_ns = UNKNOWN;
+	if (association->controller)
+		association->controller->generation++;
+}
+
+void nvme_settle_closing(struct nvme *nvme, s64 now_ns, bool end)
+{
+	struct association *association;
+
+	pending_for_each(association, &nvme->closing, closing) {
+		const struct nvme_host *host = &nvme->hosts[association->host];
+		bool due = association->closing.since_ns < now_ns - CLOSING_NS;
+
+		if (!due && !end)
+			break;
+		if (association->cancelled)
+			nvme_end_closing(nvme, association, now_ns, true);
+		/* The queue was another controller's, or our events have told what happened. */
+		else if (association->knows_admin_queue || host->own_client ||
+			 (!due && !association->peer_closed))
+			stop_closing(association);
+		else
+			nvme_end_closing(nvme, association, now_ns,
+					 association->peer_closed || host->saw_commands);
+	}
+}
+
+/* Leaving a path that is being removed on purpose is no failover. */
+void nvme_signal_failover(struct nvme *nvme, struct association *from, s64 time_ns)
+{
+	struct signal_origin at;
+
+	if (!from || from->life.phase == PHASE_CLOSED)
+		return;
+	if (from->closing.list) {
+		from->failed_over++;
+		return;
+	}
+	at = nvme_origin(nvme, from, SIDE_CLIENT, time_ns);
+	signal_plain(&at, SIGNAL_FAILOVER, "a request moved to another path");
+}
+
+void nvme_target_closed(struct nvme *nvme, struct controller *controller, s64 time_ns, bool by_peer,
+			const struct submitter *asker)
+{
+	struct association *association = controller->association;
+	struct signal_origin at;
+
+	controller->generation++;
+	if (!association)
+		return;
+	controller->association = NULL;
+	controller->former = association;
+	at = nvme_origin(nvme, association, SIDE_SERVER, time_ns);
+	if (association->side == SIDE_CLIENT) {
+		/* Its client says what became of it, and may have moved on to a new controller. */
+		if (asker && association->life.phase == PHASE_UP && association->controller &&
+		    association->controller->peer == controller)
+			signal_printf(&at, SIGNAL_OTHER_CAUSE, CAUSE_PEER_CLOSED,
+				      "%s (pid %d) on the target closed the connection",
+				      asker->process, asker->pid);
+		return;
+	}
+	association->controller = NULL;
+	if (controller->shut_down) {
+		life_closed(&at);
+		return;
+	}
+	if (asker && life_seems_up(&at))
+		signal_printf(&at, SIGNAL_OTHER_CAUSE, CAUSE_LOCAL_REQUEST,
+			      "%s (pid %d) closed the connection while its host was using it",
+			      asker->process, asker->pid);
+	if (by_peer && life_seems_up(&at))
+		signal_plain(&at, SIGNAL_PEER_CLOSED,
+			     "the host disconnected without shutting the controller down");
+	life_lost(&at, by_peer ? NULL : "the target deleted the controller");
+}
