@@ -3,7 +3,7 @@
 
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 live_units := $(patsubst tools/monitoring/%.in,%,$(wildcard tools/monitoring/*.service.in))
-live_rules := rdmatrace.rules.yml
+live_data := $(wildcard tools/monitoring/*.yml tools/monitoring/*.json)
 node_exporter := $(BUILD)/node-exporter/usr/bin/prometheus-node-exporter
 
 .PHONY: install-live uninstall-live bench-record-cost bench-live-memory
@@ -18,12 +18,19 @@ install-live:
 		sed 's|@BINDIR@|$(BINDIR)|' tools/monitoring/$$unit.in >'$(DESTDIR)$(UNITDIR)'/$$unit && \
 		chmod 644 '$(DESTDIR)$(UNITDIR)'/$$unit || exit; \
 	done
-	$(Q)install -D -m644 -t '$(DESTDIR)$(DATADIR)/rdmatrace' tools/monitoring/$(live_rules)
+	$(Q)install -D -m644 -t '$(DESTDIR)$(DATADIR)/rdmatrace' $(live_data)
 
 uninstall-live:
 	$(Q)rm -f $(addprefix '$(DESTDIR)$(UNITDIR)'/,$(live_units)) \
-		'$(DESTDIR)$(DATADIR)/rdmatrace/$(live_rules)'
+		$(addprefix '$(DESTDIR)$(DATADIR)/rdmatrace'/,$(notdir $(live_data)))
 	$(Q)rmdir '$(DESTDIR)$(DATADIR)/rdmatrace' 2>/dev/null || true
+
+test-programs: $(BUILD)/tests/monitoring/replay
+$(BUILD)/tests/monitoring/replay: tools/testing/monitoring/replay.c $(BUILD)/obj/librdmatrace.a
+	$(call say,CC,$<)
+	$(Q)mkdir -p $(@D)
+	$(Q)$(CC) $(RDMATRACE_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ \
+		$(RDMATRACE_LDLIBS)
 
 # Unpacked for a test, since to install the package would start a server.
 stock-modules: $(node_exporter)

@@ -56,6 +56,8 @@ static void take_request(struct observer *observer, const struct request *reques
 	if ((pending && (request->flags & (REQUEST_OPEN_ENDED | REQUEST_NEAR_LOSS))) ||
 	    !filter_request(who->filter, who->session, request))
 		return;
+	if (who->places)
+		places_add_request(who->places, request);
 	row = sums_of(who->open, names_of(request), request->pid);
 	row->pid = row->pid == request->pid ? row->pid : 0;
 	row->pending += pending ? times : 0;

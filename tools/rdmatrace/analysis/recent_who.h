@@ -4,6 +4,7 @@
 #define RDMATRACE_ANALYSIS_RECENT_WHO_H
 
 #include "analysis/filter.h"
+#include "analysis/places.h"
 
 /* In one window. Later ones share a row, which has this name. */
 #define REQUESTERS_MAX		16384
@@ -27,6 +28,7 @@ struct recent_who {
 	struct session *session;
 	const struct filter *filter;
 	struct table *open;
+	struct places *places;		/* set this to have it given each request too */
 
 	/* As of the last recent_who_close_window(). */
 	struct requester *requesters;

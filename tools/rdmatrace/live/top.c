@@ -16,11 +16,13 @@ struct top {
 	struct monitor monitor;
 	struct recent recent;
 	struct recent_who who;
+	struct places places;
 	struct top_view view;
 	struct top_screen *screen;
 	char *drivers, *lacks;
 	/* Those that were there at the start, and have not moved since. */
 	struct backlogs stuck;
+	s64 started_ns;
 	s64 renewed_ns;			/* when the session last started over, or 0 */
 	unsigned int updates;
 	bool failed;
@@ -31,6 +33,7 @@ static void start_counting(struct top *top)
 	struct filter filter = { .peer.host = top->options->tracer.peer };
 
 	recent_who_start(&top->who, top->monitor.session, &top->recent.total.filter);
+	top->who.places = top->options->metrics ? &top->places : NULL;
 	recent_start(&top->recent, top->monitor.session, &filter, &top->options->thresholds,
 		     top->monitor.now_ns);
 }
@@ -91,6 +94,19 @@ static bool still_stuck(const struct top *top, const struct backlog *old, struct
 	return false;
 }
 
+/* They have waited at least since the start. */
+static void place_stuck(struct top *top, const struct backlog *stuck)
+{
+	struct place place = { intern_string(stuck->name), PLACE_PEER, stuck->protocol, SIDE_CLIENT };
+
+	if (protocol_info(stuck->protocol)->serves_disks)
+		place.kind = PLACE_DISK;
+	places_add(&top->places, place, &(struct place_sums){
+		.pending = stuck->requests,
+		.oldest_pending_ns = top->monitor.now_ns - top->started_ns,
+	});
+}
+
 static void follow_stuck(struct top *top)
 {
 	struct backlogs now = top->stuck.count ? backlogs_read() : (struct backlogs){};
@@ -107,6 +123,7 @@ static void follow_stuck(struct top *top)
 	for (unsigned int i = 0; i < kept; i++) {
 		const struct backlog *each = &stuck[i];
 
+		place_stuck(top, each);
 		top->view.unseen += each->requests;
 		if (each->requests > most) {
 			most = each->requests;
@@ -122,6 +139,7 @@ static void close_window(struct top *top)
 	recent_who_close_window(&top->who);
 	recent_close_window(&top->recent, top->monitor.now_ns);
 	follow_stuck(top);
+	places_close_window(&top->places, top->monitor.now_ns);
 	/* A disk that is full now may not be later, and the old file stays meanwhile. */
 	top->failed = top->options->metrics && !write_metrics(top);
 }
@@ -191,6 +209,8 @@ int top_run(const struct top_options *options)
 	facts_write(tracer);
 	start_counting(&top);
 	top.stuck = backlogs_read();
+	top.started_ns = top.monitor.now_ns;
+	top.view.places = &top.places;
 	top.view.recent = &top.recent;
 	top.view.who = &top.who;
 	note_drivers(&top);
@@ -205,6 +225,7 @@ int top_run(const struct top_options *options)
 		top_screen_close(top.screen);
 	recent_stop(&top.recent);
 	recent_who_stop(&top.who);
+	places_clear(&top.places);
 	monitor_close(&top.monitor);
 	tracer_close(tracer);
 	free(top.stuck.items);

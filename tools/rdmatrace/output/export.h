@@ -26,6 +26,13 @@ struct export_format {
 
 extern const struct export_format csv_format, html_format, openmetrics_format, perfetto_format;
 
+struct phrase;
+
+/* @name is without its "rdmatrace_". */
+void openmetrics_family(FILE *out, const char *name, const char *type, const char *help);
+/* Appends name="value" to @labels, escaped. */
+void openmetrics_label(struct phrase *labels, const char *name, const char *value);
+
 /* For a summary that is settled, such as a live one's. */
 void openmetrics_write_families(FILE *out, const struct summary *summary);
 /* After those, and any families of the caller's own. */

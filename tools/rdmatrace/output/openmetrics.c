@@ -12,12 +12,12 @@
 #define FIRST_BOUND	9
 #define LAST_BOUND	33
 
-static void family(FILE *out, const char *name, const char *type, const char *help)
+void openmetrics_family(FILE *out, const char *name, const char *type, const char *help)
 {
 	fprintf(out, "# HELP rdmatrace_%s %s\n# TYPE rdmatrace_%s %s\n", name, help, name, type);
 }
 
-static void add_label(struct phrase *labels, const char *name, const char *value)
+void openmetrics_label(struct phrase *labels, const char *name, const char *value)
 {
 	struct safe_text text = escaped(value);
 
@@ -31,7 +31,7 @@ static struct phrase protocol_labels(enum protocol_id protocol)
 {
 	struct phrase labels = {};
 
-	add_label(&labels, "protocol", protocol_name(protocol));
+	openmetrics_label(&labels, "protocol", protocol_name(protocol));
 	return labels;
 }
 
@@ -39,7 +39,7 @@ static struct phrase operation_labels(const struct group *operation)
 {
 	struct phrase labels = protocol_labels(operation->key.number);
 
-	add_label(&labels, "op", operation->key.name);
+	openmetrics_label(&labels, "op", operation->key.name);
 	return labels;
 }
 
@@ -97,7 +97,7 @@ static void write_operations(FILE *out, const struct statistics *statistics)
 
 	for (const struct metric *metric = metrics; metric < metrics + ARRAY_SIZE(metrics);
 	     metric++) {
-		family(out, metric->name, metric->type, metric->help);
+		openmetrics_family(out, metric->name, metric->type, metric->help);
 		for_each_group(operation, statistics->operations) {
 			struct phrase labels = operation_labels(operation);
 			u64 value = metric_value(metric, &operation->tally);
@@ -107,7 +107,8 @@ static void write_operations(FILE *out, const struct statistics *statistics)
 		}
 	}
 
-	family(out, "request_duration_seconds", "histogram", "Latency of completed requests.");
+	openmetrics_family(out, "request_duration_seconds", "histogram",
+			   "Latency of completed requests.");
 	for_each_group(operation, statistics->operations) {
 		struct phrase labels = operation_labels(operation);
 
@@ -117,7 +118,8 @@ static void write_operations(FILE *out, const struct statistics *statistics)
 
 static void write_stage_totals(FILE *out, const struct statistics *statistics)
 {
-	family(out, "stage_seconds_total", "counter", "Time that requests spent in a stage.");
+	openmetrics_family(out, "stage_seconds_total", "counter",
+			   "Time that requests spent in a stage.");
 	for_each_group(operation, statistics->operations) {
 		for (enum stage stage = 0; stage < STAGE_COUNT; stage++) {
 			if (operation->stages[stage].count)
@@ -140,7 +142,7 @@ static void write_stage_histogram(FILE *out, const struct statistics *statistics
 		if (operation->key.number == protocol)
 			histogram_merge(&all, &operation->stages[stage]);
 	}
-	add_label(&labels, "stage", stage_name(stage));
+	openmetrics_label(&labels, "stage", stage_name(stage));
 	if (all.count)
 		put_histogram(out, "stage_duration_seconds", &labels, &all);
 	histogram_clear(&all);
@@ -156,17 +158,18 @@ static void write_connections(FILE *out, const struct summary *summary)
 		states[connection->protocol][connection->state]++;
 		reconnects[connection->protocol] += connection->reconnects;
 	}
-	family(out, "connections", "gauge", "Connections seen, by their latest state.");
+	openmetrics_family(out, "connections", "gauge", "Connections seen, by their latest state.");
 	for (enum protocol_id protocol = 0; protocol < PROTOCOL_COUNT; protocol++) {
 		for (unsigned int state = 0; seen[protocol] && state <= CONNECTION_CLOSED;
 		     state++) {
 			struct phrase labels = protocol_labels(protocol);
 
-			add_label(&labels, "state", connection_state_name(state));
+			openmetrics_label(&labels, "state", connection_state_name(state));
 			put_count(out, "connections", &labels, states[protocol][state]);
 		}
 	}
-	family(out, "reconnects_total", "counter", "Times that a connection was made again.");
+	openmetrics_family(out, "reconnects_total", "counter",
+			   "Times that a connection was made again.");
 	for (enum protocol_id protocol = 0; protocol < PROTOCOL_COUNT; protocol++) {
 		struct phrase labels = protocol_labels(protocol);
 
@@ -188,7 +191,7 @@ static void write_mrs(FILE *out, const struct session *session)
 
 	for (const struct metric *metric = metrics; metric < metrics + ARRAY_SIZE(metrics);
 	     metric++) {
-		family(out, metric->name, metric->type, metric->help);
+		openmetrics_family(out, metric->name, metric->type, metric->help);
 		for (enum protocol_id protocol = 0; protocol < PROTOCOL_COUNT; protocol++) {
 			const struct mr_totals *mrs = session_mrs(session, protocol);
 			struct phrase labels = protocol_labels(protocol);
@@ -206,7 +209,7 @@ static void write_findings(FILE *out, const struct summary *summary)
 
 	for (unsigned int i = 0; i < summary->finding_count; i++)
 		counts[summary->findings[i].kind][summary->findings[i].severity]++;
-	family(out, "findings", "gauge", "Incidents found.");
+	openmetrics_family(out, "findings", "gauge", "Incidents found.");
 	for (enum finding_kind kind = 0; kind < FINDING_KINDS; kind++) {
 		for (enum severity severity = 0; severity <= SEVERITY_ERROR; severity++)
 			fprintf(out, "rdmatrace_findings{kind=\"%s\",severity=\"%s\"} %llu\n",
@@ -217,7 +220,7 @@ static void write_findings(FILE *out, const struct summary *summary)
 
 static void write_single(FILE *out, const char *name, const char *type, const char *help, u64 value)
 {
-	family(out, name, type, help);
+	openmetrics_family(out, name, type, help);
 	fprintf(out, "rdmatrace_%s %llu\n", name, value);
 }
 
@@ -225,8 +228,8 @@ void openmetrics_write_families(FILE *out, const struct summary *summary)
 {
 	write_operations(out, &summary->statistics);
 	write_stage_totals(out, &summary->statistics);
-	family(out, "stage_duration_seconds", "histogram",
-	       "Time that one request spent in a stage.");
+	openmetrics_family(out, "stage_duration_seconds", "histogram",
+			   "Time that one request spent in a stage.");
 	for (enum protocol_id protocol = 0; protocol < PROTOCOL_COUNT; protocol++) {
 		for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
 			write_stage_histogram(out, &summary->statistics, protocol, stage);

@@ -22,6 +22,7 @@ const char *top_sort_name(enum top_sort sort);
 struct top_view {
 	const struct recent *recent;
 	const struct recent_who *who;
+	const struct places *places;
 	const char *drivers;
 	const char *lacks;		/* what this host cannot show, or NULL */
 	/* Requests that have hung since before the start, so that no event shows them. */

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "lib/files.h"
@@ -58,11 +59,25 @@ static bool is_first(struct table *seen, const char *text)
 	       table_new(seen, sizeof(struct entry), UINT32_MAX, hash, start);
 }
 
+char *nfs_read_mount_table(const char *name)
+{
+	char *own = read_text("/proc/self/%s", name), *host = NULL, *both;
+	struct stat ours, first;
+
+	if (!stat("/proc/self/ns/mnt", &ours) && !stat("/proc/1/ns/mnt", &first) &&
+	    ours.st_ino != first.st_ino)
+		host = read_text("/proc/1/%s", name);
+	both = xasprintf("%s%s", host ?: "", own ?: "");
+	free(host);
+	free(own);
+	return both;
+}
+
 /* A file system that is mounted in several places goes by the first. */
 static void each_mount(void (*visit)(const struct mountinfo_line *mount, void *context),
 		       void *context)
 {
-	char *text = read_text("/proc/self/mountinfo"), *rest = text;
+	char *text = nfs_read_mount_table("mountinfo"), *rest = text;
 	struct mountinfo_line mount;
 	struct table devices = {};
 
