@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 # The rdmatrace command and its unit tests.
 
-RDMATRACE_LIBRARIES := libtraceevent libtracefs libarchive libzstd zlib json-c ncursesw \
-	babeltrace2 libmnl $(if $(LIBBPF),libbpf)
 # Optional: "make LIBBPF=" leaves it out. Version 1.0 changed how it reports errors.
 LIBBPF := $(shell pkg-config --exists 'libbpf >= 1.0' 2>/dev/null && echo y)
+RDMATRACE_LIBRARIES := libtraceevent libtracefs libarchive libzstd zlib json-c ncursesw \
+	babeltrace2 libmnl $(if $(LIBBPF),libbpf)
 # Expanded on use, so that "make deps" works before these are installed.
 RDMATRACE_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Itools/rdmatrace \
 	-DRDMATRACE_VERSION='"$(VERSION)"' $(if $(LIBBPF),-DHAVE_LIBBPF) \
