@@ -216,7 +216,7 @@ void session_keep_event_in(struct session *session, struct request_event **list,
 	    event->time > session->run.keep_until_ns)
 		return;
 	DL_COUNT(*list, kept, count);
-	if (count >= KEPT_EVENTS_MAX)
+	if (count > KEPT_EVENTS_MAX)
 		return;
 
 	kept = xzalloc(sizeof(*kept));
@@ -225,7 +225,9 @@ void session_keep_event_in(struct session *session, struct request_event **list,
 	kept->name = event->spec->name;
 	kept->process = event_process(event);
 	kept->pid = event->pid;
-	kept->text = event_describe(event);
+	kept->text = count < KEPT_EVENTS_MAX ? event_describe(event) :
+		     xasprintf("(left out, with all later ones: the limit is %d events)",
+			       KEPT_EVENTS_MAX);
 	DL_APPEND(*list, kept);
 }
 

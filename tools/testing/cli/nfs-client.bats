@@ -69,6 +69,23 @@ lost() {
 	on_each_kernel timeout "$(lost rpc_timeout)" ofed
 }
 
+@test "made up: where a kernel names its transports, text tells them apart as a trace.dat does" {
+	KERNELS=(5.10 rhel8.3 5.4 vast)
+	on_each_kernel both-lost '(.connections | map([.state, .completed])) == [["lost", 3], ["up", 4]] and
+		all(.findings[]; .kind != "blind_spot")'
+}
+
+@test "made up: a wait for a send context is no fault, and an MR that cannot be had is one" {
+	story no-send-context | faults - -
+	story no-memory | finding post_failed '.summary | contains("xprtrdma_frwr_alloc")' -
+}
+
+@test "made up: show says where it stops listing a request's events" {
+	story resent-for-ever >long.txt
+	run -0 rdmatrace show "$(rdmatrace requests --json long.txt | jq -r .id)" long.txt
+	[[ $output == *"the limit is 2000 events"* ]]
+}
+
 @test "sunrpc's events alone give the counts, and the outage" {
 	for trace in healthy-v3:225:- nfsd-restart:162:connect_rejected,connection_lost:unknown \
 		awkward/nconnect:88:- awkward/tcp-and-rdma:54:-; do

@@ -2,9 +2,10 @@
 /*
  * The fields and handlers that the client's tables of events share.
  *
- * An event has a pattern for each way in which kernels print it, newest first.
- * Up to Linux 5.10 they print addresses where later ones print CQ ids, and
- * VAST's driver adds "xprt=N" to many.
+ * An event has a pattern for each way in which kernels print it. Up to Linux 5.10
+ * they print addresses where later ones print CQ ids, and VAST's driver adds
+ * "xprt=N" to many. A pattern with such a field after the port must come before
+ * one without, or the port would take in the field.
  */
 #ifndef RDMATRACE_PROTOCOL_NFS_HANDLERS_CLIENT_H
 #define RDMATRACE_PROTOCOL_NFS_HANDLERS_CLIENT_H

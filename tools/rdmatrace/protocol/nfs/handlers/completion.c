@@ -129,7 +129,7 @@ static void posts_receives(void *state, const struct event *event)
 	{ "rpcrdma", name, completes, PROFILE_DEFAULT, \
 	  { CID_FIELDS, STATUS_FIELDS, NUMBER("mr_id", F_MR), NUMBER("mr", F_MR) }, \
 	  { "cq.id={cq_id} mr.id={completion_id} " STATUS_TEXT, \
-	    "mr.id={mr_id}" OLD_STATUS_TEXT, "mr={mr:x}" OLD_STATUS_TEXT }, \
+	    "mr.id={mr_id}" OLD_STATUS_TEXT, "mr={mr:x}*" OLD_STATUS_TEXT }, \
 	  "status cq_id|mr_id|mr", "whether an MR could be registered and invalidated" }
 
 static const struct event_spec specs[] = {

@@ -237,6 +237,8 @@ static const struct event_spec specs[] = {
 	  { XID_TEXT "*xdr=*/{pagelen}/" } },
 	{ "rpcrdma", "xprtrdma_marshal_failed", marshal_fails, PROFILE_DEFAULT,
 	  { TASK_FIELDS, XID_FIELD, NUMBER("ret", F_STATUS) }, { XID_TEXT "*ret={ret}" } },
+	/* Mostly a wait for a send context. xprtrdma_marshal_failed follows with the same error. */
+	{ "rpcrdma", "xprtrdma_prepsend_failed", NULL, PROFILE_FULL },
 	{ "rpcrdma", "xprtrdma_post_send", posts_send, PROFILE_DEFAULT,
 	  { TASK_FIELDS, CID_FIELDS, NUMBER("req", F_BUFFER), NUMBER("status", F_STATUS) },
 	  { TASK_TEXT " " CID_TEXT, TASK_TEXT " req={req:x} *status={status}",

@@ -63,6 +63,15 @@ static void runs_out(void *state, const struct event *event)
 	rpc->no_mr_ns = min_known(rpc->no_mr_ns, event->time);
 }
 
+static void cannot_register(void *state, const struct event *event)
+{
+	struct signal_origin at = client_origin(state, NULL, event->time);
+
+	signal_printf(&at, SIGNAL_POST_FAILED, CAUSE_REFUSED,
+		      "%s: the client could not allocate or map memory for a transfer",
+		      event->spec->name);
+}
+
 static void grows(void *state, const struct event *event)
 {
 	struct nfs *nfs = state;
@@ -85,8 +94,13 @@ static const struct event_spec specs[] = {
 	  { MR_TEXT, OLD_MR_TEXT }, MR_NEEDS, MR_TELLS },
 	{ "rpcrdma", "xprtrdma_nomrs_err", runs_out, PROFILE_DEFAULT,
 	  { TASK_FIELDS }, { "*" TASK_TEXT } },
-	/* Its name up to Linux 5.10. */
-	{ "rpcrdma", "xprtrdma_nomrs", runs_out, PROFILE_DEFAULT, { TASK_FIELDS }, { TASK_TEXT } },
+	/* Its name up to Linux 5.10. Before 5.4 it has a peer in place of the task. */
+	{ "rpcrdma", "xprtrdma_nomrs", runs_out, PROFILE_DEFAULT,
+	  { TASK_FIELDS }, { TASK_TEXT }, "" },
+	{ "rpcrdma", "xprtrdma_frwr_alloc", cannot_register, PROFILE_DEFAULT },
+	{ "rpcrdma", "xprtrdma_frwr_sgerr", cannot_register, PROFILE_DEFAULT },
+	{ "rpcrdma", "xprtrdma_frwr_maperr", cannot_register, PROFILE_DEFAULT },
+	{ "rpcrdma", "xprtrdma_dma_maperr", cannot_register, PROFILE_DEFAULT },
 	{ "rpcrdma", "xprtrdma_createmrs", grows, PROFILE_DEFAULT,
 	  { NUMBER("count", F_COUNT) }, { "*created {count}" } },
 	{ "rpcrdma", "xprtrdma_mr_localinv", rpc_mention, PROFILE_FULL,

@@ -107,13 +107,17 @@ static void negotiates(void *state, const struct event *event)
 	struct endpoints endpoints = ENDPOINTS_UNKNOWN;
 	struct transport *transport;
 
-	event_address(event, F_LOCAL, &endpoints.local);
-	event_address(event, F_PEER, &endpoints.remote);
-	transport = transport_connecting_to(state, event->host, &endpoints.remote, false);
-	if (!transport)
-		return;
-	transport_set_endpoints(state, transport, &endpoints);
-	transport->inline_receive = (u32)event_number(event, F_LENGTH);
+	if (event_has(event, F_XPRT)) {
+		transport = transport_named(state, event);
+	} else {
+		event_address(event, F_LOCAL, &endpoints.local);
+		event_address(event, F_PEER, &endpoints.remote);
+		transport = transport_connecting_to(state, event->host, &endpoints.remote, false);
+		if (transport)
+			transport_set_endpoints(state, transport, &endpoints);
+	}
+	if (transport)
+		transport->inline_receive = (u32)event_number(event, F_LENGTH);
 }
 
 static void loses_device(void *state, const struct event *event)
@@ -173,22 +177,24 @@ static void forces(void *state, const struct event *event)
 static const struct event_spec rdma_specs[] = {
 	{ "rpcrdma", "xprtrdma_op_connect", starts_connect, PROFILE_DEFAULT,
 	  { TRANSPORT_FIELDS, NUMBER("delay", F_DELAY) },
-	  { PEER_TEXT " delay={delay}", VAST_PEER_TEXT " delay={delay}",
-	    OLD_PEER_TEXT " delay={delay}", OLD_PEER_TEXT },
+	  { VAST_PEER_TEXT " delay={delay}", OLD_PEER_TEXT " delay={delay}", OLD_PEER_TEXT,
+	    PEER_TEXT " delay={delay}" },
 	  PEER_NEEDS, "when the client tried to connect" },
 	{ "rpcrdma", "xprtrdma_connect", ends_connect, PROFILE_DEFAULT,
 	  { TRANSPORT_FIELDS, NUMBER("rc", F_STATUS) },
-	  { PEER_TEXT " rc={rc}", VAST_PEER_TEXT " rc={rc}", OLD_PEER_TEXT ": rc={rc}" },
+	  { VAST_PEER_TEXT " rc={rc}", OLD_PEER_TEXT ": rc={rc}", PEER_TEXT " rc={rc}" },
 	  PEER_NEEDS " rc", "whether a connect failed" },
 	{ "rpcrdma", "xprtrdma_disconnect", disconnects, PROFILE_DEFAULT,
 	  { TRANSPORT_FIELDS, NUMBER("connect_status", F_STATUS), NUMBER("status", F_STATE) },
-	  { PEER_TEXT " rc=" CONNECT_STATUS_TEXT, VAST_PEER_TEXT " rc=" CONNECT_STATUS_TEXT,
-	    OLD_PEER_TEXT ": rc=" CONNECT_STATUS_TEXT, OLD_PEER_TEXT ": status={status}" },
+	  { VAST_PEER_TEXT " rc=" CONNECT_STATUS_TEXT, OLD_PEER_TEXT ": rc=" CONNECT_STATUS_TEXT,
+	    OLD_PEER_TEXT ": status={status}", PEER_TEXT " rc=" CONNECT_STATUS_TEXT },
 	  PEER_NEEDS " connect_status|status", "whether a connection was lost" },
 	{ "rpcrdma", "xprtrdma_inline_thresh", negotiates, PROFILE_DEFAULT,
-	  { ADDRESS("srcaddr", F_LOCAL), ADDRESS("dstaddr", F_PEER),
+	  { ADDRESS("srcaddr", F_LOCAL), ADDRESS("dstaddr", F_PEER), NUMBER("r_xprt", F_XPRT),
 	    NUMBER("inline_recv", F_LENGTH) },
-	  { "{srcaddr} -> {dstaddr} neg send/recv=*/{inline_recv}," } },
+	  { "{srcaddr} -> {dstaddr} neg send/recv=*/{inline_recv},",
+	    "* r_xprt={r_xprt:x} neg send/recv=*/{inline_recv}," },
+	  "dstaddr|r_xprt inline_recv" },
 	{ "rpcrdma", "xprtrdma_device_removal", loses_device, PROFILE_DEFAULT,
 	  { STRING("name", F_DEVICE), ADDRESS("addr", F_PEER) },
 	  { "device {name} to be removed, disconnecting {addr}" } },
