@@ -10,7 +10,11 @@
  * events of flight-2 are in flight-1 too, with the same times, threads and
  * values. Another client that was also up for 80 s has none of them. A name
  * would prove less: text has none, and many hosts are called "localhost".
+ *
+ * Pieces of a log that was rotated or split share no event. There the later one
+ * begins just as the earlier ends, and with threads that the earlier has too.
  */
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,6 +23,8 @@
 #define SAMPLES_PER_SOURCE	64
 /* So many equal events are no coincidence, however many others are missing. */
 #define MATCHES_ENOUGH		8
+/* Two hosts' uptimes seldom make one trace begin this soon after the other's end. */
+#define ADJOINING_NS		(100 * NSEC_PER_MSEC)
 
 enum likeness {
 	LIKENESS_NONE,
@@ -35,7 +41,19 @@ struct event_sample {
 	enum likeness found;	/* in the source that is being searched */
 };
 
-/* Text and binary disagree on sign and on how strings are cut, so those are left out. */
+/* Bare digits may be a pointer, which the kernel prints hashed, or an id in either base. */
+static bool is_printed_bare(const struct event_spec *spec, const char *name)
+{
+	char value[64];
+
+	snprintf(value, sizeof(value), "{%s:x}", name);
+	for (unsigned int i = 0; i < EVENT_PATTERNS_MAX && spec->patterns[i]; i++)
+		if (strstr(spec->patterns[i], value))
+			return true;
+	return false;
+}
+
+/* Text and binary disagree on sign and on how strings are cut, so those are left out too. */
 static void sample_event(const struct event *event, struct event_sample *sample)
 {
 	const struct field_spec *fields = event->spec->fields;
@@ -45,7 +63,8 @@ static void sample_event(const struct event *event, struct event_sample *sample)
 	};
 	for (unsigned int i = 0; i < EVENT_FIELDS_MAX && fields[i].name; i++) {
 		if (fields[i].type != FIELD_NUMBER || fields[i].symbols ||
-		    !event_has(event, fields[i].slot))
+		    !event_has(event, fields[i].slot) ||
+		    is_printed_bare(event->spec, fields[i].name))
 			continue;
 		sample->present |= BIT(i);
 		sample->values[i] = event_number(event, fields[i].slot);
@@ -172,6 +191,31 @@ static void find_overlaps_of(struct session *session, unsigned int index,
 	free(found);
 }
 
+static bool has_threads_of(struct source *source, const struct event_sample *samples, size_t count)
+{
+	const struct event *event;
+	u64 found = 0;
+
+	while ((event = next_real_event(source)))
+		for (size_t i = 0; i < count && event->pid > 0; i++)
+			if (samples[i].pid == event->pid)
+				found |= BIT(i);
+	source_rewind(source);
+	return found && __builtin_popcountll(found) >= min64(count, MATCHES_ENOUGH);
+}
+
+/* @samples are those of @later. */
+static void find_piece_before(struct session *session, const struct file *later,
+			      const struct event_sample *samples, size_t count)
+{
+	for (struct file *file = session->files; file < session->files + session->file_count; file++)
+		if (known(file->first_time) && file->first_time < later->first_time &&
+		    file->last_time <= later->first_time &&
+		    later->first_time - file->last_time < ADJOINING_NS &&
+		    !named_differently(file, later) && has_threads_of(file->source, samples, count))
+			join_hosts(session, file, later);
+}
+
 /* Closes the holes that joining left, so that hosts are numbered from 0 again. */
 static void renumber_hosts(struct session *session)
 {
@@ -201,8 +245,12 @@ void join_overlapping_sources(struct session *session)
 						     SAMPLES_PER_SOURCE * sizeof(*samples));
 	size_t count = 0;
 
-	for (unsigned int i = 0; i < session->file_count; i++)
-		count += take_samples(&session->files[i], i, samples + count);
+	for (unsigned int i = 0; i < session->file_count; i++) {
+		size_t taken = take_samples(&session->files[i], i, samples + count);
+
+		find_piece_before(session, &session->files[i], samples + count, taken);
+		count += taken;
+	}
 	qsort(samples, count, sizeof(*samples), by_time);
 	for (unsigned int i = 0; i < session->file_count; i++)
 		find_overlaps_of(session, i, samples, count);

@@ -46,6 +46,22 @@ same_result() {
 	done
 }
 
+@test "pieces that only adjoin give the whole, unless their threads differ" {
+	trace-cmd report -i "$TRACES/retry-exceeded.dat" >whole.txt
+	split -n l/4 whole.txt piece.
+	same_result whole.txt piece.a{c,a,d,b}
+	sed -E 's/-([0-9]+ +\[)/-9\1/' piece.ab >stranger.txt
+	rdmatrace report --json piece.aa piece.ab | holds '.hosts[1].clock_error_ns != null'
+	rdmatrace report --json piece.aa stranger.txt | holds '.hosts[1].clock_error_ns == null'
+}
+
+@test "Linux 5.10's trace.dat is known in its text, which prints other ids and pointers" {
+	local dat=$TRACES/kernels/5.10-nfsd-restart.dat
+
+	as_text kernels/5.10-nfsd-restart.dat | sed 's/=0xffff/=0x0000/g' >hashed.txt
+	same_result "$dat" "$dat" hashed.txt
+}
+
 @test "two files of one flight recorder are one host" {
 	rdmatrace report --json "$TRACES"/field/flight/*.dat | holds '
 		.requests.completed == 844 and (.connections | length) == 2 and
