@@ -18,7 +18,7 @@
 #define SECTION_PACKED	1
 
 /* A section has the id of the option that points to it. */
-enum option_id {
+enum dat_option {
 	OPTION_DONE = 0,
 	OPTION_DATE = 1,
 	OPTION_CPU_STATS = 2,

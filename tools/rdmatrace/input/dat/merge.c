@@ -26,7 +26,7 @@ struct dat_source {
 
 	struct head *heap;
 	unsigned int heap_size;
-	const struct entry *entry;	/* the one last handed out, at the heap's top */
+	const struct batch_entry *entry; /* the one last handed out, at the heap's top */
 	unsigned int rings_closed;
 	struct event event;
 };
@@ -57,7 +57,7 @@ static bool next_batch(struct dat_source *dat, struct head *head)
 		if (batch->used) {
 			head->entry = batch->entries;
 			head->end = batch->entries + batch->used;
-			head->time = ((const struct entry *)head->entry)->time;
+			head->time = ((const struct batch_entry *)head->entry)->time;
 			return true;
 		}
 	}
@@ -80,7 +80,7 @@ static void advance(struct dat_source *dat)
 
 	head->entry += entry_size(dat->entry->size);
 	if (head->entry < head->end)
-		head->time = ((const struct entry *)head->entry)->time;
+		head->time = ((const struct batch_entry *)head->entry)->time;
 	else if (!next_batch(dat, head))
 		*head = dat->heap[--dat->heap_size];
 	heads_sift_down(dat->heap, dat->heap_size, 0);
@@ -140,13 +140,13 @@ static struct event *dat_next(struct source *source)
 	if (!dat->prefetch)
 		start(dat);
 	for (;;) {
-		const struct entry *entry;
+		const struct batch_entry *entry;
 
 		if (dat->entry)
 			advance(dat);
 		if (!dat->heap_size)
 			return next_final_gap(dat);
-		entry = (const struct entry *)dat->heap->entry;
+		entry = (const struct batch_entry *)dat->heap->entry;
 		dat->entry = entry;
 		event->time = entry->time;
 		event->cpu = dat->file.rings[dat->heap->ring].cpu;
@@ -172,7 +172,7 @@ static const char *dat_process(struct source *source, const struct event *event)
 static char *dat_describe(struct source *source, const struct event *event)
 {
 	struct dat_source *dat = to_dat(source);
-	const struct entry *entry = dat->entry;
+	const struct batch_entry *entry = dat->entry;
 
 	if (!entry || entry->is_gap)
 		return xstrdup("");

@@ -1,4 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * A page has a time stamp, a length, and then records that each give the time since
+ * the one before. The scan adds those up, checks each length against the page's, and
+ * copies the wanted records to a batch, with their times.
+ *
+ * Example: a page stamped 5,000 with deltas of 0, 30 and 12 has events at 5,000, 5,030
+ * and 5,042. If its "missed" bit is set, a gap from the last page's last event to 5,000
+ * goes first. A damaged page is skipped, and becomes such a gap.
+ */
 #include <endian.h>
 #include <kbuffer.h>
 #include <stdlib.h>
@@ -71,13 +80,13 @@ static inline s64 to_time(const struct dat_file *file, u64 clock)
 static inline void add_entry(struct batch *batch, s64 time, bool is_gap, const void *data,
 			     size_t size)
 {
-	struct entry *entry;
+	struct batch_entry *entry;
 
 	if (batch->used + entry_size(size) > batch->capacity) {
 		batch->capacity = (batch->used + entry_size(size)) * 5 / 4;
 		batch->entries = xreallocarray(batch->entries, batch->capacity, 1);
 	}
-	entry = (struct entry *)(batch->entries + batch->used);
+	entry = (struct batch_entry *)(batch->entries + batch->used);
 	entry->time = time;
 	entry->size = size;
 	entry->is_gap = is_gap;

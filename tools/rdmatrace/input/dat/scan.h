@@ -6,7 +6,7 @@
 #include "input/dat/file.h"
 #include "input/decoder.h"
 
-struct entry {
+struct batch_entry {
 	s64 time;
 	u32 size;
 	bool is_gap;	/* @data is a struct gap, not a record */
@@ -55,7 +55,7 @@ struct scanner {
 
 static inline size_t entry_size(size_t data_size)
 {
-	return sizeof(struct entry) + ((data_size + 7) & ~(size_t)7);
+	return sizeof(struct batch_entry) + ((data_size + 7) & ~(size_t)7);
 }
 
 void scanner_init(struct scanner *scanner, const struct dat_file *file,

@@ -1,4 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Finds an event's fields in its text. event.h has the language of the patterns.
+ *
+ * A pattern is compiled to steps, each some literal text and then a value. A number
+ * is read where it stands. A string or a '*' runs to the next step's literal, and if
+ * the rest then fails, on to the next place where that literal stands.
+ *
+ * Example: "*xid={xid} *status={status}" has the steps ("", any), ("xid=", number),
+ * (" ", any) and ("status=", number). In "task:1@2 xid=0x2a seqno=0 status=-5" the two
+ * wildcards pass over "task:1@2 " and "seqno=0 ".
+ *
+ * Text that fits no pattern is read as name=value pairs, and that of plain
+ * "perf trace" as "name: value, name: value".
+ */
 #include <stdlib.h>
 
 #include "input/needs.h"

@@ -1,4 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
+/*
+ * Each line is an event, a remark of the tracer, the rest of a wrapped line, or foreign.
+ *
+ * A line with no prefix continues the one before if its first word would not have fitted
+ * there, the width being that of the longest line so far. So where no line passes 72
+ * columns, "status=0" continues a line of 68, and "Thanks" after one of 30 is foreign.
+ *
+ * A remark of lost events has no time. It is held, and handed out with the time of the
+ * next event.
+ */
 #include <stdlib.h>
 
 #include "input/text/records.h"

@@ -1,5 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Ends the server's calls, and hands out those that no client's RPC claims. */
+/*
+ * Ends the server's calls, and hands out those that no client's RPC claims.
+ *
+ * A call that has ended waits in "done" for its RPC. If none comes, it is a request of its
+ * own, unless its reply was never acknowledged: then it waits in "unacknowledged", as the
+ * client may send it again.
+ *
+ * Example: the reply to xid 7 is flushed at 5 s, and xid 7 arrives again at 20 s on the
+ * same client's next connection. That is one request, begun before 5 s and resent once.
+ */
 #include "protocol/nfs/joins/server.h"
 
 /* Past this many, a list keeps only the calls that are known to be needed. */
@@ -160,7 +169,7 @@ void calls_finish(struct nfs *nfs)
 	}
 }
 
-static void emit_undecoded(struct nfs *nfs, const struct completion *receive)
+static void emit_undecoded(struct nfs *nfs, const struct server_wc *receive)
 {
 	unsigned int host = receive->entry.key[0];
 	s64 end_ns = session_host_end_ns(nfs->session, host);
@@ -190,7 +199,7 @@ static void emit_undecoded(struct nfs *nfs, const struct completion *receive)
 
 void calls_each_pending(struct nfs *nfs)
 {
-	const struct completion *receive;
+	const struct server_wc *receive;
 	struct call *call;
 
 	pending_for_each(call, &nfs->server.active, pending)

@@ -24,7 +24,7 @@
 /* This many calls in a row on another CQ make that one a transport's usual CQ. */
 #define SERVER_CQ_VOTES	4
 
-enum fit {
+enum call_fit {
 	FIT_NONE,
 	FIT_OTHER_CQ,
 	FIT_XID,
@@ -32,7 +32,7 @@ enum fit {
 	FIT_HANDLE,
 };
 
-static enum fit judge(struct nfs *nfs, const struct rpc *rpc, const struct call *call)
+static enum call_fit judge(struct nfs *nfs, const struct rpc *rpc, const struct call *call)
 {
 	s64 slack_ns = session_clock_slack(nfs->session);
 	const struct transport *transport = rpc->transport;
@@ -65,9 +65,9 @@ static bool has_room(const struct nfs *nfs, const struct rpc *rpc)
 	       rpc->losses.first != nfs->hosts[rpc->host].losses;
 }
 
-static enum fit fit(struct nfs *nfs, const struct rpc *rpc, const struct call *call)
+static enum call_fit fit(struct nfs *nfs, const struct rpc *rpc, const struct call *call)
 {
-	enum fit how_well = judge(nfs, rpc, call);
+	enum call_fit how_well = judge(nfs, rpc, call);
 
 	return has_room(nfs, rpc) || how_well > rpc->fit ? how_well : FIT_NONE;
 }
@@ -89,7 +89,7 @@ static void learn_server_cq(struct transport *transport, const struct call *call
 static struct call *pair(struct nfs *nfs, struct rpc *rpc, struct call *call, bool contested)
 {
 	struct call *earlier = rpc->call, *displaced = NULL;
-	enum fit how_well = judge(nfs, rpc, call);
+	enum call_fit how_well = judge(nfs, rpc, call);
 
 	if (has_room(nfs, rpc)) {
 		rpc->calls++;
@@ -117,12 +117,12 @@ static struct call *pair(struct nfs *nfs, struct rpc *rpc, struct call *call, bo
 void join_call(struct nfs *nfs, struct call *call)
 {
 	while (call) {
-		enum fit best_fit = FIT_NONE;
+		enum call_fit best_fit = FIT_NONE;
 		unsigned int rivals = 0;
 		struct rpc *rpc, *best = NULL;
 
 		table_for_each_equal(rpc, &nfs->rpcs_by_xid, by_xid, 0, call->xid) {
-			enum fit how_well = fit(nfs, rpc, call);
+			enum call_fit how_well = fit(nfs, rpc, call);
 
 			rivals += judge(nfs, rpc, call) != FIT_NONE;
 			if (how_well > best_fit ||
@@ -138,14 +138,14 @@ void join_call(struct nfs *nfs, struct call *call)
 /* For an RPC whose first event came after the server's. */
 void join_rpc(struct nfs *nfs, struct rpc *rpc)
 {
-	enum fit best_fit = FIT_NONE;
+	enum call_fit best_fit = FIT_NONE;
 	unsigned int rivals = 0;
 	struct call *call, *best = NULL;
 
 	if (rpc->call)
 		return;
 	table_for_each_equal(call, &nfs->server.calls_by_xid, by_xid, 0, rpc->xid) {
-		enum fit how_well = judge(nfs, rpc, call);
+		enum call_fit how_well = judge(nfs, rpc, call);
 
 		rivals += how_well != FIT_NONE;
 		if (how_well > best_fit) {

@@ -1,5 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0
-/* The ways in which a client's transport connects, fails to, and ends. */
+/*
+ * The ways in which a client's transport connects, fails to, and ends.
+ *
+ * A stock disconnect does not say why it happened, so the events just before it decide.
+ * After xprt_destroy it is an unmount, and after an idle timer an orderly close. With
+ * ECONNABORTED the server hung up. Otherwise it is a loss if something forced it, a
+ * completion had failed, or calls were in flight.
+ *
+ * Example: xprt_timer, xprt_disconnect_force, xprtrdma_disconnect is a loss with the
+ * cause rpc_timeout. With no xprt_timer and no failure before it, the cause is
+ * local_request, and names the process that forced it.
+ */
 #include <errno.h>
 #include <stdio.h>
 

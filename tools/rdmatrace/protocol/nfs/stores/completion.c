@@ -23,7 +23,7 @@
 void cq_closes(struct nfs *nfs, unsigned int host, u32 cq, s64 time_ns)
 {
 	struct table *table = &nfs->server.closed_cqs;
-	struct completion *last = table_get(table, host, cq);
+	struct server_wc *last = table_get(table, host, cq);
 
 	if (!last)
 		last = table_new_evicting(table, sizeof(*last), CONNECTIONS_MAX, host, cq);
@@ -32,12 +32,12 @@ void cq_closes(struct nfs *nfs, unsigned int host, u32 cq, s64 time_ns)
 
 static s64 closed_at(const struct nfs *nfs, unsigned int host, u32 cq)
 {
-	const struct completion *last = table_get(&nfs->server.closed_cqs, host, cq);
+	const struct server_wc *last = table_get(&nfs->server.closed_cqs, host, cq);
 
 	return last ? last->time_ns : UNKNOWN;
 }
 
-bool receive_is_abandoned(const struct nfs *nfs, const struct completion *receive)
+bool receive_is_abandoned(const struct nfs *nfs, const struct server_wc *receive)
 {
 	const u64 *key = receive->entry.key;
 
@@ -48,7 +48,7 @@ void completion_note(struct nfs *nfs, const struct event *event, u64 key)
 {
 	struct table *table = &nfs->server.completions;
 	struct server_host *host = server_host(nfs, event->host);
-	struct completion *completion;
+	struct server_wc *completion;
 	unsigned int equal = 0;
 
 	if (event_has(event, F_CQ))
@@ -58,7 +58,7 @@ void completion_note(struct nfs *nfs, const struct event *event, u64 key)
 	if (equal >= ADAPTERS_MAX)
 		table_delete(table, table_get(table, event->host, key));
 	else if (table_count(table) >= IN_FLIGHT_MAX && host->has_decodes &&
-		 !receive_is_abandoned(nfs, container_of(table->oldest, struct completion, entry)))
+		 !receive_is_abandoned(nfs, container_of(table->oldest, struct server_wc, entry)))
 		session_over_limit(nfs->session, "calls waiting for a server's thread",
 				   IN_FLIGHT_MAX);
 	completion = table_new_evicting(table, sizeof(*completion), IN_FLIGHT_MAX, event->host,
@@ -66,7 +66,7 @@ void completion_note(struct nfs *nfs, const struct event *event, u64 key)
 	completion->time_ns = event->time;
 }
 
-static s64 take(struct nfs *nfs, struct completion *completion)
+static s64 take(struct nfs *nfs, struct server_wc *completion)
 {
 	s64 time_ns = completion ? completion->time_ns : UNKNOWN;
 
@@ -76,7 +76,7 @@ static s64 take(struct nfs *nfs, struct completion *completion)
 
 s64 completion_take(struct nfs *nfs, unsigned int host, u64 key, s64 not_before_ns)
 {
-	struct completion *completion;
+	struct server_wc *completion;
 
 	table_for_each_equal(completion, &nfs->server.completions, entry, host, key)
 		if (completion->time_ns >= not_before_ns || !table_find_next(&completion->entry))
@@ -100,12 +100,12 @@ s64 receive_take(struct nfs *nfs, const struct event *event)
 {
 	u64 key = event_has(event, F_CQ) ? event_cid(event) : ANY_RECEIVE;
 	const struct table *table = &nfs->server.completions;
-	struct completion *oldest = table_get(table, event->host, key), *newest;
+	struct server_wc *oldest = table_get(table, event->host, key), *newest;
 	s64 not_before_ns;
 
 	if (!oldest || key == ANY_RECEIVE || !table_find_next(&oldest->entry))
 		return take(nfs, oldest);
-	newest = owner_of(table_find_newest(table, event->host, key), struct completion, entry);
+	newest = owner_of(table_find_newest(table, event->host, key), struct server_wc, entry);
 	not_before_ns = served_until(nfs, event);
 	if (newest->time_ns >= event->time - WAKE_UP_NS)
 		not_before_ns = max64(not_before_ns, event->time - WAKE_UP_NS);
@@ -114,7 +114,7 @@ s64 receive_take(struct nfs *nfs, const struct event *event)
 
 void receives_forget(struct nfs *nfs, unsigned int host)
 {
-	struct completion *completion;
+	struct server_wc *completion;
 
 	table_for_each(completion, &nfs->server.completions, entry)
 		if (completion->entry.key[0] == host)

@@ -90,7 +90,7 @@ struct server_thread {
 	u32 accepted_cq;		/* the Receive CQ of the connection that it is accepting */
 };
 
-struct completion {
+struct server_wc {
 	struct entry entry;
 	s64 time_ns;
 };
@@ -122,7 +122,7 @@ void completion_note(struct nfs *nfs, const struct event *event, u64 key);
 void receives_forget(struct nfs *nfs, unsigned int host);
 /* No thread will take the Receives that wait on @cq now. */
 void cq_closes(struct nfs *nfs, unsigned int host, u32 cq, s64 time_ns);
-bool receive_is_abandoned(const struct nfs *nfs, const struct completion *receive);
+bool receive_is_abandoned(const struct nfs *nfs, const struct server_wc *receive);
 /* These two return when it completed, or UNKNOWN. */
 s64 completion_take(struct nfs *nfs, unsigned int host, u64 key, s64 not_before_ns);
 s64 receive_take(struct nfs *nfs, const struct event *event);
