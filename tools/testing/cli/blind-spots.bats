@@ -73,6 +73,13 @@ with() {
 	run -0 rdmatrace diagnose t
 }
 
+@test "an RPC that failed is not dropped for want of proof that it was RDMA's" {
+	for name in failed-unsent transmit-loop; do
+		sed -E 's/xprtrdma_(rpc_done|op_allocate)/xprtrdma_new/' "$TRACES/field/$name.txt" >t
+		unsure t missing_events "1 of the client's RPCs failed"
+	done
+}
+
 @test "the kernel's events are not taken for ours of the same name" {
 	run -3 rdmatrace diagnose "$TRACES/field/kernel-mr-events.txt"
 	run -0 rdmatrace report "$TRACES/field/old-mount-flush.txt"

@@ -101,6 +101,8 @@ static const struct event_spec server_specs[] = {
 	{ "rpcrdma", "svcrdma_session_open", server_opens, PROFILE_DEFAULT, OPEN_FIELDS },
 	{ "rpcrdma", "svcrdma_session_close", server_closes, PROFILE_DEFAULT, CLOSE_FIELDS },
 	{ "rpcrdma", "svcrdma_accept_failed", accept_fails, PROFILE_DEFAULT, FAILED_FIELDS },
+	/* The stock svcrdma_qp_error comes with each one that is a failure. */
+	{ "rpcrdma", "svcrdma_qp_event", NULL, PROFILE_FULL },
 	{ "rpcrdma", "svcrdma_rqst_read", server_posts, PROFILE_FULL, POST_FIELDS },
 	{ "rpcrdma", "svcrdma_rqst_write", server_posts, PROFILE_FULL, POST_FIELDS },
 	{ "rpcrdma", "svcrdma_rqst_write_reply", server_posts, PROFILE_FULL, POST_FIELDS },

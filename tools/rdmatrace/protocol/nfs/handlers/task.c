@@ -107,8 +107,12 @@ static void task_transmits(void *state, const struct event *event)
 		return;
 	}
 	if (rpc->failed_transmits == TRANSMIT_LOOP_MIN ||
-	    ++rpc->failed_transmits < TRANSMIT_LOOP_MIN || !rpc_is_rdma(state, rpc))
+	    ++rpc->failed_transmits < TRANSMIT_LOOP_MIN)
 		return;
+	if (!rpc_is_rdma(state, rpc)) {
+		client_host(state, event->host)->unproven_failures++;
+		return;
+	}
 	at = client_origin(state, rpc->transport, event->time);
 	signal_printf(&at, SIGNAL_POST_FAILED, CAUSE_TRANSMIT_LOOP,
 		      "the client failed to transmit %s xid 0x%08x %u times in a row: %s",

@@ -52,6 +52,8 @@ static void retire(struct nfs *nfs, struct rpc *rpc)
 		return;
 	} else if (rpc->label && rpc->has_xid) {
 		client_host(nfs, rpc->host)->unproven_rpcs++;
+		client_host(nfs, rpc->host)->unproven_failures +=
+			status_class(rpc->status) == STATUS_FAILURE;
 	}
 	rpc_free(nfs, rpc);
 }
@@ -64,17 +66,23 @@ bool recorded_without_rpcrdma(struct nfs *nfs, unsigned int host)
 }
 
 /* Only where an RPC over RDMA would have shown itself are the others known to be TCP's. */
-static void note_tcp(struct nfs *nfs, unsigned int index)
+static void report_unproven(struct nfs *nfs, unsigned int index)
 {
 	const struct client_host *host = client_host(nfs, index);
 	bool rpcrdma_was_on = host_fact(session_host(nfs->session, index), "recorder") &&
 			      !recorded_without_rpcrdma(nfs, index);
+	bool are_tcp = host->has_rpcrdma || host->has_reply_ports || rpcrdma_was_on;
+	struct signal_origin at = client_origin(nfs, NULL, UNKNOWN);
 	char count[24];
 
-	if (!host->unproven_rpcs || !(host->has_rpcrdma || host->has_reply_ports || rpcrdma_was_on))
-		return;
-	snprintf(count, sizeof(count), "%llu", host->unproven_rpcs);
-	session_set_fact(nfs->session, index, "RPCs over TCP", count);
+	if (are_tcp && host->unproven_rpcs) {
+		snprintf(count, sizeof(count), "%llu", host->unproven_rpcs);
+		session_set_fact(nfs->session, index, "RPCs over TCP", count);
+	} else if (!are_tcp && host->unproven_failures && !server_host(nfs, index)->has_decodes) {
+		signal_printf(&at, SIGNAL_BLIND_SPOT, CAUSE_MISSING_EVENTS,
+			      "%llu of the client's RPCs failed, and no xprtrdma_post_send or xprt_lookup_rqst is in the trace, so this is unknown: whether they were for an RDMA mount",
+			      host->unproven_failures);
+	}
 }
 
 static void settle_replied(struct nfs *nfs, s64 until_ns)
@@ -142,7 +150,7 @@ void rpcs_finish(struct nfs *nfs)
 	}
 	retire_ended(nfs, INT64_MAX, 0);
 	for (unsigned int host = 0; host < session_host_count(nfs->session); host++)
-		note_tcp(nfs, host);
+		report_unproven(nfs, host);
 }
 
 /* During a pause the user still waits, though no RPC is in flight. */
@@ -170,7 +178,8 @@ void rpcs_each_pending(struct nfs *nfs)
 		if (known(rpc->ended_ns) || rpc_missed_events(nfs, rpc))
 			continue;
 		/* Any other task may never call, like an OPEN under a delegation. */
-		if ((rpc->op || rpc->has_xid || known(rpc->no_slot_ns)) && rpc_is_rdma(nfs, rpc))
+		if ((rpc->op || rpc->has_xid || rpc->attempts || known(rpc->no_slot_ns)) &&
+		    rpc_is_rdma(nfs, rpc))
 			nfs_emit(nfs, rpc, rpc->call, false);
 	}
 	pending_for_each(rpc, &nfs->client.held, pending)

@@ -92,6 +92,7 @@ struct client_host {
 	u32 connects;
 	unsigned int unknown_peers;	/* transports whose server is not known */
 	u64 unproven_rpcs;		/* left out, as nothing shows that they went over RDMA */
+	u64 unproven_failures;		/* those of them that failed, or could not be sent */
 	struct transport *draining;	/* the last to go down, whose flushes come next */
 	s64 draining_ns;
 
