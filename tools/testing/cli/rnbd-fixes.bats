@@ -19,8 +19,10 @@ fixed_source() {
 		from instrument import subst
 		from instrument.kernel import Kernel, find_source, stock_files
 		copy = Path(sys.argv[2])
-		shutil.copytree(find_source(Kernel(Path(sys.argv[1])), None, Path("build/lab/sources")), copy)
-		for fix in sorted(Path("drivers").rglob("fixes/*.subst")):
+		fixes = sorted(Path("drivers").rglob("fixes/*.subst"))
+		folders = [str(fix.parents[1]) for fix in fixes]
+		shutil.copytree(find_source(Kernel(Path(sys.argv[1])), None, Path("build/lab/sources"), folders), copy)
+		for fix in fixes:
 		    folder = str(fix.parents[1])
 		    tree = stock_files(copy, folder)
 		    subst.apply(fix.resolve(), folder, tree)
