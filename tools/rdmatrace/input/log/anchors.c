@@ -45,18 +45,23 @@ unsigned int anchors_add(struct anchors *anchors, struct text string)
 const char *anchors_find(const struct anchors *anchors, struct text text, unsigned int *index)
 {
 	for (const char *at = text.start; text.end - at >= PIECE; at += PIECE) {
-		for (unsigned int piece = anchors->first[bucket_of(at)]; piece;
-		     piece = anchors->next[piece]) {
+		unsigned int piece = anchors->first[bucket_of(at)];
+		const char *found = NULL;
+
+		/* Anchors can overlap, and so share a piece. */
+		for (; piece; piece = anchors->next[piece]) {
 			struct text string = anchors->strings[(piece - 1) / PIECE];
 			const char *start = at - (piece - 1) % PIECE;
 
-			if (start >= text.start && *start == *string.start &&
+			if (start >= text.start && *start == *string.start && (!found || start < found) &&
 			    (size_t)(text.end - start) >= text_length(string) &&
 			    !memcmp(start, string.start, text_length(string))) {
 				*index = (piece - 1) / PIECE;
-				return start;
+				found = start;
 			}
 		}
+		if (found)
+			return found;
 	}
 	return NULL;
 }

@@ -20,7 +20,7 @@ struct anchors {
 /* Returns its index, which is the old one if it is there already. @string must last. */
 unsigned int anchors_add(struct anchors *anchors, struct text string);
 
-/* The start of an anchor near the front of @text, with its index; or NULL. */
+/* The start of the first anchor in @text, with its index; or NULL. */
 const char *anchors_find(const struct anchors *anchors, struct text text, unsigned int *index);
 
 #endif

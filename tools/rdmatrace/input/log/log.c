@@ -12,6 +12,7 @@
 /* A pipe may never end, and what was read of it has to be kept. */
 #define PIPE_SEARCH_MAX	(64 << 20)
 #define LINES_AFTER	8
+#define DUMP_DIGITS	32
 #define PREFIX_MAX	96
 #define LOG_LINE_MAX	1024
 
@@ -78,6 +79,16 @@ static struct event *make_event(struct log_source *log, struct text line, const 
 	return event;
 }
 
+static bool may_be_dump(struct text line)
+{
+	if (text_length(line) < DUMP_DIGITS)
+		return false;
+	for (const char *at = line.end - DUMP_DIGITS; at < line.end; at++)
+		if (*at != ' ' && hex_value(*at) >= 16)
+			return false;
+	return true;
+}
+
 static struct event *log_next(struct source *source)
 {
 	struct log_source *log = to_log(source);
@@ -92,7 +103,8 @@ static struct event *log_next(struct source *source)
 		if (!anchor && (!log->lines_after || !text_length(line)))
 			continue;
 		log->lines_after = anchor ? LINES_AFTER : log->lines_after - 1;
-		event = make_event(log, line, anchor);
+		if (anchor || may_be_dump(line))
+			event = make_event(log, line, anchor);
 	}
 	source->info.events = lines->number;
 	source->info.bytes_read = stream_position(lines->stream);

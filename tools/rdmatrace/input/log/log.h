@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * A log as a source. Its events are the lines that hold one of the table's
- * log_anchors, and the few after each, where a message may go on.
+ * log_anchors, and the rows of a hexadecimal dump among the few after each.
  */
 #ifndef RDMATRACE_INPUT_LOG_LOG_H
 #define RDMATRACE_INPUT_LOG_LOG_H

@@ -150,17 +150,13 @@ static s64 read_kmsg(const char *at)
 s64 stamp_time(struct stamp_reader *reader, struct text prefix)
 {
 	s64 time = UNKNOWN;
+	const char *at;
 
-	for (const char *at = prefix.start; at < prefix.end; at++) {
-		if (*at == '[' && !known(time)) {
-			time = read_seconds(skip_spaces(at + 1), ']');
-		} else if (*at == ':' && at - prefix.start > 2 && fits(at - 2, "dd:dd:dd")) {
-			s64 date = read_date(reader, prefix.start, at - 2);
-
-			if (known(date))
-				return date;
-		}
-	}
+	for (at = prefix.start; !known(time) && (at = memchr(at, ':', prefix.end - at)); at++)
+		if (at - prefix.start > 2 && fits(at - 2, "dd:dd:dd"))
+			time = read_date(reader, prefix.start, at - 2);
+	for (at = prefix.start; !known(time) && (at = memchr(at, '[', prefix.end - at)); at++)
+		time = read_seconds(skip_spaces(at + 1), ']');
 	if (known(time))
 		return time;
 	time = read_seconds(prefix.start, ' ');

@@ -6,6 +6,7 @@
 #include "model/log_format.h"
 
 extern const struct log_format nfs_log_formats[];
+extern const struct log_format nvme_log_formats[];
 extern const struct log_format rnbd_log_formats[];
 extern const struct log_format verbs_log_formats[];
 

@@ -10,6 +10,7 @@
 
 /* Formats that begin alike must share an anchor, as only one is found at each place. */
 #define ANCHOR_LENGTH	9
+#define REMEMBERED_LINES	1024
 
 enum {
 	NAME, PEER, LOCAL, DEVICE, PORT, LID, WORK, STATUS, SYNDROME, QP, ERROR, REASON, UNIT, END
@@ -58,6 +59,14 @@ struct compiled_format {
 	/* The longest literal text of the pattern, which rules most lines out quickly. */
 	char *telltale;
 	struct field_reader *readers[1 + ARRAY_SIZE(((struct log_format *)NULL)->more)];
+};
+
+/* A message without its time and host, and what it was found to say. */
+struct remembered_line {
+	char text[256];
+	size_t length;
+	bool is_known;
+	struct log_message message;
 };
 
 static struct anchors anchors;
@@ -142,6 +151,13 @@ static void take_fields(const struct event *found, struct log_message *message)
 		message->error = event_number(found, ERROR);
 }
 
+static const char *start_of_word(const char *line, const char *at)
+{
+	while (at > line && (is_word(at[-1]) || at[-1] == '-' || at[-1] == '.'))
+		at--;
+	return at;
+}
+
 static bool try_format(struct compiled_format *compiled, const char *line, struct text text,
 		       struct log_message *message)
 {
@@ -150,9 +166,8 @@ static bool try_format(struct compiled_format *compiled, const char *line, struc
 
 	if (!strstr(text.start, compiled->telltale))
 		return false;
-	while (*format->pattern == '{' && text.start > line &&
-	       (is_word(text.start[-1]) || text.start[-1] == '-' || text.start[-1] == '.'))
-		text.start--;
+	if (*format->pattern == '{')
+		text.start = start_of_word(line, text.start);
 	if (!compiled->readers[0])
 		compiled->readers[0] = compile_pattern(format->pattern);
 	if (!field_reader_match(compiled->readers[0], text, &found) || event_string(&found, END))
@@ -176,16 +191,45 @@ static bool try_format(struct compiled_format *compiled, const char *line, struc
 	return true;
 }
 
-bool log_parse(const char *line, struct log_message *message)
+static bool parse_from(const char *line, struct text rest, unsigned int index,
+		       struct log_message *message)
 {
-	struct text rest = { line, line + strlen(line) };
-	unsigned int index;
-
-	for (; (rest.start = anchors_find(log_anchors(), rest, &index)); rest.start++)
+	do {
 		for (struct compiled_format *each = formats[index]; each; each = each->next)
 			if (try_format(each, line, rest, message))
 				return true;
+		rest.start++;
+		rest.start = anchors_find(&anchors, rest, &index);
+	} while (rest.start);
 	return false;
+}
+
+/* In an outage a few messages are printed over and over, so the latest results are kept. */
+bool log_parse(const char *line, struct log_message *message)
+{
+	static struct remembered_line remembered[REMEMBERED_LINES];
+	struct text rest = { line, line + strlen(line) };
+	struct remembered_line *slot;
+	unsigned int index;
+	const char *start;
+	size_t length;
+
+	rest.start = anchors_find(log_anchors(), rest, &index);
+	if (!rest.start)
+		return false;
+	start = start_of_word(line, rest.start);
+	length = rest.end - start;
+	if (length > sizeof(slot->text))
+		return parse_from(line, rest, index, message);
+	slot = &remembered[hash_bytes(start, length) % REMEMBERED_LINES];
+	if (slot->length != length || memcmp(slot->text, start, length) != 0) {
+		slot->is_known = parse_from(line, rest, index, &slot->message);
+		slot->length = length;
+		memcpy(slot->text, start, length);
+	}
+	if (slot->is_known)
+		*message = slot->message;
+	return slot->is_known;
 }
 
 bool log_line_is_known(const char *line)

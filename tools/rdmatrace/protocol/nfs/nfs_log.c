@@ -13,7 +13,7 @@ const struct log_format nfs_log_formats[] = {
 	  "the server did not answer in time", CAUSE_RPC_TIMEOUT, LOG_ANY_TRANSPORT },
 	{ "nfs: server {peer} OK", LOG_CONNECTED, SIDE_CLIENT, .flags = LOG_ANY_TRANSPORT },
 
-	/* net/sunrpc/xprtrdma/verbs.c and frwr_ops.c */
+	/* net/sunrpc/xprtrdma/verbs.c, frwr_ops.c and backchannel.c */
 	{ CONNECTION "closed (-111)", LOG_REJECTED, SIDE_CLIENT, "ECONNREFUSED" },
 	{ CONNECTION "closed (-103)", LOG_LOST, SIDE_CLIENT,
 	  "it was closed, which an unmount or five idle minutes also do" },
@@ -23,6 +23,8 @@ const struct log_format nfs_log_formats[] = {
 	{ "rpcrdma: removing device {device} for {peer}", LOG_LOST, SIDE_CLIENT,
 	  "the device was removed", CAUSE_DEVICE_REMOVED },
 	{ "rpcrdma: {work}: * ({status}/0x", LOG_COMPLETION, SIDE_CLIENT },
+	{ "RPC/RDMA backchannel overflow", LOG_LOST, SIDE_CLIENT,
+	  "the server sent more callbacks than it may", CAUSE_BACKCHANNEL_OVERFLOW },
 
 	/* net/sunrpc/xprtrdma/svc_rdma_*.c */
 	{ "svcrdma: write ctx: * ({status}/0x", LOG_COMPLETION, SIDE_SERVER, "RDMA Write" },

@@ -19,6 +19,12 @@ const struct log_format rnbd_log_formats[] = {
 	{ CLIENT "* info * failed: {status}", LOG_COMPLETION, SIDE_CLIENT, "the handshake" },
 	{ CLIENT "Connect rejected*: status * ({reason})", LOG_REJECTED, SIDE_CLIENT,
 	  .more = { "*rtrs errno {error}" } },
+	{ CLIENT "Previous session is still exists", LOG_REJECTED, SIDE_CLIENT,
+	  "the server still holds the previous session" },
+	{ CLIENT "HB err handler", LOG_LOST, SIDE_CLIENT, "the server's heartbeats stopped",
+	  CAUSE_HEARTBEAT_LOST },
+	{ CLIENT "CM event: device removal", LOG_LOST, SIDE_CLIENT, "the device was removed",
+	  CAUSE_DEVICE_REMOVED },
 	{ CLIENT "CM error (CM event: {reason}, err", LOG_CONNECT_FAILED, SIDE_CLIENT },
 	{ CLIENT "CM error event ", LOG_CONNECT_FAILED, SIDE_CLIENT, "a connection manager error" },
 	{ CLIENT "Failed to resolve address, err: {error}", LOG_CONNECT_FAILED, SIDE_CLIENT,
@@ -28,6 +34,8 @@ const struct log_format rnbd_log_formats[] = {
 	{ CLIENT "init_conns() failed: err=-ECONNRESET", LOG_NOTHING, SIDE_CLIENT, .more = PATH },
 	{ CLIENT "init_conns() failed: err={error}", LOG_CONNECT_FAILED, SIDE_CLIENT,
 	  "its queue pairs could not be connected", .more = PATH },
+	{ CLIENT "rtrs_send_path_info() failed: err={error}", LOG_CONNECT_FAILED, SIDE_CLIENT,
+	  "the handshake failed", .more = PATH },
 	{ CLIENT "* path=", LOG_NOTHING, SIDE_CLIENT, .more = PATH },
 
 	/* drivers/block/rnbd/rnbd-clt.c */
@@ -40,6 +48,8 @@ const struct log_format rnbd_log_formats[] = {
 	{ SERVER "Failed IB_WR_LOCAL_INV: {status}", LOG_COMPLETION, SIDE_SERVER, "LocalInv" },
 	{ SERVER "REG MR failed: {status}", LOG_COMPLETION, SIDE_SERVER, "FastReg" },
 	{ SERVER "Sess info * failed: {status}", LOG_COMPLETION, SIDE_SERVER, "the handshake" },
+	{ SERVER "HB err handler", LOG_LOST, SIDE_SERVER, "the client's heartbeats stopped",
+	  CAUSE_HEARTBEAT_LOST },
 	{ SERVER "CM error (CM event: {reason}, err", LOG_LOST, SIDE_SERVER,
 	  "the connection manager reported", CAUSE_CM_ERROR },
 	{}
