@@ -8,6 +8,7 @@
 
 #include "lib/base.h"
 
+int cmd_status(int argc, char **argv);
 int cmd_report(int argc, char **argv);
 int cmd_requests(int argc, char **argv);
 int cmd_show(int argc, char **argv);

@@ -15,6 +15,7 @@ static const struct command {
 	int (*run)(int argc, char **argv);
 	const char *summary;
 } commands[] = {
+	{ "status", cmd_status, "this host now: ports, mounts, stuck requests, logged errors" },
 	{ "report", cmd_report, "the verdict, the findings, and statistics" },
 	{ "requests", cmd_requests, "a line per request" },
 	{ "show", cmd_show, "one request as a waterfall, with its events" },
@@ -51,6 +52,7 @@ static void print_help(FILE *out)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(out, "  %-10s%s\n", commands[i].name, commands[i].summary);
 	fputs("\nTo start:\n"
+	      "  rdmatrace status\n"
 	      "  rdmatrace record -- sleep 30\n"
 	      "  rdmatrace report\n\n"
 	      "See 'rdmatrace COMMAND --help' and rdmatrace(1).\n", out);

@@ -57,6 +57,20 @@ struct fact_word fact_word(const char *text)
 	return word;
 }
 
+void unescape_word(char *word)
+{
+	char *to = word;
+
+	for (; *word; word++, to++) {
+		*to = *word;
+		if (*word == '\\' && strspn(word + 1, "01234567") >= 3) {
+			*to = (char)((word[1] & 3) << 6 | (word[2] & 7) << 3 | (word[3] & 7));
+			word += 3;
+		}
+	}
+	*to = '\0';
+}
+
 void counter_add(struct counter_reading *reading, const char *name, u64 value)
 {
 	struct counter added = { .value = value };

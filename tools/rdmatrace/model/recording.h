@@ -11,6 +11,8 @@
 
 #include "model/model.h"
 
+struct status_sink;
+
 enum driver_build {
 	BUILD_ABSENT,
 	BUILD_UNTRACED,		/* stock, and built without its tracepoints */
@@ -104,6 +106,8 @@ struct protocol_recording {
 	 */
 	void (*write_names)(struct fact_sink *sink);
 	void (*read_backlogs)(struct backlogs *backlogs);
+	/* Puts its mounts, exports and sessions as they are now. See model/status.h. */
+	void (*read_status)(struct status_sink *sink);
 };
 
 /* Adds an item to the allocated string *@list, after @separator unless that is still NULL. */
@@ -129,6 +133,8 @@ struct fact_word {
 
 /* @text as one word of a fact: escaped as in /proc/mounts, and "-" if it is NULL or empty. */
 struct fact_word fact_word(const char *text);
+/* Undoes those escapes, in place. */
+void unescape_word(char *word);
 
 /* One reading of a port's or a mount's counters. */
 struct counter_reading {

@@ -258,7 +258,7 @@ static void write_head(struct json_document *document, const struct summary *sum
 	json_member(document, "rpcs_over_tcp", json_count(rpcs_over_tcp(summary->session)));
 }
 
-static void write_findings(struct json_document *document, const struct summary *summary)
+void json_write_findings(struct json_document *document, const struct summary *summary)
 {
 	json_begin_rows(document, "findings");
 	for (unsigned int i = 0; i < summary->finding_count; i++)
@@ -349,7 +349,7 @@ void json_write_report(FILE *out, const struct summary *summary)
 	write_statuses(&document, statistics);
 	write_groups(&document, summary);
 	write_intervals(&document, statistics);
-	write_findings(&document, summary);
+	json_write_findings(&document, summary);
 	json_end(&document);
 }
 
@@ -359,6 +359,6 @@ void json_write_diagnosis(FILE *out, const struct summary *summary)
 
 	write_head(&document, summary);
 	json_member(&document, "rdma", json_flag(session_saw_rdma(summary->session)));
-	write_findings(&document, summary);
+	json_write_findings(&document, summary);
 	json_end(&document);
 }

@@ -39,7 +39,8 @@ static const char large_fields[] =
 
 /*
  * A letter for each word of a fact; the last one repeats. A dot keeps the word. The rest
- * are a host or address, a process, a user, a job, a file, and a port, disk or mount.
+ * are a host or address, a process, a user, a job, a file, any other name, and a port,
+ * disk or mount.
  */
 static const struct fact_shape {
 	const char *names, *words;
@@ -53,7 +54,10 @@ static const struct fact_shape {
 	{ "file", "..f", true },
 	{ "connection", ".o.h", true },
 	{ "connections", ".", true },
-	{ "sample pressure late", "." },
+	{ "device", "o.", true },
+	{ "link", "o..o", true },
+	{ "storage", "......hn" },
+	{ "sample pressure late log_lost storage_left_out", "." },
 	{ "port", "o." },
 	{ "counters", ".o." },
 	{ "in_flight", "o" },
@@ -235,8 +239,7 @@ static void strike_words(struct phrase *line)
 	}
 }
 
-/* False if the line says nothing that is known. */
-static bool add_log_line(struct phrase *out, const char *text)
+bool redact_log_line(struct phrase *out, const char *text)
 {
 	struct log_message message, now;
 	struct phrase line = {};
@@ -302,7 +305,9 @@ static void add_fact_word(struct phrase *out, char letter, const char *word, siz
 		add_address(out, name);
 	else if (letter == 'o')
 		add_object(out, name);
-	else if (letter == 'f')
+	else if (letter == 'n' && *name != '/')
+		phrase_add(out, "%s", stand_in(SECRET_NAME, name));
+	else if (letter == 'f' || letter == 'n')
 		phrase_add(out, "/%s", stand_in(SECRET_PATH, name));
 	else
 		phrase_add(out, "%s", stand_in(letter == 'u' ? SECRET_USER :
@@ -351,7 +356,11 @@ static bool add_fact(struct phrase *out, const char *fact)
 	value += !!*value;
 	phrase_add(out, RECORDING_PREFIX "%.*s", (int)(value - fact), fact);
 	if (!strncmp(fact, "log=", strlen("log=")))
-		return add_log_line(out, value);
+		return redact_log_line(out, value);
+	if (!strncmp(fact, "earlier_log=", strlen("earlier_log="))) {
+		phrase_add(out, "%.*s ", (int)strspn(value, DIGITS), value);
+		return redact_log_line(out, value + strspn(value, DIGITS " "));
+	}
 	if (!strncmp(fact, "trigger=", strlen("trigger="))) {
 		phrase_add(out, "%.*s: redacted", (int)strspn(value, LETTERS), value);
 		return true;
@@ -423,7 +432,7 @@ bool redact_event(struct event *event)
 		event->pid = (s32)(permute(event->pid, 16) & INT32_MAX);
 		set_value(event, LOG_SLOT_HOST,
 			  stand_in(SECRET_HOST, event_string(event, LOG_SLOT_HOST)) ?: "");
-		return add_log_line(&text, line);
+		return redact_log_line(&text, line);
 	}
 	if (!strcmp(event->spec->name, "print")) {
 		bool is_known = add_fact(&text, fact_of(event).text);

@@ -59,16 +59,22 @@ static void read_wall_offset(struct recorded_host *recorded, const struct event 
 		host->wall_offset_ns = number + event->own_time - event->time;
 }
 
+void recording_set_keyed(struct recorded_host *host, const char *name, const char *value)
+{
+	if (host_fact(session_host(host->session, host->index), name) ||
+	    host->keyed_count++ < KEYED_FACTS_MAX)
+		session_set_fact(host->session, host->index, name, value);
+	else
+		session_over_limit(host->session, "facts of one host", KEYED_FACTS_MAX);
+}
+
 /* "NAME=KEY REST" becomes the fact "NAME KEY". */
 static void read_keyed(struct recorded_host *host, const char *kind, char *value)
 {
 	char *name = xasprintf("%s %s", kind, strsep(&value, " "));
 
-	if (value && (host_fact(session_host(host->session, host->index), name) ||
-		      host->keyed_count++ < KEYED_FACTS_MAX))
-		session_set_fact(host->session, host->index, name, value);
-	else if (value)
-		session_over_limit(host->session, "facts of one host", KEYED_FACTS_MAX);
+	if (value)
+		recording_set_keyed(host, name, value);
 	free(name);
 }
 
@@ -128,6 +134,9 @@ static const struct fact_reader {
 	{ "export", recording_read_export },
 	{ "file", recording_read_file },
 	{ "module", read_module },
+	{ "device", recording_read_device },
+	{ "link", recording_read_link },
+	{ "storage", recording_read_storage },
 	{ "connection", read_connection },
 	{ "connections", end_connections },
 	{ "recorder" },
@@ -138,6 +147,8 @@ static const struct fact_reader {
 	{ "peer" },
 	{ "lacks" },
 	{ "trigger" },
+	{ "log_lost" },
+	{ "storage_left_out" },
 	{}
 };
 

@@ -23,6 +23,18 @@ struct recorded_mount {
 	const char *export, *path;
 };
 
+/* A "storage" fact: a row of the host's status. */
+struct recorded_storage {
+	enum protocol_id protocol;
+	enum side side;
+	bool down;
+	const char *kind, *transport, *state, *name;
+	const char *peer;		/* may be NULL */
+};
+
+/* Cuts @value into the strings of @storage. False if it is not understood. */
+bool recorded_storage_parse(struct recorded_storage *storage, char *value);
+
 /* Those that the trace has named for host @index so far, unmounted or not. */
 const struct recorded_mount *recording_mounts(const struct session *session, unsigned int index);
 

@@ -54,19 +54,11 @@ struct named_file {
 /* Takes the next word, and undoes its escapes. NULL for "-". */
 static char *take_word(char **rest)
 {
-	char *word = strsep(rest, " "), *to = word;
+	char *word = strsep(rest, " ");
 
 	if (!word || !*word || !strcmp(word, "-"))
 		return NULL;
-	for (const char *at = word; *at; to++) {
-		if (*at == '\\' && at[1] >= '0' && at[1] <= '3' && strspn(at + 1, "01234567") >= 3) {
-			*to = (char)((at[1] - '0') << 6 | (at[2] - '0') << 3 | (at[3] - '0'));
-			at += strlen("\\040");
-		} else {
-			*to = *at++;
-		}
-	}
-	*to = '\0';
+	unescape_word(word);
 	return word;
 }
 

@@ -67,6 +67,12 @@ void recording_read_thread(struct recorded_host *host, char *value);
 void recording_read_mount(struct recorded_host *host, char *value);
 void recording_read_export(struct recorded_host *host, char *value);
 void recording_read_file(struct recorded_host *host, char *value);
+void recording_read_device(struct recorded_host *host, char *value);
+void recording_read_link(struct recorded_host *host, char *value);
+void recording_read_storage(struct recorded_host *host, char *value);
+
+/* Sets a fact of which a host can have any number, up to a limit. */
+void recording_set_keyed(struct recorded_host *host, const char *name, const char *value);
 
 /* For task_newtask and task_rename, which are about the thread @tid. */
 void recording_thread_forked(struct recorded_host *host, s32 tid, const struct event *event);

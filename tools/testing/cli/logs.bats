@@ -97,6 +97,25 @@ silent() {
 		rnbd_client L430: </dev/sdb@s> write I/O failed with err: -5|io_errors
 		rnbd_client L640: </dev/sdb@s> Device disconnected.|connection_lost
 		rtrs_server L1261: <s>: RNR retry counter exceeded (wr_cqe: 00000000c2a1, type: 0, vendor_err: 0x87, len: 0)|RNR_RETRY_EXC_ERR
+		rtrs_client L1491: <s>: HB err handler for path=ip:192.0.2.1@ip:192.0.2.2|connection_lost/heartbeat_lost
+		rtrs_server L691: <s>: HB err handler for path=ip:192.0.2.1@ip:192.0.2.2|connection_lost/heartbeat_lost
+		rtrs_client L1925: <s>: Previous session is still exists on the server, please reconnect later|connect_rejected
+		rtrs_client L2040: <s>: CM event: device removal, status: 0|connection_lost/device_removed
+		rtrs_client L2650: <s>: rtrs_send_path_info() failed: err=-110 path=ip:192.0.2.1@ip:192.0.2.2 [mlx5_0:1]|ETIMEDOUT
+		nvme nvme3: MEMREG for CQE 0x00000000c2a1b3f4 failed with status memory management operation error (6)|MEMREG failed with MW_BIND_ERR (nvme3)
+		nvme nvme3: I/O 17 QID 2 timeout|connection_lost/command_timeout: a command timed out (nvme3)
+		nvme nvme3: I/O tag 17 (2011) opcode 0x2 (Read) QID 2 timeout|connection_lost/command_timeout
+		nvme nvme3: starting error recovery|does not say whether this connection uses RDMA
+		nvme nvme3: Connect rejected: status 8 (invalid service ID).|rejected: invalid service ID (nvme3)
+		nvme nvme3: Connect rejected: status 28 (consumer defined) nvme status 6 (resource not found).|rejected: resource not found
+		nvme nvme3: rdma connection establishment failed (-110)|ETIMEDOUT
+		nvme nvme3: Connect Invalid Data Parameter, subsysnqn "nqn.x"|no such subsystem
+		nvmet_rdma: RDMA READ for CQE 0x00000000c2a1b3f4 failed with status transport retry counter exceeded (12).|RDMA READ failed with RETRY_EXC_ERR
+		nvmet_rdma: RDMA WRITE for CQE failed with status remote access error (10).|RDMA WRITE failed with REM_ACCESS_ERR
+		nvmet: ctrl 4 keep-alive timer (5 seconds) expired!|connection_lost/keep_alive_timeout
+		RPC/RDMA backchannel overflow|connection_lost/backchannel_overflow
+		mlx5_core 0000:3b:00.0: poll_health:801:(pid 0): device's health compromised - reached miss count|firmware stopped responding (0000:3b:00.0)
+		mlx5_core 0000:3b:00.0: poll_health:785:(pid 0): Fatal error 3 detected|had a fatal error
 		rxe0: qp#17 make_send_cqe: non-flush error status = 12|RETRY_EXC_ERR
 		DMAR: [DMA Read NO_PASID] Request device [3b:00.0] fault addr 0xffe00000 [fault reason 0x06] PTE Read access is not set|IOMMU refused an access by device 3b:00.0
 		mlx5_core 0000:41:00.1: AMD-Vi: Event logged [IO_PAGE_FAULT domain=0x0021 address=0xfe0000 flags=0x0020]|device 0000:41:00.1
@@ -111,8 +130,45 @@ silent() {
 		0: g1:4:5 [7] net_ib.cc:1984 NCCL WARN NET/IB: Got completion from peer 192.0.2.9<437> with status=12 opcode=1 len=0 vendor err 129 (Send) hca mlx5_17|RETRY_EXC_ERR (g1, mlx5_17, peer 192.0.2.9)
 		[2025-10-23 11:51:15] g1:4:5 [0] ib_plugin.c:2033 NCCL WARN NET/IB: Got completion from peer 192.0.2.9<600> with status=IBV_WC_RNR_RETRY_EXC_ERR(13) opcode=IBV_WC_SEND(0) hca mlx5_0|RNR_RETRY_EXC_ERR (g1, mlx5_0, peer 192.0.2.9)
 		[c1:9:0:9] ib_mlx5_log.c:177  Remote access on mlx5_0:1/RoCE (synd 0x13 vend 0x88 hw_synd 0/0)\n[c1:9:0:9] ib_mlx5_log.c:177  RC QP 0x3f wqe[7]: RDMA_READ s-- [rva 0x7f rkey 0x1] [rqpn 0x41 dlid=0 sl=0 port=1 src_path_bits=0 dgid=::ffff:192.0.2.7 sgid_index=3]|RDMA_READ failed with REM_ACCESS_ERR (c1, mlx5_0/1, QP 0x3f, peer
+		g1:4:5 [0] NCCL INFO NET/IB: handle: Got completion with error (devIndex=0, wc->status=(IBV_WC_RETRY_EXC_ERR)12, wc->opcode=(IBV_WC_SEND)0, wc->wr_id=1)|RETRY_EXC_ERR (g1)
+		g1:4:5 [0] common.cc:179 NCCL WARN NET/IB : mlx5_2:1 Got non-fatal async event: port error(10)|port mlx5_2/1 of g1 went down
+		g1:4:5 [0] common.cc:127 NCCL WARN NET/IB : mlx5_2:1 async fatal event on CQ (0x7f10) handle=3 cqe=255: CQ error|connection_lost/cq_error
+		g1:4:5 [0] common.cc:123 NCCL WARN NET/IB : mlx5_2:1 async fatal event: local catastrophic error|the adapter failed: local catastrophic error
+		[c1:9:0] ib_mlx5_log.c:105  Error on QP 0x2a1 wqe[012]: Transport retry count exceeded (synd 0x15 vend 0x81) opcode SEND|SEND failed with RETRY_EXC_ERR (c1, QP 0x2a1)
+		[c1:9:0] ib_mlx5_log.c:113  Error on mlx5_0:1 QP 0x2a1 wqe[012]: Remote access (synd 0x13 vend 0x88 hw_synd 0/0) opcode RDMA_READ|RDMA_READ failed with REM_ACCESS_ERR (c1, mlx5_0/1, QP 0x2a1)
+		[c1:9:0:9] rc_verbs_impl.h:95   Fatal: receive completion[0] with error on mlx4_0/0x55d0: local length error, vendor_err 0xd7 wr_id 0x1|LOC_LEN_ERR (c1, mlx4_0)
+		[1741054205.1234] [c1:9    :a] ib_device.c:475  UCX  ERROR IB Async event on mlx5_0: local access violation work queue error on QPN 0x3f|connection_lost/qp_error
 		[c1:9:0:9] rc_verbs_iface.c:63   FATAL: send completion with error: transport retry counter exceeded|RETRY_EXC_ERR (c1)
 	EOF
+}
+
+@test "a message is found however long the text before it is" {
+	for indent in '' x xx xxx; do
+		echo "g1:4:5 $indent NCCL WARN NET/IB : Got completion with error 12, opcode 1" |
+			means RETRY_EXC_ERR
+		echo "[c1:9:0] $indent send completion with error: remote access error" |
+			means REM_ACCESS_ERR
+	done
+}
+
+@test "NVMe over TCP and PCIe is not taken for RDMA" {
+	cat >other.log <<-'EOF'
+		[ 900.000000] nvme nvme0: I/O tag 3 (1003) opcode 0x2 (Read) QID 1 timeout, reset controller
+		[ 901.000000] nvme nvme1: I/O tag 3 (1003) type 4 opcode 0x2 (Read) QID 1 timeout
+		[ 901.000100] nvme nvme1: starting error recovery
+		[ 902.000000] nvme nvme2: starting error recovery
+		[ 902.000100] nvme nvme2: Reconnecting in 10 seconds...
+		[ 912.000000] nvme nvme2: failed to connect socket: -111
+	EOF
+	silent other.log
+}
+
+@test "every repeat of a line is counted" {
+	yes '[ 900.000000] rtrs_client L1930: <s>: Connect rejected: status 8 (invalid service ID), rtrs errno 0' |
+		sed 12345q >many.log || true
+	means "12345 connects rejected" <many.log
+	sed 's/rtrs_client.*/rnbd_client L430: <sdb@s> read I\/O failed with err: -5/' many.log |
+		means "12345 requests failed"
 }
 
 # completion HOST PEER STATUS
@@ -151,7 +207,7 @@ completion() {
 	[[ $output == *"log of NCCL"* ]]
 }
 
-# What Linux 6.12 logged during the lab's scenarios of these names.
+# What Linux logged during the lab's scenarios of these names.
 @test "the lab's own logs give the fault that was injected" {
 	while read -r scenario meaning; do
 		means "$meaning" <"$LOGS/lab-$scenario.log"
@@ -161,6 +217,7 @@ completion() {
 		failover connection_lost
 		refused connect_rejected
 		unreachable connect_failed
+		nvme-blackhole connection_lost/command_timeout
 	EOF
 }
 

@@ -100,11 +100,13 @@ static void mark(struct outage *outage, enum mark_kind kind, const struct signal
 {
 	struct mark *mark = &outage->marks[kind];
 
-	if (!mark->count++) {
+	if (!mark->count) {
 		mark->first_ns = signal->time_ns;
 		mark->cause = signal->cause;
 		mark->side = signal->side;
 	}
+	/* A log's repeats come as one signal. */
+	mark->count += max64(signal->count, 1);
 	mark->last_ns = signal->time_ns;
 	outage->start_ns = min_known(outage->start_ns, signal->time_ns);
 	if (!signal->detail || !*signal->detail)

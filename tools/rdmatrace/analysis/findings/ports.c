@@ -12,6 +12,7 @@
 
 #include "analysis/findings/family.h"
 #include "lib/secret.h"
+#include "model/port_counters.h"
 
 /* Past this, a counter's next rise is added to its last. */
 #define RISES_MAX		1024
@@ -31,33 +32,6 @@ enum port_trouble {
 	PORT_DAMAGE,
 	PORT_RETRANSMITS,
 	PORT_TROUBLES
-};
-
-/* The names in sysfs. Those that an orderly close or mere congestion raises are left out. */
-static const char *const *const counter_names[PORT_TROUBLES] = {
-	[PORT_DOWN] = (const char *const[]){ "link_downed", NULL },
-	[PORT_DAMAGE] = (const char *const[]){
-		/* InfiniBand's own */
-		"symbol_error", "link_error_recovery", "port_rcv_errors",
-		"port_rcv_remote_physical_errors", "local_link_integrity_errors",
-		"excessive_buffer_overrun_errors", "port_xmit_discards",
-		/* mlx5, irdma and bnxt_re */
-		"rx_icrc_encapsulated", "CRC errors", "rx_roce_errors", "tx_roce_errors",
-		"rx_roce_discards", "tx_roce_discards", NULL
-	},
-	[PORT_RETRANSMITS] = (const char *const[]){
-		/* mlx5 */
-		"local_ack_timeout_err", "packet_seq_err", "out_of_sequence", "duplicate_request",
-		"implied_nak_seq_err", "roce_adp_retrans", "rnr_nak_retry_err",
-		"req_transport_retries_exceeded",
-		/* rxe */
-		"completer_retry_err", "retry_exceeded_err", "out_of_seq_request", "rcvd_seq_err",
-		"rcvd_rnr_err",
-		/* irdma, bnxt_re and efa */
-		"Nak Sequence Error", "RetransSegs", "Retransmitted packets", "RNR received",
-		"to_retransmits", "seq_err_naks_rcvd", "max_retry_exceeded", "rnr_naks_rcvd",
-		"oos_drop_count", "dup_req", "retrans_pkts", "retrans_timeout_events", NULL
-	},
 };
 
 struct counter_rise {
@@ -84,15 +58,23 @@ struct ports {
 	u64 requests;
 };
 
+/* Those that an orderly close or mere congestion raises are left out. */
 static enum port_trouble trouble_of(const char *name)
 {
-	enum port_trouble trouble = 0;
+	const struct port_counter *counter = port_counter(name);
 
-	for (; trouble < PORT_TROUBLES; trouble++)
-		for (const char *const *each = counter_names[trouble]; *each; each++)
-			if (strcmp(*each, name) == 0)
-				return trouble;
-	return trouble;
+	switch (counter ? counter->class : COUNTER_ROUTINE) {
+	case COUNTER_LINK_DOWN:
+		return PORT_DOWN;
+	case COUNTER_DAMAGE:
+		return PORT_DAMAGE;
+	case COUNTER_GAVE_UP:
+	case COUNTER_RETRY:
+	case COUNTER_PEER_NOT_READY:
+		return PORT_RETRANSMITS;
+	default:
+		return PORT_TROUBLES;
+	}
 }
 
 static void add_rise(struct ports *ports, struct counter_rise rise)

@@ -3,7 +3,8 @@
  * Turns the notes of logs into the signals that events would have given.
  *
  * 1. A note that names no connection joins the nearest one of its host that does.
- * 2. Notes of a failure that the events have shown are dropped.
+ * 2. Notes of a failure that the events have shown are dropped. So are those from before
+ *    a recording, unless it found their connection down from its start to its end.
  * 3. The hosts that time out towards each peer are counted. The peer that most
  *    point to comes first, and programs' flushes follow from the first error.
  * 4. Each subject in trouble becomes a connection, and each note its signals.
@@ -14,13 +15,13 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#include "model/status.h"
 #include "protocol/blind_spot.h"
 #include "protocol/common/life.h"
 #include "protocol/log/state.h"
 
 #define NEIGHBOURS	32
 #define HOSTS_COMPARED	8
-#define REPEATS_MAX	10000
 
 struct log_peer {
 	UT_hash_handle hh;
@@ -129,6 +130,27 @@ static bool events_tell_it(const struct log_reader *reader, const struct log_not
 	return false;
 }
 
+static bool is_down_throughout(const struct log_subject *subject)
+{
+	return subject->groups_down > 1 && subject->groups_down == subject->key.host->groups;
+}
+
+static bool is_worth_telling(const struct log_reader *reader, const struct log_note *note, u64 traced)
+{
+	const struct log_subject *subject = note->subject;
+	const struct log_host *host = subject->key.host;
+	const struct log_format *format = note->message.format;
+
+	if (format == &found_down_formats[format->side == SIDE_SERVER])
+		return is_down_throughout(subject) && !reader->trouble_count;
+	if (!note->earlier)
+		return !subject->not_rdma && !events_tell_it(reader, note, traced);
+	if (subject->key.of_adapter)
+		return format->meaning == LOG_COMPLETION && host->down_throughout &&
+		       are_within(note->time_ns, host->began_ns, STATUS_RECENT_NS);
+	return is_down_throughout(subject) && (is_trouble(note) || format->meaning == LOG_CONNECTED);
+}
+
 static void drop_what_events_tell(struct log_reader *reader)
 {
 	u64 traced = 0;
@@ -136,14 +158,17 @@ static void drop_what_events_tell(struct log_reader *reader)
 	for (const struct connection *each = session_connections(reader->session); each;
 	     each = each->next)
 		traced |= BIT(each->protocol);
+	for (struct log_subject *subject = reader->subjects; subject; subject = subject->hh.next)
+		subject->key.host->down_throughout |= is_down_throughout(subject);
 	for (struct log_note *note = reader->notes; note < reader->notes + reader->note_count;
 	     note++)
-		note->dropped = note->subject->not_rdma || events_tell_it(reader, note, traced);
+		note->dropped = !is_worth_telling(reader, note, traced);
 }
 
 static bool is_timeout(const struct log_message *message)
 {
-	return message->status == WC_RETRY_EXCEEDED || message->format->cause == CAUSE_RPC_TIMEOUT;
+	return message->status == WC_RETRY_EXCEEDED || message->format->cause == CAUSE_RPC_TIMEOUT ||
+	       message->format->cause == CAUSE_COMMAND_TIMEOUT;
 }
 
 static void accuse(struct log_peer **peers, struct log_subject *subject)
@@ -303,6 +328,23 @@ static bool is_earlier_port_down(const struct log_note *note, const struct log_n
 	return other < note && other->message.format->meaning == LOG_PORT_DOWN;
 }
 
+/* The first of @note's repeats, and then all the others at the time of the last. */
+static void signal_repeats(const struct log_note *note, const struct signal_origin *at,
+			   enum signal_kind kind, const char *detail)
+{
+	signal_plain(at, kind, detail);
+	if (note->count > 1)
+		session_signal(at->session, &(struct signal){
+			.kind = kind,
+			.time_ns = note->last_ns,
+			.since_ns = UNKNOWN,
+			.connection = at->connection,
+			.side = at->side,
+			.count = (s64)note->count - 1,
+			.detail = detail,
+		});
+}
+
 static void signal_loss(struct log_reader *reader, const struct log_note *note,
 			const struct signal_origin *at)
 {
@@ -316,8 +358,8 @@ static void signal_loss(struct log_reader *reader, const struct log_note *note,
 			      port->message.device);
 	if (is_failed_work(&note->message))
 		log_signal_failed_work(reader, note, at->connection);
-	for (u64 i = 0; is_flush(&note->message) && i < note->count && i < REPEATS_MAX; i++)
-		signal_plain(at, SIGNAL_FLUSH, NULL);
+	if (is_flush(&note->message))
+		signal_repeats(note, at, SIGNAL_FLUSH, NULL);
 	if (note->subject->down)
 		return;
 	note->subject->down = true;
@@ -337,7 +379,7 @@ static void signal_loss(struct log_reader *reader, const struct log_note *note,
 	signal_plain(at, SIGNAL_LOST, detail.text);
 }
 
-static void signal_attempts(const struct log_note *note, struct signal_origin *at)
+static void signal_attempts(const struct log_note *note, const struct signal_origin *at)
 {
 	const struct log_message *message = &note->message;
 	struct log_phrase phrase = {};
@@ -346,14 +388,13 @@ static void signal_attempts(const struct log_note *note, struct signal_origin *a
 	if (known(message->error) && message->error)
 		add_words(&phrase, ": %s", errno_name(message->error));
 	add_place(&phrase, note);
-	for (u64 i = 0; i < note->count && i < REPEATS_MAX; i++, at->time_ns = note->last_ns)
-		signal_plain(at, message->format->meaning == LOG_REJECTED ?
-			     SIGNAL_CONNECT_REJECTED : SIGNAL_CONNECT_FAILED, phrase.text);
+	signal_repeats(note, at, message->format->meaning == LOG_REJECTED ?
+		       SIGNAL_CONNECT_REJECTED : SIGNAL_CONNECT_FAILED, phrase.text);
 }
 
 static void emit_failed_requests(const struct log_note *note, const struct signal_origin *at)
 {
-	for (u64 i = 0; i < note->count && i < REPEATS_MAX; i++) {
+	for (u64 i = 0; i < note->count && i < 2; i++) {
 		struct request request;
 
 		request_init(&request, at->connection->protocol);
@@ -366,6 +407,8 @@ static void emit_failed_requests(const struct log_note *note, const struct signa
 		request.status = errno_name(note->message.error);
 		request.flags = REQUEST_BEGAN_EARLIER;
 		request.end_ns = i ? note->last_ns : note->time_ns;
+		request.batch = i && note->count > 2 ? note->count - 1 : 0;
+		request.batch_since_ns = note->time_ns;
 		session_emit(at->session, &request);
 	}
 }

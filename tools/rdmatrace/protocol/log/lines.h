@@ -5,6 +5,9 @@
 
 #include "model/log_format.h"
 
+/* An Ethernet driver reports "down" when it is loaded, before the link first comes up. */
+#define LOG_BOOT_NS	(300 * NSEC_PER_SEC)
+
 /* Strings are interned or NULL, and numbers may be UNKNOWN. */
 struct log_message {
 	const struct log_format *format;

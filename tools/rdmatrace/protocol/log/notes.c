@@ -9,16 +9,20 @@
 #include <stdio.h>
 
 #include "input/log/log.h"
+#include "input/reader.h"
 #include "model/recording.h"
 #include "protocol/log/log.h"
 #include "protocol/log/state.h"
+#include "protocol/recording.h"
 
 #define NOTES_MAX	65536
 #define SUBJECTS_MAX	65536
-#define MARKER		RECORDING_PREFIX "log="
 #define MARKER_MAX	1024
-/* An Ethernet driver reports "down" when it is loaded, before the link first comes up. */
-#define BOOT_NS		(300 * NSEC_PER_SEC)
+
+const struct log_format found_down_formats[2] = {
+	{ "", LOG_LOST, SIDE_CLIENT, "it was down all through the recording" },
+	{ "", LOG_LOST, SIDE_SERVER, "it was down all through the recording" },
+};
 
 /* A host that was recorded too is the recording's, whichever file its lines are in. */
 static unsigned int session_host_named(const struct session *session, const char *name,
@@ -129,7 +133,7 @@ static bool changes_anything(struct log_subject *subject, const struct log_forma
 		return was_in_trouble;
 	case LOG_PORT_DOWN:
 		if (format->flags & LOG_ALSO_AT_BOOT && !subject->was_up && known(time_ns) &&
-		    time_ns < BOOT_NS)
+		    time_ns < LOG_BOOT_NS)
 			return false;
 		subject->in_trouble = true;
 		return !was_in_trouble;
@@ -142,24 +146,29 @@ static bool changes_anything(struct log_subject *subject, const struct log_forma
 	}
 }
 
+static bool count_repeat(const struct log_reader *reader, struct log_note *note, s64 time_ns)
+{
+	if (note->earlier != reader->taking_earlier ||
+	    !are_within(note->last_ns, time_ns, SAME_OUTAGE_NS))
+		return false;
+	note->last_ns = time_ns;
+	note->count++;
+	return true;
+}
+
 static void add_note(struct log_reader *reader, struct log_host *host,
 		     const struct log_message *message, s64 time_ns)
 {
 	const struct log_format *format = message->format;
 	struct log_subject *subject = find_subject(reader, host, message);
-	struct log_note *note;
 	u32 *open;
 
 	if (!subject || (format->meaning == LOG_COMPLETION && !message->status) ||
 	    !changes_anything(subject, format, time_ns))
 		return;
 	open = &subject->open_notes[is_flush(message) ? LOG_NOT_RDMA + 1 : format->meaning];
-	note = *open ? &reader->notes[*open - 1] : NULL;
-	if (note && are_within(note->last_ns, time_ns, SAME_OUTAGE_NS)) {
-		note->last_ns = time_ns;
-		note->count++;
+	if (*open && count_repeat(reader, &reader->notes[*open - 1], time_ns))
 		return;
-	}
 	if (reader->note_count == NOTES_MAX) {
 		session_over_limit(reader->session, "failures and recoveries in its logs",
 				   NOTES_MAX);
@@ -167,12 +176,12 @@ static void add_note(struct log_reader *reader, struct log_host *host,
 	}
 	if (!(reader->note_count & (reader->note_count - 1)))
 		reader->notes = xreallocarray(reader->notes, reader->note_count * 2UL + 1,
-					      sizeof(*note));
+					      sizeof(*reader->notes));
 	reader->notes[reader->note_count++] = (struct log_note){
-		subject, *message, time_ns, time_ns, .count = 1
+		subject, *message, time_ns, time_ns, .count = 1, .earlier = reader->taking_earlier
 	};
 	*open = reader->note_count;
-	if (is_failed_work(message)) {
+	if (is_failed_work(message) && !reader->taking_earlier) {
 		reader->last_error = reader->note_count;
 		lend_cause(reader);
 	}
@@ -232,18 +241,85 @@ static void handle_line(void *state, const struct event *event)
 			  event_has(event, LOG_SLOT_TIMED) ? event->time : UNKNOWN);
 }
 
+/* "AGE LINE". Each group has them, and those of later groups have been read as they came. */
+static void take_earlier_line(struct log_reader *reader, const struct event *event, char *value)
+{
+	struct log_host *host = find_host(reader, event);
+	s64 age_ns = strtoll(value, &value, 10);
+
+	if (!host || host->groups != 1 || age_ns < 0 || age_ns > TIME_MAX || *value != ' ')
+		return;
+	reader->taking_earlier = true;
+	take_line(reader, event, value + 1, event->time - age_ns);
+	reader->taking_earlier = false;
+}
+
+static void take_storage(struct log_reader *reader, const struct event *event, char *value)
+{
+	struct log_message message = { .status = UNKNOWN, .qp = UNKNOWN, .error = UNKNOWN };
+	struct recorded_storage storage;
+	struct log_subject *subject;
+	struct log_host *host;
+
+	if (!recorded_storage_parse(&storage, value) || !storage.down ||
+	    strcmp(storage.transport, "rdma") != 0)
+		return;
+	host = find_host(reader, event);
+	message.format = &found_down_formats[storage.side == SIDE_SERVER];
+	message.protocol = storage.protocol;
+	message.name = intern_string(storage.name);
+	if (storage.peer)
+		address_from_text(&message.peer, storage.peer, strlen(storage.peer));
+	subject = host ? find_subject(reader, host, &message) : NULL;
+	if (!subject || subject->groups_down + 1 != host->groups)
+		return;
+	/* A controller's number may have been another transport's before. */
+	subject->not_rdma = false;
+	if (!subject->groups_down++)
+		add_note(reader, host, &message, event->time);
+}
+
+static void take_group(struct log_reader *reader, const struct event *event, char *value)
+{
+	struct log_host *host = find_host(reader, event);
+
+	if (host && !host->groups++)
+		host->began_ns = event->time;
+}
+
+static void take_marked_line(struct log_reader *reader, const struct event *event, char *value)
+{
+	take_line(reader, event, value, event->time);
+}
+
 static void handle_marker(void *state, const struct event *event)
 {
+	static const struct {
+		const char *name;
+		void (*take)(struct log_reader *reader, const struct event *event, char *value);
+	} facts[] = {
+		{ "log=", take_marked_line }, { "earlier_log=", take_earlier_line },
+		{ "storage=", take_storage }, { "format=", take_group },
+	};
 	const struct value *text = &event->values[0];
-	const char *start = memmem(text->bytes, text->length, MARKER, strlen(MARKER));
+	const char *start = memmem(text->bytes, text->length, RECORDING_PREFIX,
+				   strlen(RECORDING_PREFIX));
 	struct log_reader *reader = state;
 	char line[MARKER_MAX];
+	size_t length;
 
 	if (!start || session_is_preview(reader->session))
 		return;
-	start += strlen(MARKER);
-	snprintf(line, sizeof(line), "%.*s", (int)(text->bytes + text->length - start), start);
-	take_line(reader, event, line, event->time);
+	start += strlen(RECORDING_PREFIX);
+	length = text->bytes + text->length - start;
+	for (size_t i = 0; i < ARRAY_SIZE(facts); i++) {
+		if (length < strlen(facts[i].name) ||
+		    memcmp(start, facts[i].name, strlen(facts[i].name)) != 0)
+			continue;
+		snprintf(line, sizeof(line), "%.*s", (int)length, start);
+		*strchrnul(line, '\n') = '\0';
+		facts[i].take(reader, event, line + strlen(facts[i].name));
+	}
 }
 
 static void note_trouble(struct log_reader *reader, enum protocol_id protocol, s64 time_ns)

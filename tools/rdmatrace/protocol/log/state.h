@@ -22,6 +22,9 @@ struct log_host {
 	const char *name;		/* may be NULL */
 	unsigned int index;		/* among the session's hosts */
 	bool recorded;			/* its lines are markers in a recording */
+	unsigned int groups;		/* of the recorder's facts, so far */
+	s64 began_ns;			/* the first of those */
+	bool down_throughout;		/* some subject of it */
 	struct log_message begun;	/* a message whose next line is awaited */
 	s64 begun_ns;
 	bool continued;
@@ -41,6 +44,7 @@ struct log_subject {
 	struct address local, peer;
 	bool proven_rdma, not_rdma;
 	bool in_trouble, was_up;
+	unsigned int groups_down;	/* the recorder found it so in each, from the first on */
 	/* For each meaning, the note that repeats are counted in, from 1. Flushes come last. */
 	u32 open_notes[LOG_NOT_RDMA + 2];
 
@@ -56,6 +60,7 @@ struct log_note {
 	struct log_message message;
 	s64 time_ns, last_ns;		/* UNKNOWN in a log with no times */
 	u64 count;
+	bool earlier;			/* than the recording that holds it */
 	bool dropped;
 };
 
@@ -70,6 +75,7 @@ struct log_reader {
 	struct log_host *hosts;
 	struct log_subject *subjects;
 	struct log_note *notes;
+	bool taking_earlier;
 	unsigned int note_count;
 
 	struct observer observer;
@@ -96,6 +102,9 @@ static inline bool are_within(s64 a_ns, s64 b_ns, s64 limit_ns)
 {
 	return known(a_ns) && known(b_ns) ? llabs(a_ns - b_ns) <= limit_ns : a_ns == b_ns;
 }
+
+/* For what a recorder found down, as if a line had said so. By enum side, less 1. */
+extern const struct log_format found_down_formats[2];
 
 /* conclude.c */
 void log_signal_failed_work(struct log_reader *reader, const struct log_note *note,

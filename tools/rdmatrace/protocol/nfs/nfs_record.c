@@ -168,4 +168,5 @@ const struct protocol_recording nfs_recording = {
 	.write_facts = nfs_write_mount_counters,
 	.write_names = nfs_write_names,
 	.read_backlogs = nfs_read_backlogs,
+	.read_status = nfs_read_status,
 };

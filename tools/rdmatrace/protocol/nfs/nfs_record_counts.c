@@ -8,7 +8,6 @@
 #include "protocol/nfs/nfs_record.h"
 
 #define COLUMNS_MAX	32
-#define DEBUGFS_CLIENTS	"/sys/kernel/debug/sunrpc/rpc_clnt"
 
 /* The numbers after "xprt: rdma" that are worth keeping, by position. */
 static const char *const transport_columns[COLUMNS_MAX] = {
@@ -93,7 +92,8 @@ static void read_mount(char **rest, struct counter_reading *reading)
 	}
 }
 
-void nfs_write_mount_counters(struct fact_sink *sink)
+void nfs_each_mount_counters(void (*visit)(const char *point, struct counter_reading *reading,
+					   void *context), void *context)
 {
 	static const char mounted_on[] = " mounted on ";
 	char *mountstats = read_text("/proc/self/mountstats"), *rest = mountstats;
@@ -107,12 +107,23 @@ void nfs_write_mount_counters(struct fact_sink *sink)
 		read_mount(&rest, &reading);
 		/* The kernel escapes spaces in the path. */
 		point += strlen(mounted_on);
-		counters_write(sink, "mount", strsep(&point, " "), &reading);
+		if (reading.count)
+			visit(strsep(&point, " "), &reading, context);
 	}
 	free(mountstats);
 }
 
-static u64 sum_after(const char *text, const char *label)
+static void write_counters(const char *point, struct counter_reading *reading, void *sink)
+{
+	counters_write(sink, "mount", point, reading);
+}
+
+void nfs_write_mount_counters(struct fact_sink *sink)
+{
+	nfs_each_mount_counters(write_counters, sink);
+}
+
+u64 nfs_sum_after(const char *text, const char *label)
 {
 	u64 sum = 0;
 
@@ -148,20 +159,45 @@ static void read_debugfs_backlogs(struct backlogs *backlogs)
 	globfree(&clients);
 }
 
-void nfs_read_backlogs(struct backlogs *backlogs)
+static void read_switch_backlog(struct backlogs *backlogs, const char *folder)
 {
-	glob_t found = find_paths("/sys/kernel/sunrpc/xprt-switches/*/xprt-*-rdma");
+	glob_t found = find_paths("%s/xprt-*-rdma", folder);
+	char *closed_server = NULL, *info;
+	u64 counted = 0;
 
 	for (size_t i = 0; i < found.gl_pathc; i++) {
-		char *info = read_text("%s/xprt_info", found.gl_pathv[i]);
 		char *server = read_line("%s/dstaddr", found.gl_pathv[i]);
+		u64 count;
 
 		/* Each RPC sleeps on one of the binding, sending, pending and backlog queues. */
-		backlog_add(backlogs, PROTOCOL_NFS, server ?: "?", sum_after(info, "_q_len="));
-		free(server);
+		info = read_text("%s/xprt_info", found.gl_pathv[i]);
+		count = nfs_sum_after(info, "_q_len=");
+		backlog_add(backlogs, PROTOCOL_NFS, server ?: "?", count);
+		counted += count;
+		if (!closed_server && info && after(info, "<closed>"))
+			closed_server = server;
+		else
+			free(server);
 		free(info);
 	}
 	globfree(&found);
+
+	/* A transport that is not connected hides its queues, but its switch counts them. */
+	info = closed_server ? read_text("%s/xprt_switch_info", folder) : NULL;
+	if (nfs_sum_after(info, "queue_len=") > counted)
+		backlog_add(backlogs, PROTOCOL_NFS, closed_server,
+			    nfs_sum_after(info, "queue_len=") - counted);
+	free(closed_server);
+	free(info);
+}
+
+void nfs_read_backlogs(struct backlogs *backlogs)
+{
+	glob_t switches = find_paths(RPC_SWITCHES);
+
+	for (size_t i = 0; i < switches.gl_pathc; i++)
+		read_switch_backlog(backlogs, switches.gl_pathv[i]);
+	globfree(&switches);
 	if (path_exists("/sys/module/rpcrdma") && !path_exists("/sys/kernel/sunrpc"))
 		read_debugfs_backlogs(backlogs);
 }

@@ -13,12 +13,6 @@
 
 #define RPC_CACHES	"/proc/net/rpc"
 
-/* An NFS mount. Its strings point into a line of mountinfo, and keep the escapes of that. */
-struct mountinfo_line {
-	char *device, *point, *export;
-	char transport[16], server[INET6_ADDRSTRLEN], port[8];
-};
-
 static void copy_option(const char *options, const char *name, char *value, size_t size)
 {
 	const char *found = strstr(options, name);
@@ -43,9 +37,11 @@ static bool parse_mount(char *line, struct mountinfo_line *mount)
 		return false;
 	mount->device = words[2];
 	mount->point = words[4];
+	mount->source = source;
 	mount->export = strchr(source, '/') ?: "-";
 	copy_option(rest, ",proto=", mount->transport, sizeof(mount->transport));
 	copy_option(rest, ",addr=", mount->server, sizeof(mount->server));
+	copy_option(rest, ",vers=", mount->version, sizeof(mount->version));
 	copy_option(rest, ",port=", mount->port, sizeof(mount->port));
 	return true;
 }
@@ -73,9 +69,8 @@ char *nfs_read_mount_table(const char *name)
 	return both;
 }
 
-/* A file system that is mounted in several places goes by the first. */
-static void each_mount(void (*visit)(const struct mountinfo_line *mount, void *context),
-		       void *context)
+void nfs_each_mount(void (*visit)(const struct mountinfo_line *mount, void *context),
+		    void *context)
 {
 	char *text = nfs_read_mount_table("mountinfo"), *rest = text;
 	struct mountinfo_line mount;
@@ -133,7 +128,7 @@ bool nfs_mounts_look_alike(void)
 {
 	struct server_census census = {};
 
-	each_mount(count_server, &census);
+	nfs_each_mount(count_server, &census);
 	table_delete_all(&census.servers);
 	return census.shared;
 }
@@ -200,6 +195,6 @@ void nfs_write_names(struct fact_sink *sink)
 {
 	if (!path_exists("/sys/module/sunrpc"))
 		return;
-	each_mount(write_mount, sink);
+	nfs_each_mount(write_mount, sink);
 	write_exports(sink);
 }

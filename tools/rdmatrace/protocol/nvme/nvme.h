@@ -11,4 +11,6 @@ extern const struct protocol nvme_protocol;
 extern const struct protocol_advice nvme_advice;
 extern const struct protocol_recording nvme_recording;
 
+void nvme_read_status(struct status_sink *sink);
+
 #endif

@@ -211,4 +211,5 @@ const struct protocol_recording nvme_recording = {
 	.survey = survey,
 	.write_names = write_names,
 	.read_backlogs = read_backlogs,
+	.read_status = nvme_read_status,
 };

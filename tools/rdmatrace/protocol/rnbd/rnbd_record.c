@@ -101,4 +101,5 @@ const struct protocol_recording rnbd_recording = {
 	.survey = survey,
 	.write_facts = write_facts,
 	.read_backlogs = read_backlogs,
+	.read_status = rnbd_read_status,
 };

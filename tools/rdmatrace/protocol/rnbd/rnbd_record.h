@@ -6,4 +6,6 @@
 
 extern const struct protocol_recording rnbd_recording;
 
+void rnbd_read_status(struct status_sink *sink);
+
 #endif

@@ -102,6 +102,7 @@ void facts_write(struct tracer *tracer)
 	fact_write(sink, "connections", "%u", listing.count);
 	write_backlogs(sink);
 	sampler_write_all(tracer->sampler);
+	state_write(sink);
 	for_each_recording(recording)
 		if (recording->write_facts)
 			recording->write_facts(sink);

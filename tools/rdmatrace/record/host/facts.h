@@ -12,6 +12,7 @@
 void facts_write(struct tracer *tracer);
 
 void ports_write(struct fact_sink *sink);
+void state_write(struct fact_sink *out);
 
 struct cm_connection {
 	const char *module;

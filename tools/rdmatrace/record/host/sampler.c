@@ -13,6 +13,7 @@
 #include "lib/files.h"
 #include "lib/table.h"
 #include "record/host/facts.h"
+#include "record/host/log_notes.h"
 #include "record/host/sampler.h"
 
 #define TICK_NS			(20 * NSEC_PER_MSEC)
@@ -39,6 +40,7 @@ struct sampler {
 	/* Guards the series. Readings of a counter must reach the trace in their order. */
 	pthread_mutex_t lock;
 	struct sampled_series ports, names;
+	struct log_notes *log;		/* NULL if the kernel's log may not be read */
 	int mounts_fd;			/* shows POLLPRI after a mount or an unmount */
 	s64 pressure_ns, cpu_stalled_ns, io_stalled_ns;
 };
@@ -90,6 +92,8 @@ static void read_due_series(struct sampler *sampler, s64 now)
 	bool mounted = poll(&(struct pollfd){ sampler->mounts_fd, POLLPRI }, 1, 0) > 0;
 
 	pthread_mutex_lock(&sampler->lock);
+	if (sampler->log)
+		log_notes_write_new(sampler->log, sampler->out);
 	if (mounted)
 		sampler->names.due_ns = now;
 	if (now >= max64(sampler->names.due_ns, sampler->names.earliest_ns))
@@ -171,6 +175,7 @@ struct sampler *sampler_start(struct fact_sink *out)
 		.ports = { { write_if_new }, out, "ports", ports_write, .due_ns = due_ns },
 		.names = { { write_if_new }, out, NULL, read_names, .due_ns = due_ns },
 		.mounts_fd = open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC),
+		.log = log_notes_open(),
 		.cpu_stalled_ns = UNKNOWN,
 	};
 	/* The terminal's handlers must run on the main thread. */
@@ -190,6 +195,12 @@ void sampler_write_all(struct sampler *sampler)
 	table_delete_all(&sampler->ports.before);
 	read_series(&sampler->names);
 	read_series(&sampler->ports);
+	if (sampler->log) {
+		log_notes_write_earlier(sampler->log, sampler->out);
+		log_notes_write_new(sampler->log, sampler->out);
+	} else {
+		fact_write(sampler->out, "log_lost", "the recorder may not read /dev/kmsg");
+	}
 	pthread_mutex_unlock(&sampler->lock);
 	/* This tells a reader that lateness would have been noticed. */
 	fact_write(sampler->out, "late", "0");
@@ -201,6 +212,8 @@ void sampler_stop(struct sampler *sampler)
 	pthread_join(sampler->thread, NULL);
 	table_delete_all(&sampler->names.before);
 	table_delete_all(&sampler->ports.before);
+	if (sampler->log)
+		log_notes_close(sampler->log);
 	if (sampler->mounts_fd >= 0)
 		close(sampler->mounts_fd);
 	free(sampler);

@@ -2,7 +2,8 @@
 /*
  * Measures the host while it is traced, and writes the numbers into the trace: its
  * ports, its CPU and I/O pressure, and how late the sampler itself wakes. That tells
- * a host that did not run from a network that did not deliver.
+ * a host that did not run from a network that did not deliver. It also copies the
+ * kernel's log lines about RDMA.
  *
  * It is a thread, so that an adapter that is slow to answer does not hold up the
  * reading of events, nor a slow disk the measuring of lateness.

@@ -75,6 +75,15 @@ static bool probes_usable(const char *folder)
 	return true;
 }
 
+bool userspace_has_probes(void)
+{
+	char *folder = find_probes();
+	bool usable = folder && probes_usable(folder);
+
+	free(folder);
+	return usable;
+}
+
 static char *make_output(const char *path)
 {
 	char *absolute;

@@ -17,6 +17,9 @@ struct userspace_options {
 
 struct userspace_session;
 
+/* Whether the probes are installed, and can be preloaded. */
+bool userspace_has_probes(void);
+
 /* Starts the daemon, as a child in a session of its own, and tracing. NULL on failure. */
 struct userspace_session *userspace_start(const struct userspace_options *options);
 
