@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
 # An NFS server's trace alone, from each kernel that people run, as text and as trace.dat.
-# shellcheck disable=SC2016,SC2154
+# shellcheck disable=SC2016,SC2030,SC2031,SC2154
 
 load ../streams/common
 
@@ -125,7 +125,7 @@ LOST='[.findings[] | select(.kind == "connection_lost")] | length == 1 and (.[0]
 
 @test "callbacks that fail on an open connection are reported" {
 	local trace=$TRACES/field/failed-callback.txt
-	local failed='.requests.errors == 1 and ([.findings[] | select(.kind == "callback_down")] | length == 1)'
+	local failed='.requests.errors == 1 and [.findings[].kind] == ["callback_down"]'
 
 	rdmatrace report --json "$trace" | holds "$failed"
 	# Its link is known from an earlier callback alone, and from nfsd's event alone.

@@ -159,8 +159,9 @@ static bool take_request(void *state, struct diagnosis *diagnosis, const struct 
 
 	if (counts->failing && request->outcome == OUTCOME_OK)
 		follow_success(counts->failing, request);
-	/* The lost connection accounts for those that were flushed. */
-	if (request->outcome != OUTCOME_FAILED || request->flags & REQUEST_FLUSHED)
+	/* The lost connection accounts for those that were flushed, and a callback is no I/O. */
+	if (request->outcome != OUTCOME_FAILED ||
+	    request->flags & (REQUEST_FLUSHED | REQUEST_CALLBACK))
 		return false;
 	errors = count_for(state, &(struct error_count){
 		.kind = FINDING_IO_ERRORS,

@@ -110,6 +110,9 @@ static bool take_request(void *state, struct diagnosis *diagnosis, const struct 
 		add_deferred(replies, request);
 		return request->outcome == OUTCOME_OK;
 	}
+	/* A callback that fails is callback_down's. */
+	if (request->flags & REQUEST_CALLBACK)
+		return false;
 	if (request->flags & REQUEST_TIMED_OUT)
 		group = group_for(replies, request,
 				  was_held_by_server(request) ? FINDING_SLOW_SERVER :
