@@ -2,4 +2,4 @@
 
 ``--threshold`` *NAME*\=\ *VALUE*
   Change when a finding is raised, as in ``slow_server=20ms``. It may be repeated. The
-  manual's troubleshooting page lists the names.
+  manual's page "How the verdict is reached" lists the names.

@@ -230,5 +230,11 @@ bool filter_finding(const struct filter *filter, const struct session *session,
 	    !filter_times(filter, session, finding->time_ns,
 			  goes_on ? INT64_MAX : finding->end_ns))
 		return false;
-	return !finding->connection || filter_connection(filter, finding->connection);
+	if (finding->connection)
+		return filter_connection(filter, finding->connection);
+	for (unsigned int i = 0; i < finding->scope.count; i++) {
+		if (filter_connection(filter, finding->scope.all[i]))
+			return true;
+	}
+	return !finding->scope.count;
 }

@@ -65,7 +65,7 @@ bool filter_request(const struct filter *filter, const struct session *session,
 		    const struct request *request);
 bool filter_connection(const struct filter *filter, struct connection *connection);
 
-/* Passes unless it lies outside the times or is about another connection. */
+/* Passes unless it lies outside the times or is about other connections. */
 bool filter_finding(const struct filter *filter, const struct session *session,
 		    const struct finding *finding);
 

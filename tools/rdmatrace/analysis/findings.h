@@ -133,6 +133,7 @@ struct origin {
 	const char *advice;		/* in place of the consequence's own */
 	bool explains;			/* the consequence is then no fault of its own */
 	bool server_wide;		/* it need not be on the same connection */
+	bool lends_party;		/* to the consequence */
 	enum cause only;		/* if it must have this cause */
 	enum cause leads_to;		/* if the consequence must; that may then come later */
 };

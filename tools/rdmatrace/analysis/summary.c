@@ -43,22 +43,6 @@ static void total_files(struct summary *summary)
 	}
 }
 
-/* A symptom can be dated before its cause, but is best read after it. */
-static void put_causes_first(struct finding *findings, unsigned int count)
-{
-	for (unsigned int i = 0; i < count; i++) {
-		for (unsigned int j = i + 1; findings[i].caused_by && j < count; j++) {
-			struct finding cause = findings[j];
-
-			if (cause.id != findings[i].caused_by ||
-			    cause.severity != findings[i].severity)
-				continue;
-			memmove(&findings[i + 1], &findings[i], (j - i) * sizeof(*findings));
-			findings[i] = cause;
-		}
-	}
-}
-
 /* With no request, times and connections can still choose a fault, such as a failed connect. */
 static bool matches_nothing(const struct summary *summary, const struct finding *findings,
 			    unsigned int count)
@@ -108,7 +92,6 @@ void summary_settle(struct summary *summary, struct diagnosis *diagnosis)
 		else
 			summary->findings_hidden += all[i].severity >= SEVERITY_WARNING;
 	}
-	put_causes_first(summary->findings, summary->finding_count);
 	statistics_settle(&summary->statistics);
 	slowest_settle(&summary->slowest);
 	slowest_settle(&summary->oldest);

@@ -63,6 +63,8 @@
 	row(CAUSE_TO_CLIENT, "to_client")						\
 	row(CAUSE_RETRANSMITS, "retransmits")						\
 	row(CAUSE_LARGE_MESSAGES, "large_messages")					\
+	row(CAUSE_STUCK, "stuck")							\
+	row(CAUSE_FLOOD, "flood")							\
 	/* Of SIGNAL_EVENTS_LOST. */							\
 	row(CAUSE_BUFFER_OVERRUN, "buffer_overrun")					\
 	row(CAUSE_BUFFER_WRAPPED, "buffer_wrapped")					\

@@ -45,6 +45,7 @@ static const struct report_cut {
 	{ PART_SLOWEST, 0 }, { PART_FINDINGS_IN_FULL, 2 }, { PART_STATUSES, 3 },
 	{ PART_CONNECTIONS, 2 }, { PART_FINDINGS_IN_FULL, 1 }, { PART_STAGES, 0 },
 	{ PART_FINDINGS_IN_BRIEF, 3 }, { PART_HINTS, 0 }, { PART_GROUPS, 5 },
+	{ PART_CONNECTIONS, 0 }, { PART_OPERATIONS, 0 },
 };
 
 void text_write_field(FILE *out, const char *label, const char *text)

@@ -170,7 +170,7 @@ struct phrase file_argument(const struct session *session, unsigned int source)
 	return argument;
 }
 
-/* The worst finding, or what caused it. A gap in the trace comes after any real fault. */
+/* They come ordered, but a gap in the trace says less than any fault or blind spot. */
 static const struct finding *leading_finding(const struct summary *summary)
 {
 	const struct finding *leading = NULL;
@@ -182,13 +182,6 @@ static const struct finding *leading_finding(const struct summary *summary)
 		    (!leading || (finding_info(leading->kind)->about_recording &&
 				  finding->kind != FINDING_EVENTS_LOST)))
 			leading = finding;
-	}
-	for (unsigned int i = 0; leading && i < summary->finding_count; i++) {
-		const struct finding *origin = finding_origin(summary, leading);
-
-		if (!origin || origin->severity < SEVERITY_WARNING)
-			break;
-		leading = origin;
 	}
 	return leading;
 }
@@ -227,7 +220,7 @@ static void judge_finding(struct verdict *verdict, const struct summary *summary
 	verdict->word = info->word;
 	if (summary_count_findings(summary, SEVERITY_ERROR))
 		verdict->style = STYLE_ERROR;
-	phrase_add(text, "%s", info->headline);
+	phrase_add(text, "%s", finding->headline);
 	if (info->about_recording) {
 		phrase_add(text, "; no fault in the rest. ");
 		add_counts(text, &summary->statistics.total);

@@ -17,7 +17,9 @@ load ../streams/common
 
 @test "the first error is told from the flushes" {
 	finding connection_lost '(.time_ns / 1e6 | floor) == 26407 and .recovered and .requests == 1 and
-		(.summary | test("RETRY_EXC_ERR on a client Send.*task 00000017@00000003")) and
+		(.summary | test("^the peer stopped acknowledging: RETRY_EXC_ERR on a client Send")) and
+		(.summary | test("task|chunk") | not) and
+		any(.evidence[]; test("RETRY_EXC_ERR on a client Send.*task 00000017@00000003")) and
 		any(.evidence[]; test("flushed"))' "$TRACES/retry-exceeded.dat"
 	finding connection_lost '.recovered == false and (.summary | test("not in the trace"))' \
 		"$TRACES/link-down.dat"

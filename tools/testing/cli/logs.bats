@@ -257,7 +257,7 @@ with_markers() {
 	sed "s/204410.551203/$(jq '.findings[0].time_ns / 1e9 - 0.0001' found | xargs printf %.6f)/" \
 		"$LOGS/log-mlx5-cqe.txt" >dmesg.log
 	told flushes.txt dmesg.log
-	is "$(cat said)" "connection_lost/completion_error: RDMA Write failed with REM_ACCESS_ERR (mlx5_1, QP 0x24c)"
+	is "$(cat said)" "connection_lost/completion_error: a memory key was refused: RDMA Write failed with REM_ACCESS_ERR (mlx5_1, QP 0x24c)"
 }
 
 @test "--redact hides a log's hosts, peers and sessions" {

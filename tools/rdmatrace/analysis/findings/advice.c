@@ -65,6 +65,8 @@ static const struct advice by_cause[CAUSE_COUNT] = {
 		"suspect the MTU: compare both ports' (ibv_devinfo, ip link) with that of every switch between them" },
 	[CAUSE_RETRANSMITS] = {
 		"packets are being lost: check the switches' drop counters, flow control (PFC, ECN) and the cables" },
+	[CAUSE_STUCK] = {
+		"see what the server waits for: echo w >/proc/sysrq-trigger there, and check its disks" },
 	[CAUSE_DELAY] = { .topic = ADVICE_DELAY },
 	[CAUSE_JUKEBOX] = { .topic = ADVICE_JUKEBOX },
 	[CAUSE_GRACE] = { .topic = ADVICE_GRACE },

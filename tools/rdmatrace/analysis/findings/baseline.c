@@ -6,7 +6,8 @@
  * A flow is held against itself where it has requests enough, so that a slow
  * mount, path or process hides no other's fault and is no fault itself. It is
  * held against its whole class where it has too few, and where its connection
- * is one of a few that are far slower than their peers.
+ * is one of a few that are far slower than their peers. Where a process reaches
+ * one mount or disk over several paths, a far slower one is held against the fastest.
  *
  * For example, one mount's READs take 5 ms throughout, and another's 30 us and
  * later 3 ms. The normals are 5 ms and 30 us, and only the 3 ms are slow.
@@ -22,6 +23,8 @@
 /* With no rate recorded, a link may be as slow as soft-RoCE in a virtual machine. */
 #define DEFAULT_BYTES_PER_SEC	10e6
 #define LINK_RATE_SHARE		0.01
+/* A request that was never seen by itself may take one part in so many of the limit. */
+#define UNSEEN_WORK_SHARE	30
 #define STEPS			256
 
 s64 place_threshold(const struct thresholds *thresholds, enum place place)
@@ -60,7 +63,7 @@ static unsigned int step_of(float ns)
 static double quantile(const struct cohort *first, const struct cohort *end, unsigned int column,
 		       double share)
 {
-	float requests[STEPS] = {}, least_ns[STEPS];
+	float requests[STEPS] = {}, least_ns[STEPS] = {};
 	double total = 0, below = 0;
 	unsigned int step;
 
@@ -93,9 +96,13 @@ static struct normal normal_of(const struct cohort *first, const struct cohort *
 		.best_flight_ns = first->flight_ns,
 	};
 
-	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
-		normal.ns[columns[i]] = fmax(quantile(first, end, columns[i], NORMAL_QUANTILE),
-					     normal.flight_ns * LEAST_SHARE);
+	for (size_t i = 0; i < ARRAY_SIZE(columns); i++) {
+		double ns = quantile(first, end, columns[i], NORMAL_QUANTILE);
+
+		normal.ns[columns[i]] = fmax(ns, normal.flight_ns * LEAST_SHARE);
+		if (columns[i] < PLACES_IN_FLIGHT)
+			normal.measured_ns[columns[i]] = ns;
+	}
 	for (const struct cohort *each = first; each < end; each++) {
 		normal.best_flight_ns = fmin(normal.best_flight_ns, each->flight_ns);
 		for (enum place place = 0; place < PLACES_IN_FLIGHT; place++)
@@ -203,7 +210,10 @@ static struct cohort *measure_flow(struct baseline *baseline, struct flow *flow,
 	flow->class = &baseline->classes[first->class->number];
 	flow->connection = connection_of(baseline, first->connection);
 	flow->anonymous = baseline->anonymous && !first->connection && !first->line->owner.process;
+	flow->start_ns = flow->end_ns = first->start_ns;
 	for (; end < class_end && compare_flows(first, end) == 0; end++) {
+		flow->start_ns = min64(flow->start_ns, end->start_ns);
+		flow->end_ns = max64(flow->end_ns, end->end_ns);
 		end->flow = flow;
 		flow->requests += end->requests;
 		for (enum place place = 0; place < PLACES; place++)
@@ -218,10 +228,10 @@ static struct cohort *measure_flow(struct baseline *baseline, struct flow *flow,
 	return end;
 }
 
-static bool is_far_behind(const struct baseline *baseline, const struct flow *flow)
+static bool is_far_behind(const struct baseline *baseline, const struct flow *flow,
+			  const struct normal *other)
 {
-	return flow->normal.flight_ns >=
-	       baseline->thresholds->slow_factor * flow->class->normal.flight_ns;
+	return flow->normal.flight_ns >= baseline->thresholds->slow_factor * other->flight_ns;
 }
 
 /* The flows are one class's, in order of their connections. */
@@ -233,14 +243,65 @@ static void hold_outliers_to_class(const struct baseline *baseline, struct flow 
 
 	for (const struct flow *flow = first; flow < end; flow++) {
 		connections += flow == first || flow->connection != flow[-1].connection;
-		if (is_far_behind(baseline, flow) && flow->connection != counted) {
+		if (is_far_behind(baseline, flow, &flow->class->normal) && flow->connection != counted) {
 			counted = flow->connection;
 			behind++;
 		}
 	}
 	for (; behind * OUTLIER_SHARE <= connections && first < end; first++)
-		if (is_far_behind(baseline, first))
+		if (is_far_behind(baseline, first, &first->class->normal))
 			first->normal = first->class->normal;
+}
+
+struct fastest_path {
+	struct entry entry;
+	const struct flow *flow;
+};
+
+/* Of @cohort's process, to its mount or disk. NULL if the trace does not say which that is. */
+static struct fastest_path *fastest_path_of(struct table *paths, const struct cohort *cohort)
+{
+	const struct request_owner *owner = &cohort->line->owner;
+	const struct request_class *class = cohort->class;
+	const u64 words[] = {
+		(uintptr_t)class->disk, (uintptr_t)class->export, (uintptr_t)owner->process,
+		owner->mount_id, owner->host,
+	};
+	u64 traits = class->entry.key[0], where = 0;
+
+	if (!cohort->connection || !(class->sides & SIDE_CLIENT) ||
+	    (!class->disk && !known(owner->mount_id)))
+		return NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
+		where = ledger_mix(where, words[i]);
+	/* There is at most one for each line of the ledger. */
+	return table_get(paths, traits, where) ?:
+	       table_new(paths, sizeof(struct fastest_path), UINT32_MAX, traits, where);
+}
+
+static void hold_paths_to_fastest(struct baseline *baseline)
+{
+	const struct cohort *each, *end = baseline->cohorts + baseline->count;
+	struct fastest_path *path;
+	struct table paths = {};
+
+	for (each = baseline->cohorts; each < end; each++) {
+		path = fastest_path_of(&paths, each);
+		if (path && (!path->flow || each->flow->normal.flight_ns < path->flow->normal.flight_ns))
+			path->flow = each->flow;
+	}
+	for (each = baseline->cohorts; each < end; each++) {
+		struct flow *flow = each->flow;
+
+		path = fastest_path_of(&paths, each);
+		/* A mount's id is used again once it is gone. */
+		if (path && is_far_behind(baseline, flow, &path->flow->normal) &&
+		    overlaps(flow->start_ns, flow->end_ns, path->flow->start_ns, path->flow->end_ns)) {
+			flow->normal = path->flow->normal;
+			flow->slow_path = true;
+		}
+	}
+	table_delete_all(&paths);
 }
 
 static enum place wire_place(const struct cohort *cohort)
@@ -260,27 +321,47 @@ static void cap_network_normal(struct flow *flow)
 
 	if (!flow->connection->round_trip_ns || over_ns < (HEALTHY_FACTOR - 1) * cap_ns)
 		return;
+	flow->borrowed = true;
 	flow->normal.ns[PLACE_NETWORK] = cap_ns;
 	flow->normal.flight_ns = fmax(cap_ns, flow->normal.flight_ns - over_ns);
 	flow->normal.ns[PART_TO_SERVER] = fmin(flow->normal.ns[PART_TO_SERVER], cap_ns);
 	flow->normal.ns[PART_TO_CLIENT] = fmin(flow->normal.ns[PART_TO_CLIENT], cap_ns);
 }
 
+/* A disk's server alone sees its wait behind data on the wire, but not that data move. */
+static void allow_for_unseen_data(struct flow *flow)
+{
+	double ns = flow->class->transfer_ns / HEALTHY_FACTOR;
+
+	flow->normal.ns[PLACE_NETWORK] += ns;
+	flow->normal.flight_ns += ns;
+	flow->normal.median_flight_ns += ns;
+	flow->work_ns += ns;
+}
+
 /*
  * The normal stands for an empty queue, unless it is near the limit itself. Then
- * the best time does; and if that is slow too, only moving the data counts as work.
+ * the best time does. If that is slow too, the queue was never seen empty, and a
+ * request is allowed a little time on the wire, and some for its data.
  */
 static double unloaded(const struct baseline *baseline, const struct cohort *cohort,
 		       enum place place)
 {
 	const struct flow *flow = cohort->flow;
+	double normal_ns = fmin(flow->normal.ns[place], flow->normal.measured_ns[place]);
 	double sound_ns = cohort_limit(baseline, cohort, place) / 2;
 
-	if (flow->normal.ns[place] < sound_ns)
-		return flow->normal.ns[place];
+	/* A client alone must allow for a disk that the server's own trace would call sound. */
+	if (place == PLACE_REMOTE)
+		sound_ns = fmax(sound_ns, cohort_limit(baseline, cohort, PLACE_SERVER) / 2);
+	if (normal_ns < sound_ns)
+		return normal_ns;
 	if (flow->class->normal.best_ns[place] < sound_ns)
 		return flow->class->normal.best_ns[place];
-	return place == PLACE_SERVER ? 0 : flow->class->transfer_ns / HEALTHY_FACTOR;
+	if (place == PLACE_SERVER)
+		return 0;
+	return (double)place_threshold(baseline->thresholds, place) / UNSEEN_WORK_SHARE +
+	       flow->class->transfer_ns / HEALTHY_FACTOR;
 }
 
 static void settle_flows(struct baseline *baseline)
@@ -305,6 +386,8 @@ static void settle_flows(struct baseline *baseline)
 		cap_network_normal(flow);
 		flow->server_work_ns = unloaded(baseline, each, PLACE_SERVER);
 		flow->work_ns = flow->server_work_ns + unloaded(baseline, each, wire_place(each));
+		if (each->class->sides == SIDE_SERVER && each->class->disk)
+			allow_for_unseen_data(flow);
 	}
 }
 
@@ -354,7 +437,7 @@ static void measure_depths(struct baseline *baseline, unsigned int classes)
 			continue;
 		if (!sum->busy_ns || sum->until_ns < cohort->start_ns)
 			sum->until_ns = cohort->start_ns;
-		sum->work_ns += cohort->requests * cohort->flow->work_ns;
+		sum->work_ns += cohort->requests * fmin(cohort->flow->work_ns, cohort->flight_ns);
 		sum->busy_ns += (double)max64(0, cohort->end_ns - sum->until_ns);
 		sum->until_ns = max64(sum->until_ns, cohort->end_ns);
 		cohort->flow->class->depth = sum->work_ns / fmax(1, sum->busy_ns);
@@ -395,6 +478,7 @@ void baseline_build(struct baseline *baseline, struct diagnosis *diagnosis,
 
 	qsort(baseline->cohorts, lines, sizeof(struct cohort), by_flow);
 	measure_classes(baseline);
+	hold_paths_to_fastest(baseline);
 	settle_flows(baseline);
 	qsort(baseline->cohorts, lines, sizeof(struct cohort), by_server_and_start);
 	measure_depths(baseline, classes);

@@ -13,6 +13,7 @@
 /* What to expect of a request. */
 struct normal {
 	double ns[LEDGER_COLUMNS];
+	double measured_ns[PLACES_IN_FLIGHT];	/* the same, before it was raised to a floor */
 	double best_ns[PLACES_IN_FLIGHT];
 	double flight_ns, median_flight_ns, best_flight_ns;
 };
@@ -41,7 +42,12 @@ struct flow {
 	double requests, waited_ns;
 	double work_ns, server_work_ns;	/* what one takes with nothing queued before it */
 	double slow;			/* requests, in the place being looked at */
+	double others_ns;		/* that the rest spent there */
+	s64 start_ns, end_ns;
 	bool anonymous;
+	bool slow_path;			/* its normal is that of a faster path to the same data */
+	bool borrowed;			/* its normal on the network is from other classes */
+	unsigned int counted;		/* the stamp of the last episode that it was beside */
 	unsigned int stamp;		/* marks it as part of the episode being looked at */
 };
 

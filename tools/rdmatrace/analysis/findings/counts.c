@@ -21,7 +21,7 @@ struct error_count {
 	struct evidence examples[EXAMPLES];
 	/* For failed I/O: */
 	const char *disk;		/* of the first */
-	bool on_server;			/* it ran each of them */
+	bool on_server;			/* it ran or answered each of them */
 	s64 least_offset;		/* UNKNOWN unless all are on @disk */
 	s64 greatest_good_offset;
 	u64 good_between, good_since;	/* the longest run of successes, and the last */
@@ -146,7 +146,9 @@ static void follow_failure(struct error_count *errors, const struct request *req
 	errors->count += request_weight(request);
 	errors->least_offset = min64(errors->least_offset,
 				     request->device == errors->disk ? request->offset : UNKNOWN);
-	errors->on_server &= request->executions && !(request->flags & REQUEST_TIMED_OUT);
+	/* Only a reply leaves the client a request to finish. */
+	errors->on_server &= (request->executions || known(request->stage_ns[STAGE_CLIENT_FINISH])) &&
+			     !(request->flags & REQUEST_TIMED_OUT);
 	errors->good_between = max64((s64)errors->good_between, (s64)errors->good_since);
 	errors->good_since = 0;
 }

@@ -6,6 +6,10 @@
  *
  * For example, backup keeps 60 WRITEs queued, which is 99% of the work, and each
  * request of a shell takes 500 ms instead of 0.1 ms.
+ *
+ * A client alone sees no queue, and may not know how long backup's WRITEs should
+ * take. A flood is then told by its onset: the delay begins as a newcomer puts
+ * many requests in flight, and the first of those is far quicker than the rest.
  */
 #include <math.h>
 #include <stdlib.h>
@@ -18,9 +22,13 @@
 #define VICTIM_SHARE	0.1
 /* A wait below the limit is harm from this many times the victim's normal. */
 #define HARM_FACTOR	30
+/* A flood keeps this many in flight, which take this many times as long as its first. */
+#define FLOOD_DEPTH	8
+#define FLOOD_RAMP	4
 
 struct crowd {
 	enum group_by by;
+	bool flood;
 	struct blame load, victims;
 	struct delay_sums sums;
 	struct scope scope;
@@ -34,9 +42,51 @@ static bool is_queue(const struct episode *episode)
 		episode->place <= PLACE_SLOTS);
 }
 
-static bool is_victim(const struct crowd *crowd, const struct cohort *cohort)
+static bool is_flood(const struct episode *episode)
+{
+	const struct delay_sums *sums = &episode->sums;
+	double delay_ns = sums->delay_ns / sums->requests, new_ns = 0;
+	const struct cohort *quickest = NULL;
+	enum place place = episode->place;
+
+	if (episode->kind != EPISODE_LASTING || place > PLACE_REMOTE)
+		return false;
+	for_each_during(cohort, episode) {
+		if (fabs((double)(cohort->flow->start_ns - sums->start_ns)) > delay_ns)
+			continue;
+		new_ns += cohort->requests * cohort->ns[place];
+		if (cohort->class == sums->worst->class &&
+		    (!quickest || cohort->ns[place] < quickest->ns[place]))
+			quickest = cohort;
+	}
+	if (!quickest || new_ns < FLOOD_DEPTH * sums->busy_ns ||
+	    quickest->ns[place] * FLOOD_RAMP > delay_ns)
+		return false;
+	/* If like requests were far quicker before, something has slowed down after all. */
+	return quickest->ns[place] < episode->server->baseline->thresholds->slow_factor *
+				     quickest->flow->class->normal.best_ns[place];
+}
+
+static bool is_kernel_worker(const char *process)
+{
+	return process && strncmp(process, "kworker/", strlen("kworker/")) == 0;
+}
+
+static struct request owner_behind(const struct cohort *cohort)
 {
 	struct request owner = ledger_line_owner(cohort->line);
+
+	/* The block layer's workers, such as kworker/0:1H, pass on what others have queued. */
+	if (is_kernel_worker(owner.process) && strchr(owner.process, 'H')) {
+		owner.process = NULL;
+		owner.pid = 0;
+	}
+	return owner;
+}
+
+static bool is_victim(const struct crowd *crowd, const struct cohort *cohort)
+{
+	struct request owner = owner_behind(cohort);
 	struct who who = who_of(&owner, crowd->by);
 
 	return who_known(who) && blame_share(&crowd->load, crowd->by, who) < VICTIM_SHARE;
@@ -68,8 +118,7 @@ static bool did_harm(const struct crowd *crowd, const struct thresholds *thresho
 	if (sums->delay_ns >= sums->limit_ns)
 		return true;
 	/* Threads of one program, and the kernel's write-back, may well work for the victim. */
-	if (crowd->by == BY_PID ||
-	    (crowd->by == BY_PROCESS && !strncmp(source->who.name, "kworker/", strlen("kworker/"))))
+	if (crowd->by == BY_PID || (crowd->by == BY_PROCESS && is_kernel_worker(source->who.name)))
 		return false;
 	return sums->delay_ns >= HARM_FACTOR * sums->normal_flight_ns;
 }
@@ -89,6 +138,7 @@ static double sources_share(const struct crowd *crowd, unsigned int *count)
 
 static void report_crowd(const struct episode *episode, const struct crowd *crowd)
 {
+	static const enum group_by source_keys[] = { BY_JOB, BY_PROCESS, BY_USER };
 	struct diagnosis *diagnosis = episode->server->baseline->diagnosis;
 	const struct delay_sums *sums = &crowd->sums;
 	struct finding *finding = slow_finding(diagnosis, FINDING_CROWDED_OUT, SEVERITY_WARNING,
@@ -101,6 +151,7 @@ static void report_crowd(const struct episode *episode, const struct crowd *crow
 	unsigned int sources;
 	double share = sources_share(crowd, &sources);
 
+	finding_set_cause(finding, crowd->flood ? CAUSE_FLOOD : CAUSE_NONE);
 	finding->pattern = episode->pattern;
 	finding->recovered = episode->recovered ? RECOVERY_YES : RECOVERY_UNKNOWN;
 	finding->summary = xasprintf(
@@ -115,9 +166,13 @@ static void report_crowd(const struct episode *episode, const struct crowd *crow
 		     format_mean(sums->normal_flight_ns, sums->requests).text);
 	finding_name_by(finding, diagnosis, &crowd->load, ROLE_SOURCE, crowd->by, SOURCE_SHARE);
 	finding_name_by(finding, diagnosis, &crowd->victims, ROLE_VICTIM, crowd->by, VICTIM_SHARE);
-	if (crowd->by != BY_PROCESS)
-		finding_name_by(finding, diagnosis, &crowd->load, ROLE_SOURCE, BY_PROCESS,
-				SOURCES_SHARE);
+	for (size_t i = 0; i < ARRAY_SIZE(source_keys); i++)
+		if (source_keys[i] != crowd->by)
+			finding_name_by(finding, diagnosis, &crowd->load, ROLE_SOURCE, source_keys[i],
+					SOURCES_SHARE);
+	if (crowd->by == BY_CLIENT || crowd->by == BY_JOB)
+		finding_name_by(finding, diagnosis, &crowd->victims, ROLE_VICTIM, BY_PROCESS,
+				VICTIM_SHARE);
 	finding_set_scope(finding, &crowd->scope, episode->server->connections);
 }
 
@@ -130,7 +185,7 @@ static bool find_victims(struct crowd *crowd, const struct episode *episodes, un
 		return false;
 	baseline->stamp++;
 	for (const struct episode *episode = episodes; episode < episodes + count; episode++) {
-		if (!is_queue(episode))
+		if (!crowd->flood && !is_queue(episode))
 			continue;
 		count_victims(crowd, episode);
 		for_each_during(cohort, episode)
@@ -140,36 +195,45 @@ static bool find_victims(struct crowd *crowd, const struct episode *episodes, un
 	return did_harm(crowd, baseline->thresholds);
 }
 
-void report_crowding(const struct episode *episodes, unsigned int count)
+/* A flood's work is not known, so its time in the queue stands for that. */
+static bool report_load(const struct episode *episodes, unsigned int count, bool flood)
 {
 	static const enum group_by keys[] = { BY_CLIENT, BY_JOB, BY_PROCESS, BY_PID };
 	const struct episode *largest = NULL;
 	struct blame load = {};
 	bool found = false;
 
-	for (unsigned int i = 0; i < count; i++) {
-		const struct episode *episode = &episodes[i];
-
-		if (!is_queue(episode))
+	for (const struct episode *episode = episodes; episode < episodes + count; episode++) {
+		if (!flood && !is_queue(episode))
 			continue;
 		if (!largest || episode->sums.lost_ns > largest->sums.lost_ns)
 			largest = episode;
 		for_each_during(cohort, episode) {
-			double work_ns = work_alongside(episode, cohort);
+			double work_ns = flood ? cohort->line->ns[episode->place] :
+						 work_alongside(episode, cohort);
 			struct request owner;
 
 			if (!work_ns)
 				continue;
-			owner = ledger_line_owner(cohort->line);
+			owner = owner_behind(cohort);
 			blame_add(&load, &owner, work_ns);
 		}
 	}
 	for (size_t i = 0; largest && !found && i < ARRAY_SIZE(keys); i++) {
-		struct crowd crowd = { keys[i], load };
+		struct crowd crowd = { keys[i], flood, load };
 
 		found = find_victims(&crowd, episodes, count);
 		if (found)
 			report_crowd(largest, &crowd);
 		scope_clear(&crowd.scope);
 	}
+	return found;
+}
+
+void report_crowding(const struct episode *episodes, unsigned int count)
+{
+	bool found = report_load(episodes, count, false);
+
+	for (unsigned int i = 0; !found && i < count; i++)
+		found = is_flood(&episodes[i]) && report_load(&episodes[i], 1, true);
 }

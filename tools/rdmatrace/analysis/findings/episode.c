@@ -37,6 +37,8 @@
 #define STEADY_OUTSIDE		0.1
 /* A request is in the same queue as others if it waits at least one part in so many as long. */
 #define SAME_QUEUE		4
+/* With fewer in flight on average, a request has none to wait behind. */
+#define QUEUE_LENGTH		1.5
 /* Load gets done at least one part in so many of the healthy work. */
 #define LOAD_MARGIN		3
 /* A server alone does not see what a request costs the client and the wire. */
@@ -65,6 +67,8 @@ void delay_sums_add(struct delay_sums *sums, const struct baseline *baseline,
 	else
 		sums->normal_ns += requests * normal->ns[place];
 	sums->delay_ns += requests * cohort->ns[place];
+	sums->others_ns += requests * cohort->flow->others_ns /
+			   fmax(1, cohort->flow->requests - cohort->flow->slow);
 	sums->lost_ns += requests * cohort_excess(baseline, cohort, place);
 	sums->limit_ns += requests * cohort_limit(baseline, cohort, place);
 	for (enum place each = 0; each < PLACES; each++)
@@ -102,19 +106,25 @@ double share_during(const struct episode *episode, const struct cohort *cohort)
 	       ((double)(cohort->end_ns - cohort->start_ns) + 1);
 }
 
+/*
+ * A host's processors serve all stages, so the whole request counts as work. But
+ * a lack of them does not hold up a thread that is executing, nor any server for
+ * as long as the limit: there, only the server's own work counts.
+ */
+static double work_of(const struct episode *episode, const struct flow *flow)
+{
+	if (episode->place == PLACE_SERVER &&
+	    (protocol_info(episode->server->protocol)->has_server_threads ||
+	     episode->sums.delay_ns >= episode->sums.limit_ns))
+		return flow->server_work_ns;
+	return flow->work_ns;
+}
+
 double work_alongside(const struct episode *episode, const struct cohort *cohort)
 {
-	const struct delay_sums *sums = &episode->sums;
-	/*
-	 * A host's processors serve all stages, so the whole request counts as work.
-	 * But a lack of processors does not keep a disk busy for as long as the limit.
-	 */
-	bool disk = episode->place == PLACE_SERVER && sums->delay_ns >= sums->limit_ns;
-
-	if (cohort->ns[episode->place] * SAME_QUEUE * sums->requests < sums->delay_ns)
+	if (cohort->ns[episode->place] * SAME_QUEUE * episode->sums.requests < episode->sums.delay_ns)
 		return 0;
-	return share_during(episode, cohort) *
-	       (disk ? cohort->flow->server_work_ns : cohort->flow->work_ns);
+	return share_during(episode, cohort) * work_of(episode, cohort->flow);
 }
 
 static void start_stamping(struct episode *episode)
@@ -227,8 +237,23 @@ static void sum_members(struct episode *episode)
 struct surroundings {
 	double like;			/* requests of its flows */
 	double work_ns;			/* done in the same queue */
+	double own_work_ns;		/* of that, by its flows */
+	double usual_work_ns;		/* and by healthy flows that do as much at other times */
 	double flight_ns, executing_ns;
+	double running_ns;		/* in flight on any connection */
 };
+
+/* What @flow does on average in the episode's time, if it also runs for as long outside it. */
+static double usual_work(const struct episode *episode, struct flow *flow)
+{
+	double share = (double)(episode->sums.end_ns - episode->sums.start_ns) /
+		       ((double)(flow->end_ns - flow->start_ns) + 1);
+
+	if (flow->counted == episode->stamp || flow->stamp == episode->stamp || 2 * share > 1)
+		return 0;
+	flow->counted = episode->stamp;
+	return share * flow->requests * work_of(episode, flow);
+}
 
 static struct surroundings surroundings_of(const struct episode *episode)
 {
@@ -236,10 +261,15 @@ static struct surroundings surroundings_of(const struct episode *episode)
 
 	for_each_during(cohort, episode) {
 		double requests = share_during(episode, cohort);
+		double work_ns = work_alongside(episode, cohort);
 
 		all.like += requests * likeness(episode, cohort);
-		all.work_ns += work_alongside(episode, cohort);
+		all.work_ns += work_ns;
+		all.own_work_ns += cohort->flow->stamp == episode->stamp ? work_ns : 0;
+		if (work_ns && cohort->pace == PACE_HEALTHY)
+			all.usual_work_ns += usual_work(episode, cohort->flow);
 		all.executing_ns += requests * cohort->ns[PLACE_SERVER];
+		all.running_ns += requests * cohort->flight_ns;
 		if (cohort->flow->connection->stamp == episode->stamp)
 			all.flight_ns += requests * cohort->flight_ns;
 	}
@@ -248,24 +278,35 @@ static struct surroundings surroundings_of(const struct episode *episode)
 
 /*
  * Requests that arrive at their own pace keep a delayed server as busy as a
- * sound one. But a queue takes time to build up, and a fault does not: its
- * first victim waits about as long as any.
+ * sound one. But a queue builds up while it drains, and a fault strikes at once:
+ * its first victim waits about as long as any, and nothing completes meanwhile.
  */
-static bool began_at_full_delay(const struct episode *episode, double rate, double healthy_rate)
+static bool struck_at_once(const struct episode *episode, const struct surroundings *all)
 {
-	double factor = episode->server->baseline->thresholds->slow_factor;
 	const struct cohort *first = member_from(episode, episode->first);
-	double first_ns = first->ns[episode->place];
+	s64 quarter_ns = (s64)first->ns[episode->place] / 4;
 
-	return 2 * first_ns >= episode->sums.worst->ns[episode->place] &&
-	       first_ns >= factor * factor * first->flow->normal.flight_ns &&
-	       rate < 1.5 * healthy_rate && healthy_rate > 1;
+	/* A server alone sees its send queue drain in batches, as acknowledgements come. */
+	if (episode->place == PLACE_NETWORK && first->class->sides == SIDE_SERVER && first->class->disk)
+		return false;
+	if (2 * first->ns[episode->place] < episode->sums.worst->ns[episode->place] ||
+	    !episode->stalled || 2 * all->own_work_ns < all->work_ns ||
+	    first->flow->start_ns == first->start_ns)
+		return false;
+	for_each_during(cohort, episode)
+		if (cohort->flow->stamp == episode->stamp &&
+		    cohort->end_ns > first->start_ns + quarter_ns &&
+		    cohort->end_ns < first->start_ns + 3 * quarter_ns)
+			return false;
+	return true;
 }
 
 static bool is_load(const struct episode *episode, const struct surroundings *all)
 {
 	const struct delay_sums *sums = &episode->sums;
-	double rate = all->work_ns / fmax(1, sums->busy_ns);
+	/* What went on just as well while these were healthy cannot be why they stayed slow. */
+	double rate = (all->work_ns - (episode->kind == EPISODE_LASTING ? all->usual_work_ns : 0)) /
+		      fmax(1, sums->busy_ns);
 	double healthy_rate = episode->healthy_depth * episode->connection_share;
 	double in_flight = all->flight_ns / fmax(1, sums->busy_ns) / episode->connections;
 
@@ -289,7 +330,7 @@ static bool is_load(const struct episode *episode, const struct surroundings *al
 	default:
 		break;
 	}
-	if (began_at_full_delay(episode, rate, healthy_rate))
+	if (all->running_ns < QUEUE_LENGTH * sums->busy_ns || struck_at_once(episode, all))
 		return false;
 	return rate * (sums->worst->class->sides == SIDE_SERVER && sums->delay_ns < sums->limit_ns ?
 		       SERVER_LOAD_MARGIN : LOAD_MARGIN) >= fmax(1, healthy_rate);
@@ -322,6 +363,18 @@ static double like_requests(const struct episode *episode)
 	return requests;
 }
 
+static bool is_steady(const struct episode *episode, double outside, double inside)
+{
+	const struct server_history *server = episode->server;
+
+	/* A borrowed normal comes from a time in which the network was sound. */
+	if (episode->place == PLACE_NETWORK && episode->sums.worst->flow->borrowed) {
+		inside = (double)(episode->sums.end_ns - episode->sums.start_ns);
+		outside = (double)(server->end[-1].latest_end_ns - server->first->start_ns) - inside;
+	}
+	return outside <= STEADY_OUTSIDE * inside;
+}
+
 static bool is_lasting(struct episode *episode, const struct surroundings *all)
 {
 	const struct delay_sums *sums = &episode->sums;
@@ -333,7 +386,7 @@ static bool is_lasting(struct episode *episode, const struct surroundings *all)
 	    (inside < 0.5 && episode->pattern != PATTERN_TREND))
 		return false;
 	others = fmax(0, like_requests(episode) - like);
-	if (others <= STEADY_OUTSIDE * like && episode->pattern != PATTERN_TREND)
+	if (episode->pattern != PATTERN_TREND && is_steady(episode, others, like))
 		episode->pattern = PATTERN_STEADY;
 	if (is_wait_for_limit(episode->place) || episode->pattern == PATTERN_TREND)
 		return true;
@@ -342,6 +395,7 @@ static bool is_lasting(struct episode *episode, const struct surroundings *all)
 	/* Some requests of a class are always slower than others, as a cache's misses are. */
 	if (episode->pattern == PATTERN_STEADY)
 		return sums->delay_ns >= sums->limit_ns || episode->place == PLACE_MRS ||
+		       sums->worst->flow->slow_path ||
 		       episode->connections * OUTLIER_SHARE <= episode->server->connections;
 	outside = (fmin(others, episode->flow_slow - sums->requests) + 1) / (others + 2);
 	return generations * divergence(inside, outside) >= log(others) + LOG_ODDS;
@@ -357,18 +411,28 @@ static bool is_busy_host(const struct episode *episode)
 	       sums->elsewhere_ns * BUSY_HOST_SHARE >= sums->lost_ns;
 }
 
+/* Where the other requests are erratic too, their worst stretch is no fault of its own. */
+static bool is_peak_of_noise(const struct episode *episode)
+{
+	const struct delay_sums *sums = &episode->sums;
+
+	return episode->place <= PLACE_REMOTE && episode->pattern != PATTERN_TREND &&
+	       sums->delay_ns < sums->limit_ns &&
+	       2 * sums->delay_ns < episode->server->baseline->thresholds->slow_factor * sums->others_ns;
+}
+
 static void weigh(struct episode *episode)
 {
 	const struct delay_sums *sums = &episode->sums;
 	struct surroundings all;
 
 	sum_members(episode);
-	if (!episode->stalled &&
-	    sums->requests < (double)episode->server->baseline->thresholds->slow_count)
+	if (!sums->worst || (!episode->stalled &&
+			     sums->requests < (double)episode->server->baseline->thresholds->slow_count))
 		return;
 	all = surroundings_of(episode);
 	episode->executing = all.executing_ns / ((double)(sums->end_ns - sums->start_ns) + 1);
-	if (is_busy_host(episode))
+	if (is_busy_host(episode) || is_peak_of_noise(episode))
 		episode->kind = EPISODE_JITTER;
 	else if (is_lasting(episode, &all))
 		episode->kind = EPISODE_LASTING;
@@ -383,9 +447,14 @@ static void set_paces(struct server_history *server, enum place place)
 	for_each_cohort(cohort, server) {
 		cohort->pace = cohort_pace(server->baseline, cohort, place);
 		cohort->flow->slow = 0;
+		cohort->flow->others_ns = 0;
 	}
-	for_each_cohort(cohort, server)
-		cohort->flow->slow += cohort->pace >= PACE_SLOW ? cohort->requests : 0;
+	for_each_cohort(cohort, server) {
+		if (cohort->pace >= PACE_SLOW)
+			cohort->flow->slow += cohort->requests;
+		else
+			cohort->flow->others_ns += cohort->requests * cohort->ns[place];
+	}
 }
 
 struct episode *find_episodes(struct server_history *server, enum place place, unsigned int *count)

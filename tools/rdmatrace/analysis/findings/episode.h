@@ -16,6 +16,7 @@ struct delay_sums {
 	double latency_ns, flight_ns, normal_flight_ns, best_flight_ns;
 	double to_server_ns, to_client_ns;	/* over their normals */
 	double elsewhere_ns;		/* lost in stages that this place does not hold up */
+	double others_ns;		/* that as many of their flows' other requests took */
 	double busy_ns;			/* in which at least one was running */
 	s64 start_ns, end_ns;
 	const struct cohort *worst;

@@ -16,6 +16,15 @@
 /* A request with more data than this needs a frame that a network of 1500 bytes would drop. */
 #define SMALL_BYTES	1400
 
+/* One that failed, or that only its server saw, may show its size by its chunks alone. */
+static inline bool is_large(const struct request *request)
+{
+	if (request->bytes > 0)
+		return request->bytes > SMALL_BYTES;
+	return request->chunks[CHUNK_READ].bytes > SMALL_BYTES ||
+	       (request->outcome != OUTCOME_OK && request->chunks[CHUNK_WRITE].bytes > SMALL_BYTES);
+}
+
 /* What an incident did to requests. All zeroes is nothing. */
 struct impact {
 	u64 requests, failed, pending, resent, ran_twice;
@@ -47,7 +56,7 @@ struct finding_family {
 };
 
 extern const struct finding_family count_family, outage_family, overdue_family, port_family,
-	reply_family, slowness_family, stall_family;
+	reply_family, silence_family, slowness_family, stall_family;
 
 /* What the families share. */
 struct diagnosis {

@@ -20,7 +20,7 @@ void impact_add(struct impact *impact, const struct request *request, s64 lost_n
 	impact->pending += request->outcome == OUTCOME_PENDING ? times : 0;
 	impact->resent += request->attempts > 1 ? times : 0;
 	impact->ran_twice += request->executions > 1 ? times : 0;
-	impact->large_attempts += request->bytes > SMALL_BYTES ? request->attempts * times : 0;
+	impact->large_attempts += is_large(request) ? request->attempts * times : 0;
 	impact->lost_ns = add_saturating(impact->lost_ns, repeated(max64(lost_ns, 0), times));
 	impact->victims = impact->victims ?: xzalloc(sizeof(*impact->victims));
 	blame_add(impact->victims, request, (double)max64(lost_ns, 1) * (double)times);

@@ -17,22 +17,33 @@
 		{ FINDING_HOST_STALLED, MEND_SLOWNESS, true },				\
 		{ FINDING_CONNECTION_LOST, MEND_CONNECTION, true }, __VA_ARGS__)
 
+#define FOLLOWS_FLOOD	FOLLOWS({ FINDING_CROWDED_OUT, .only = CAUSE_FLOOD })
+
+/* A client that gives up on its server is not to blame for it. */
+#define AFTER_TIMEOUT(kind, cause)	{ (kind), MEND_TIMEOUT, .lends_party = true, .only = (cause) }
+
 static const struct finding_info kinds[FINDING_KINDS] = {
 	[FINDING_SLOW_SERVER] = {
 		"slow_server", "SLOW", "server", &slowness_family,
 		.party = PARTY_SERVER,
 		.advice = { "check the server's disks at that time (iostat -x)" },
+		.follows = FOLLOWS_FLOOD,
+		.dated_early = true,
 	},
 	[FINDING_SLOW_NETWORK] = {
 		"slow_network", "SLOW", "network", &slowness_family,
 		.ports_explain = true,
 		.party = PARTY_NETWORK,
 		.advice = { "check both ports' pause, retransmit and error counters (rdma statistic, ethtool -S), and the switch between them" },
+		.follows = FOLLOWS_FLOOD,
+		.dated_early = true,
 	},
 	[FINDING_SLOW_REMOTE] = {
 		"slow_remote", "SLOW", "server or network", &slowness_family,
 		.ports_explain = true,
 		.advice.topic = ADVICE_SLOW_REMOTE,
+		.follows = FOLLOWS_FLOOD,
+		.dated_early = true,
 	},
 	[FINDING_SERVER_THREADS_BUSY] = {
 		"server_threads_busy", "SLOW", "for want of server threads", &slowness_family,
@@ -107,8 +118,9 @@ static const struct finding_info kinds[FINDING_KINDS] = {
 		"connection_lost", "OUTAGE", "connection lost", &outage_family,
 		.ports_explain = true,
 		.advice = { "check port counters (rdma statistic) and both hosts' dmesg" },
-		.follows = FOLLOWS({ FINDING_SLOW_SERVER, MEND_TIMEOUT, .only = CAUSE_RPC_TIMEOUT },
-				   { FINDING_UNANSWERED, MEND_TIMEOUT, .only = CAUSE_RPC_TIMEOUT }),
+		.follows = FOLLOWS(AFTER_TIMEOUT(FINDING_SLOW_SERVER, CAUSE_RPC_TIMEOUT),
+				   AFTER_TIMEOUT(FINDING_SLOW_SERVER, CAUSE_STUCK),
+				   AFTER_TIMEOUT(FINDING_UNANSWERED, CAUSE_RPC_TIMEOUT)),
 	},
 	[FINDING_CONNECT_REJECTED] = {
 		"connect_rejected", "OUTAGE", "connects rejected", &outage_family,
@@ -132,7 +144,7 @@ static const struct finding_info kinds[FINDING_KINDS] = {
 	[FINDING_RECONNECT_STORM] = {
 		"reconnect_storm", "OUTAGE", "connection lost again and again", &outage_family,
 		.advice = { "check port counters (rdma statistic) and both hosts' dmesg" },
-		.follows = FOLLOWS({ FINDING_CONNECTION_LOST }),
+		.follows = FOLLOWS({ FINDING_CONNECTION_LOST, .lends_party = true }),
 	},
 
 	[FINDING_UNANSWERED] = {
@@ -155,8 +167,8 @@ static const struct finding_info kinds[FINDING_KINDS] = {
 		.counts = { .severity = SEVERITY_ERROR, "request", " failed, the first" },
 		.advice.topic = ADVICE_IO_ERRORS,
 		.follows = FOLLOWS({ FINDING_PROTOCOL_ERROR },
-				   { FINDING_SLOW_SERVER, MEND_TIMEOUT, .only = CAUSE_RPC_TIMEOUT },
-				   { FINDING_UNANSWERED, MEND_TIMEOUT, .only = CAUSE_RPC_TIMEOUT },
+				   AFTER_TIMEOUT(FINDING_SLOW_SERVER, CAUSE_RPC_TIMEOUT),
+				   AFTER_TIMEOUT(FINDING_UNANSWERED, CAUSE_RPC_TIMEOUT),
 				   { FINDING_CONNECTION_LOST, MEND_CONNECTION }),
 	},
 	[FINDING_PATH_FAILOVER] = {

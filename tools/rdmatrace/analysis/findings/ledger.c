@@ -28,12 +28,6 @@
 /* The guess at a class's normal falls at once, and rises by one part in so many a request. */
 #define QUICK_RISE		2048
 
-static u64 mix(u64 hash, u64 word)
-{
-	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
-	return hash ^ hash >> 32;
-}
-
 static unsigned int log2_of(s64 value)
 {
 	return 63 - __builtin_clzll(max64(value, 1));
@@ -55,8 +49,9 @@ static struct request_class *class_of(struct ledger *ledger, const struct reques
 
 	traits = traits << 8 | request->protocol << 4 | request->sides << 2 | fetched << 1 |
 		 known(request->stage_ns[STAGE_REMOTE]);
-	traits = mix(mix(0, traits), hash_bytes(request->op, strlen(request->op)));
-	where = mix(mix(mix(0, where), (uintptr_t)request->export), (uintptr_t)disk);
+	traits = ledger_mix(ledger_mix(0, traits), hash_bytes(request->op, strlen(request->op)));
+	where = ledger_mix(ledger_mix(0, where), (uintptr_t)request->export);
+	where = ledger_mix(where, (uintptr_t)disk);
 	class = table_get(&ledger->classes, traits, where);
 	if (!class) {
 		class = table_new(&ledger->classes, sizeof(*class), LEDGER_CLASSES_MAX, traits,
@@ -87,11 +82,15 @@ static void split_latency(const struct request *request, double *ns)
 	bool has_threads = protocol_info(request->protocol)->has_server_threads;
 
 	ns[PLACE_SERVER] = stage(request, STAGE_SERVER_EXECUTE);
-	ns[has_threads ? PLACE_THREADS : PLACE_SERVER] += stage(request, STAGE_SERVER_QUEUE);
 	ns[PART_TO_SERVER] = stage(request, STAGE_TO_SERVER);
 	ns[PART_TO_CLIENT] = stage(request, STAGE_TO_CLIENT);
 	ns[PLACE_NETWORK] = ns[PART_TO_SERVER] + ns[PART_TO_CLIENT] +
 			    stage(request, STAGE_NETWORK) + stage(request, STAGE_RDMA_READ);
+	/*
+	 * With no threads to wait for, a server waits for its send queue: for room, or for
+	 * a key's invalidation, which completes only after the replies posted before it.
+	 */
+	ns[has_threads ? PLACE_THREADS : PLACE_NETWORK] += stage(request, STAGE_SERVER_QUEUE);
 	ns[PLACE_REMOTE] = stage(request, STAGE_REMOTE);
 	ns[PLACE_HIDDEN] = stage(request, STAGE_RETRY) + stage(request, STAGE_UNKNOWN);
 	ns[PLACE_CREDITS] = (double)max64(0, request->credit_wait_ns);
@@ -162,9 +161,9 @@ static bool merge_into_page(struct ledger *ledger, struct ledger_page *page,
 
 	forget_detail(ledger, page, &line->owner);
 	memcpy(words, &line->owner, sizeof(words));
-	key[0] = mix(0, key_pair(line->class->number, line->shape));
+	key[0] = ledger_mix(0, key_pair(line->class->number, line->shape));
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		key[0] = mix(key[0], words[i]);
+		key[0] = ledger_mix(key[0], words[i]);
 	key[1] = line->start_ns >> page->shift;
 	like = table_get(&page->lines, key[0], key[1]);
 	if (like)

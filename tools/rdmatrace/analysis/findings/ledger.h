@@ -102,6 +102,12 @@ struct ledger {
 
 #define LEDGER_CLASSES_MAX	16384
 
+static inline u64 ledger_mix(u64 hash, u64 word)
+{
+	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
+	return hash ^ hash >> 32;
+}
+
 void ledger_add(struct ledger *ledger, const struct request *request);
 void ledger_clear(struct ledger *ledger);
 

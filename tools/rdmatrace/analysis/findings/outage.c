@@ -16,7 +16,6 @@ struct outage_history {
 	/* Symptoms and connects that have not yet come to an outage. */
 	struct outage *suspected;
 	s64 last_answer_ns;
-	u64 answers[2];			/* to small requests, and to large ones */
 	bool closed;
 };
 
@@ -36,6 +35,7 @@ static void outage_free(struct outage *outage)
 	}
 	free(outage->connecting_detail);
 	impact_clear(&outage->impact);
+	impact_clear(&outage->held);
 	free(outage);
 }
 
@@ -90,6 +90,7 @@ static struct outage *current(struct outage_history *history, const struct signa
 			.end_ns = UNKNOWN,
 			.last_loss_ns = UNKNOWN,
 			.last_answer_ns = UNKNOWN,
+			.held_since_ns = UNKNOWN,
 			.connecting_ns = UNKNOWN,
 		};
 	}
@@ -204,10 +205,8 @@ static void lose(struct outages *outages, struct outage_history *history,
 
 	history->closed = false;
 	if (is_new) {
-		if (!outage->losses++) {
+		if (!outage->losses++)
 			outage->last_answer_ns = history->last_answer_ns;
-			memcpy(outage->answers_before, history->answers, sizeof(history->answers));
-		}
 		outage->last_loss_ns = signal->time_ns;
 	}
 	mark(outage, MARK_LOST, signal);
@@ -294,27 +293,81 @@ struct outage *outage_of(struct outages *outages, const struct request *request)
 	return outage_on(history_of(outages, request->connection), request);
 }
 
+struct outage *outage_while_held(struct outage *latest, const struct request *request,
+				 const struct thresholds *thresholds, s64 *since_ns)
+{
+	double least_ns = thresholds->slow_factor * (double)thresholds->slow_server_ns;
+	s64 from_ns = request->start_ns;
+	struct outage *first = NULL;
+
+	/* The family of replies tells of those that timed out. */
+	if (!known(from_ns) || request->flags & (REQUEST_NEAR_LOSS | REQUEST_TIMED_OUT))
+		return NULL;
+	for (unsigned int i = 0; i < request->span_count; from_ns += request->spans[i++].ns) {
+		const struct span *span = &request->spans[i];
+
+		for (struct outage *each = latest; span->stage == STAGE_SERVER_EXECUTE && each &&
+		     (double)elapsed(from_ns, each->start_ns) >= least_ns; each = each->earlier)
+			if (each->start_ns <= from_ns + span->ns)
+				first = each;
+		if (first)
+			break;
+	}
+	*since_ns = from_ns;
+	return first;
+}
+
+void outage_add_held(struct outage *outage, const struct request *request, s64 since_ns,
+		     s64 lost_ns)
+{
+	outage->held_since_ns = min_known(outage->held_since_ns, since_ns);
+	impact_add(&outage->held, request, lost_ns);
+}
+
+static struct outage *first_outage_of(struct outage *outage, const struct request *request)
+{
+	while (known(request->start_ns) && outage->earlier &&
+	       outage->earlier->end_ns >= request->start_ns)
+		outage = outage->earlier;
+	return outage;
+}
+
+/* Requests are handed out a little after they end, and signals at once. */
+static void note_large_answer(struct outage *outage, const struct request *request)
+{
+	while (outage && outage->start_ns > request->end_ns)
+		outage = outage->earlier;
+	if (outage)
+		outage->large_answered = true;
+}
+
 static bool take_request(void *state, struct diagnosis *diagnosis, const struct request *request)
 {
 	struct outages *outages = state;
 	struct outage *outage;
 	struct outage_history *history;
+	s64 since_ns;
 
 	if (!request->connection || request->flags & REQUEST_OPEN_ENDED)
 		return false;
 	history = history_of(outages, request->connection);
-	if (request->outcome == OUTCOME_OK)
-		history->answers[request->bytes > SMALL_BYTES] += request_weight(request);
+	/* A server that has replied does not know that the reply arrived. */
+	if (request->outcome == OUTCOME_OK && is_large(request) &&
+	    (request->sides & SIDE_CLIENT || request->chunks[CHUNK_READ].segments ||
+	     !outage_on(history, request)))
+		note_large_answer(history->latest, request);
 	outage = outage_on(history, request);
 	if (outage) {
-		impact_add(&outage->impact, request, request->latency_ns);
+		impact_add(&first_outage_of(outage, request)->impact, request, request->latency_ns);
+		outage = outage_while_held(outage, request, &diagnosis->thresholds, &since_ns);
+		if (outage)
+			outage_add_held(outage, request, since_ns, request->latency_ns);
 		return true;
 	}
 	if (request->outcome != OUTCOME_OK)
 		return false;
 
 	history->last_answer_ns = max64(history->last_answer_ns, request->end_ns);
-	/* Requests are handed out a little after they end, and signals at once. */
 	for (outage = history->latest; outage && outage->start_ns > request->end_ns;
 	     outage = outage->earlier)
 		if (!outage->earlier || outage->earlier->start_ns < request->end_ns)

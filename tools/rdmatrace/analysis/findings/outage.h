@@ -41,11 +41,13 @@ struct outage {
 	s64 start_ns, end_ns;
 	s64 last_loss_ns;
 	s64 last_answer_ns;		/* before it began */
-	u64 answers_before[2];		/* to small requests, and to large ones */
+	bool large_answered;		/* between it and the next */
 	s64 connecting_ns;		/* the start of an attempt that has not ended */
 	char *connecting_detail;
 	bool ended, recovered;
 	struct impact impact;
+	struct impact held;		/* requests that the server had long been executing */
+	s64 held_since_ns;
 	unsigned int index;		/* in the list, while a report is written */
 };
 
@@ -59,6 +61,15 @@ struct outages {
 
 /* The latest outage of its connection that @request ran into, or NULL. */
 struct outage *outage_of(struct outages *outages, const struct request *request);
+
+/*
+ * The first outage that began while the server had long been executing @request,
+ * which ran into @latest; or NULL. Sets when that execution began.
+ */
+struct outage *outage_while_held(struct outage *latest, const struct request *request,
+				 const struct thresholds *thresholds, s64 *since_ns);
+void outage_add_held(struct outage *outage, const struct request *request, s64 since_ns,
+		     s64 lost_ns);
 
 void outages_report(void *state, struct diagnosis *diagnosis);
 

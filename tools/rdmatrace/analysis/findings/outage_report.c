@@ -30,11 +30,15 @@ struct incidents {
 static void count_pending(struct observer *observer, const struct request *request)
 {
 	struct incidents *incidents = container_of(observer, struct incidents, observer);
-	const struct outage *outage = outage_of(outages_of(incidents->diagnosis), request);
+	struct outage *outage = outage_of(outages_of(incidents->diagnosis), request);
+	s64 age_ns = request_age(incidents->diagnosis, request), since_ns;
 
+	if (!outage)
+		return;
+	impact_add(&incidents->all[outage->index].outage.impact, request, age_ns);
+	outage = outage_while_held(outage, request, &incidents->diagnosis->thresholds, &since_ns);
 	if (outage)
-		impact_add(&incidents->all[outage->index].outage.impact, request,
-			 request_age(incidents->diagnosis, request));
+		outage_add_held(&incidents->all[outage->index].outage, request, since_ns, age_ns);
 }
 
 /* The mark that explains the loss; MARK_KINDS if none does. */
@@ -124,6 +128,8 @@ static void absorb(struct incident *into, struct incident *from, bool same_conne
 	if (same_connection)
 		into->last = from->last;
 	impact_merge(&outage->impact, &other->impact);
+	impact_merge(&outage->held, &other->held);
+	outage->held_since_ns = min_known(outage->held_since_ns, other->held_since_ns);
 	scope_merge(&into->scope, &from->scope);
 	from->absorbed = true;
 }
@@ -224,23 +230,26 @@ static enum party party_of(const struct outage *outage)
  */
 static bool dies_on_large_messages(const struct incident *incident)
 {
-	const u64 *before = incident->origin->answers_before, *after = incident->last->answers_before;
 	enum cause cause = cause_of(&incident->outage);
 
-	if (!incident->storm || after[true] > before[true] ||
+	if (!incident->storm || incident->outage.held.requests ||
 	    incident->outage.impact.large_attempts < incident->outage.losses)
 		return false;
+	for (const struct outage *each = incident->last; each != incident->origin;) {
+		each = each->earlier;
+		if (each->large_answered)
+			return false;
+	}
 	/* The end that gives up first closes the connection, so a close proves nothing. */
-	return (after[false] > before[false] || (before[false] && !before[true])) &&
-	       (cause == CAUSE_UNKNOWN || cause == CAUSE_RETRY_EXCEEDED || cause == CAUSE_QP_ERROR ||
-		(cause == CAUSE_PEER_CLOSED && leading_mark(&incident->outage) == MARK_PEER_CLOSED));
+	return cause == CAUSE_UNKNOWN || cause == CAUSE_RETRY_EXCEEDED || cause == CAUSE_QP_ERROR ||
+	       (cause == CAUSE_PEER_CLOSED && leading_mark(&incident->outage) == MARK_PEER_CLOSED);
 }
 
 static void blame_large_messages(struct finding *finding)
 {
 	finding->party = PARTY_NETWORK;
 	finding_note(finding, UNKNOWN,
-		     "each loss caught a large request, and only small ones were answered between them");
+		     "each loss caught a large request; none was answered between them");
 	finding_set_advice(finding, advice_for(finding->kind, CAUSE_LARGE_MESSAGES, PROTOCOL_COUNT));
 }
 
@@ -317,6 +326,54 @@ static bool may_be_orderly(const struct diagnosis *diagnosis, const struct outag
 	       in_gap(diagnosis, outage->start_ns);
 }
 
+/* A failed work request in plain words. Its task id and chunks stay in the evidence. */
+static char *explain_error(const struct outage *outage, const char *detail)
+{
+	static const char *const meanings[CAUSE_COUNT] = {
+		[CAUSE_RETRY_EXCEEDED] = "the peer stopped acknowledging: ",
+		[CAUSE_RNR_RETRY_EXCEEDED] = "the peer was not ready to receive: ",
+		[CAUSE_LOCAL_LENGTH] = "a message was too long: ",
+		[CAUSE_LOCAL_PROTECTION] = "a local buffer was not mapped: ",
+		[CAUSE_REMOTE_ACCESS] = "a memory key was refused: ",
+	};
+	const struct connection *connection = outage->connection;
+	char *text, *open, *close;
+
+	/* A program's author, and whoever read the log, look for those very words. */
+	if (!connection || connection->from_log || !protocol_info(connection->protocol)->in_kernel)
+		return NULL;
+	text = xasprintf("%s%s", meanings[cause_of(outage)] ?: "", detail);
+	open = strstr(text, " (task ");
+	close = open ? strchr(open, ')') : NULL;
+	if (close)
+		memmove(open, close + 1, strlen(close + 1) + 1);
+	return text;
+}
+
+/* A client gives up a connection on which it gets no answer, though nothing is wrong with it. */
+static void report_held(struct diagnosis *diagnosis, const struct incident *incident)
+{
+	const struct outage *outage = &incident->outage;
+	enum cause cause = cause_of(outage);
+	struct finding *finding;
+
+	if (!outage->held.requests ||
+	    (cause != CAUSE_PEER_CLOSED && cause != CAUSE_RPC_TIMEOUT && cause != CAUSE_HEARTBEAT_LOST))
+		return;
+	finding = finding_new(diagnosis, FINDING_SLOW_SERVER, SEVERITY_ERROR, outage->held_since_ns,
+			      add_saturating(outage->held_since_ns, outage->held.worst_ns));
+	finding->end_ns = max64(finding->end_ns, outage->last_loss_ns);
+	finding_set_cause(finding, CAUSE_STUCK);
+	finding_set_impact(finding, diagnosis, &outage->held);
+	finding_set_scope(finding, &incident->scope,
+			  connections_open(diagnosis, outage->connection->protocol, finding->time_ns));
+	finding->summary = xasprintf(
+		"%llu request%s stayed on the server until the connection was given up, and took up to %s",
+		finding->requests, plural(finding->requests),
+		format_duration(outage->held.worst_ns).text);
+	finding_set_advice(finding, outage_advice(outage, finding->kind, CAUSE_STUCK));
+}
+
 static void report_loss(struct diagnosis *diagnosis, const struct incident *incident)
 {
 	const struct outage *outage = &incident->outage;
@@ -327,13 +384,16 @@ static void report_loss(struct diagnosis *diagnosis, const struct incident *inci
 	const struct mark *lost = &outage->marks[MARK_LOST];
 	bool flushed = outage->marks[MARK_CLIENT_FLUSH].count ||
 		       outage->marks[MARK_SERVER_FLUSH].count;
+	char *error = leading == MARK_ERROR && why ? explain_error(outage, why) : NULL;
 
 	finding_set_cause(finding, cause_of(outage));
 	finding->party = party_of(outage);
 	if (finding->requests)
 		finding->severity = SEVERITY_ERROR;
-	if (leading == MARK_KINDS && !flushed && outage->connection &&
-	    outage->connection->from_log)
+	if (error)
+		why = error;
+	else if (leading == MARK_KINDS && !flushed && outage->connection &&
+		 outage->connection->from_log)
 		why = "the cause is not in the log";
 	else if (leading == MARK_KINDS)
 		why = flushed ? "only flushes were recorded, so the cause is not in the trace" :
@@ -343,6 +403,7 @@ static void report_loss(struct diagnosis *diagnosis, const struct incident *inci
 					     outage->losses, why ? why : finding->cause);
 	else
 		finding->summary = xstrdup(why ? why : finding->cause);
+	free(error);
 	finding_set_advice(finding, outage_advice(outage, finding->kind, finding->reason));
 
 	if (incident->storm)
@@ -506,6 +567,8 @@ void outages_report(void *state, struct diagnosis *diagnosis)
 		incident->outage = *outage;
 		incident->outage.impact = (struct impact){};
 		impact_merge(&incident->outage.impact, &outage->impact);
+		incident->outage.held = (struct impact){};
+		impact_merge(&incident->outage.held, &outage->held);
 		incident->origin = outage;
 		incident->last = outage;
 		scope_add(&incident->scope, outage->connection);
@@ -519,8 +582,10 @@ void outages_report(void *state, struct diagnosis *diagnosis)
 
 		if (incident->absorbed)
 			continue;
-		if (incident->outage.losses)
+		if (incident->outage.losses) {
+			report_held(diagnosis, incident);
 			report_loss(diagnosis, incident);
+		}
 		if (incident->storm)
 			report_storm(diagnosis, incident);
 		report_attempts(diagnosis, incident, MARK_REJECTED);
@@ -529,6 +594,7 @@ void outages_report(void *state, struct diagnosis *diagnosis)
 	}
 	for (unsigned int i = 0; i < incidents.count; i++) {
 		impact_clear(&incidents.all[i].outage.impact);
+		impact_clear(&incidents.all[i].outage.held);
 		scope_clear(&incidents.all[i].scope);
 	}
 	free(incidents.all);

@@ -59,7 +59,7 @@ static bool take_request(void *state, struct diagnosis *diagnosis, const struct 
 		      request_weight(request));
 	if (protocol_info(request->protocol)->has_chunks)
 		answered->by_chunks[chunk_kinds(request->chunks)] += request_weight(request);
-	answered->last_start_ns[request->bytes > SMALL_BYTES] = request->start_ns;
+	answered->last_start_ns[is_large(request)] = request->start_ns;
 	return false;
 }
 
@@ -140,7 +140,7 @@ static void consider(struct observer *observer, const struct request *request)
 	impact_add(&overdue->impact, request, age_ns);
 	scope_add(&overdue->scope, request->connection);
 	overdue->in_stage[stage]++;
-	overdue->large_on_wire += request->bytes > SMALL_BYTES &&
+	overdue->large_on_wire += is_large(request) &&
 				  (stage == STAGE_TO_SERVER || stage == STAGE_RDMA_READ ||
 				   stage == STAGE_TO_CLIENT || stage == STAGE_NETWORK);
 	add_to_group(overdue, request, stage);
@@ -173,8 +173,7 @@ static const char *next_step(const struct overdue *overdue)
 	if (connection && connection->state != CONNECTION_UP)
 		return "bring the connection back: they wait for it";
 	if (overdue->in_stage[STAGE_SERVER_EXECUTE] || overdue->in_stage[STAGE_SERVER_QUEUE])
-		return "see what the server waits for: echo w >/proc/sysrq-trigger there, and "
-		       "check its disks";
+		return advice_for(FINDING_UNANSWERED, CAUSE_STUCK, PROTOCOL_COUNT);
 	if (connection && connection->sides == SIDE_CLIENT)
 		return "record the peer too, to see whether they arrived";
 	return finding_info(FINDING_UNANSWERED)->advice.step;

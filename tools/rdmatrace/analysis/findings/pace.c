@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Decides whether requests were slow in a place, and which place their time belongs to. */
 #include <math.h>
+#include <stdlib.h>
 
 #include "analysis/findings/baseline.h"
 
@@ -12,6 +13,9 @@
 #define STALL_FACTOR		30
 /* Stalls are spread over a place if it has one in so many of them. */
 #define SPREAD_SHARE		8
+/* A disk's queue may be full while it holds this many, for one part in so many of the limit each. */
+#define FULL_DISK_REQUESTS	1.5
+#define FULL_DISK_SHARE		50
 
 static enum pace pace_in_flight(const struct baseline *baseline, const struct cohort *cohort,
 				enum place place)
@@ -112,26 +116,62 @@ static void move_to_host(struct cohort *cohort)
 		move_time(cohort, place, PLACE_HOST, over_normal(cohort, place));
 }
 
+/* The index of the first cohort that starts after @time_ns. */
+static size_t first_after(const struct server_history *server, s64 time_ns)
+{
+	size_t low = 0, high = server->end - server->first;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (server->first[middle].start_ns <= time_ns)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+/* @executed_ns has the time that the server spent on all cohorts before each. */
+static bool found_disk_full(const struct server_history *server, const struct cohort *cohort,
+			    const double *executed_ns)
+{
+	s64 from_ns = cohort->start_ns - (s64)cohort->flight_ns;
+	s64 until_ns = max64(cohort->start_ns, cohort->end_ns - (s64)cohort->flight_ns);
+
+	return cohort->ns[PLACE_SERVER] * FULL_DISK_SHARE >=
+	       cohort_limit(server->baseline, cohort, PLACE_SERVER) &&
+	       executed_ns[first_after(server, until_ns)] - executed_ns[first_after(server, from_ns)] >=
+	       FULL_DISK_REQUESTS * (double)(until_ns - from_ns);
+}
+
 /*
  * A server with no pool of threads submits I/O from the worker that receives
  * it. While that is blocked in a disk's queue, later requests lie in the
- * completion queue, and seem to be still on their way.
+ * completion queue, and seem to be still on their way. That can be so while a
+ * request is far slower than normal there, or while a disk always has several.
  */
 static void blame_blocked_receiver(struct server_history *server)
 {
+	double *executed_ns = xzalloc((server->end - server->first + 1) * sizeof(*executed_ns));
 	s64 blocked_until_ns = UNKNOWN;
 
+	for_each_cohort(cohort, server)
+		executed_ns[cohort - server->first + 1] = executed_ns[cohort - server->first] +
+							  cohort->line->ns[PLACE_SERVER];
 	for_each_cohort(cohort, server) {
 		double late_ns = over_normal(cohort, PLACE_NETWORK);
 
 		if (cohort->ns[PLACE_SERVER] >=
-		    server->baseline->thresholds->slow_factor * cohort->flow->normal.flight_ns)
+		    server->baseline->thresholds->slow_factor * cohort->flow->normal.flight_ns ||
+		    found_disk_full(server, cohort, executed_ns))
 			blocked_until_ns = max64(blocked_until_ns, cohort->end_ns);
 		if (cohort->start_ns < blocked_until_ns &&
 		    over_normal(cohort, PART_TO_CLIENT) * LEAST_PART < late_ns)
 			move_time(cohort, PLACE_NETWORK, PLACE_SERVER,
 				  fmin(late_ns, (double)(blocked_until_ns - cohort->start_ns)));
 	}
+	free(executed_ns);
 }
 
 /* The recorder says when its host did not run it. */
@@ -186,10 +226,25 @@ static void blame_scattered_stalls(struct server_history *server)
 			move_to_host(cohort);
 }
 
+/*
+ * A block driver ends a request in its completion handler, and wakes no process.
+ * All that it can wait for is its MR's invalidation, behind unacknowledged Sends.
+ */
+static void blame_invalidations(struct server_history *server)
+{
+	for_each_cohort(cohort, server)
+		if (cohort_pace(server->baseline, cohort, PLACE_FINISHING) == PACE_SLOW)
+			move_time(cohort, PLACE_FINISHING,
+				  cohort->ns[PLACE_REMOTE] ? PLACE_REMOTE : PLACE_NETWORK,
+				  cohort->ns[PLACE_FINISHING]);
+}
+
 void reassign_delays(struct server_history *server)
 {
 	blame_stalled_hosts(server);
 	if (!protocol_info(server->protocol)->has_server_threads)
 		blame_blocked_receiver(server);
 	blame_scattered_stalls(server);
+	if (protocol_info(server->protocol)->serves_disks)
+		blame_invalidations(server);
 }

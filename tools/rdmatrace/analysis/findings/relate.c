@@ -149,8 +149,9 @@ static void find_cause(struct diagnosis *diagnosis, struct finding *effect)
 {
 	const struct origin *origin = finding_info(effect->kind)->follows;
 
-	/* The client's timeout is the cause of the losses, and never follows from them. */
-	if (effect->kind == FINDING_UNANSWERED && effect->reason == CAUSE_RPC_TIMEOUT)
+	/* A timeout or a flood comes first, whatever else is seen at the time. */
+	if ((effect->kind == FINDING_UNANSWERED && effect->reason == CAUSE_RPC_TIMEOUT) ||
+	    effect->reason == CAUSE_FLOOD)
 		return;
 	for (; origin && origin->kind != FINDING_KINDS; origin++) {
 		for (unsigned int i = 0; i < diagnosis->count; i++) {
@@ -161,6 +162,8 @@ static void find_cause(struct diagnosis *diagnosis, struct finding *effect)
 			effect->caused_by = cause->id;
 			if (origin->explains)
 				effect->severity = SEVERITY_INFO;
+			if (origin->lends_party)
+				effect->party = cause->party;
 			if (origin->advice)
 				finding_set_advice(effect, origin->advice);
 			return;

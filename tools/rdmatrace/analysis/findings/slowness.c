@@ -18,7 +18,9 @@
 #define LASTING_NS	NSEC_PER_SEC
 /* Stalls add up to a fault from this many, with this share of all waiting. */
 #define STALLS_REPEATED	3
-#define STALLS_SHARE	0.1
+#define STALLS_SHARE	0.03
+/* Beside a lasting episode, those that cost less than this share of the largest are left out. */
+#define STRAY_SHARE	0.1
 
 static bool take_request(void *state, struct diagnosis *diagnosis, const struct request *request)
 {
@@ -72,15 +74,15 @@ static bool stalls_did_harm(const struct episode *stalls, unsigned int count,
 	const struct thresholds *thresholds = stalls->server->baseline->thresholds;
 	const struct delay_sums *sums = &harm->sums;
 	bool costly = sums->lost_ns >= STALLS_SHARE * harm->waited_ns;
-	double worst_ns = sums->worst->ns[stalls->place];
 	double limit_ns = sums->limit_ns / sums->requests, very_long = 0;
 	s64 period_ns;
 
-	if (worst_ns >= (double)thresholds->overdue_ns)
-		return true;
-	for (unsigned int i = 0; i < count; i++)
+	for (unsigned int i = 0; i < count; i++) {
+		if (stalls[i].sums.worst->ns[stalls->place] >= (double)thresholds->overdue_ns)
+			return true;
 		if (stalls[i].sums.delay_ns >= thresholds->slow_factor * stalls[i].sums.limit_ns)
 			very_long += stalls[i].sums.requests;
+	}
 	if (very_long > 1)
 		return true;
 	for (unsigned int i = 0; i < count; i++)
@@ -130,7 +132,7 @@ static void judge_faults(struct episode *episodes, unsigned int count)
 		for (unsigned int i = 0; i < count; i++)
 			largest_ns = fmax(largest_ns, episodes[i].sums.lost_ns);
 		for (unsigned int i = 0; i < count; i++)
-			if (episodes[i].sums.lost_ns < STALLS_SHARE * largest_ns)
+			if (episodes[i].sums.lost_ns < STRAY_SHARE * largest_ns)
 				episodes[i].kind = EPISODE_JITTER;
 		report_episodes(episodes, keep_episodes(episodes, count, ~BIT(EPISODE_JITTER)),
 				SEVERITY_WARNING);
