@@ -40,6 +40,7 @@ enum finding_kind {
 	FINDING_HOST_STALLED,
 	FINDING_PORT_ERRORS,
 	FINDING_SLOW_CLIENT,
+	FINDING_WAITING_ON_PEER,
 	FINDING_KINDS
 };
 
@@ -99,6 +100,7 @@ struct finding {
 	enum finding_kind kind;
 	enum severity severity;
 	const char *headline;		/* its kind's, unless the evidence is weaker */
+	const char *word;		/* of the verdict, if not its kind's */
 	const char *cause;		/* or NULL */
 	enum cause reason;		/* the same, where it is one of these */
 	enum party party;

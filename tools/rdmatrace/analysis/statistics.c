@@ -31,7 +31,7 @@ static bool is_timed(const struct request *request)
 	return request->outcome != OUTCOME_PENDING && known(request->latency_ns);
 }
 
-static void tally_add(struct tally *tally, const struct request *request)
+static void count_request(struct tally *tally, const struct request *request, bool timed)
 {
 	u64 times = request_weight(request);
 
@@ -46,12 +46,18 @@ static void tally_add(struct tally *tally, const struct request *request)
 	tally->completed += times;
 	tally->errors += request->outcome == OUTCOME_FAILED ? times : 0;
 	tally->both_sides += request->sides == SIDE_BOTH ? times : 0;
-	if (!is_timed(request))
+	if (!timed)
 		return;
 	histogram_add(&tally->latency, request->latency_ns, times);
 	for (enum stage stage = 0; stage < STAGE_COUNT; stage++)
 		tally->stage_sum_ns[stage] = add_known(tally->stage_sum_ns[stage],
 						       repeated(request->stage_ns[stage], times));
+}
+
+/* How long a receive was posted says nothing of the service, so only its own row has that. */
+static void tally_add(struct tally *tally, const struct request *request)
+{
+	count_request(tally, request, is_timed(request) && !(request->flags & REQUEST_OPEN_ENDED));
 }
 
 void tally_merge(struct tally *into, const struct tally *from)
@@ -209,7 +215,7 @@ static const char *add_to_operation(struct statistics *statistics, const struct 
 	operation = get_group(rows, key);
 	if (!operation->stages)
 		operation->stages = xzalloc(STAGE_COUNT * sizeof(*operation->stages));
-	tally_add(&operation->tally, request);
+	count_request(&operation->tally, request, is_timed(request));
 	for (enum stage stage = 0; is_timed(request) && stage < STAGE_COUNT; stage++) {
 		if (known(request->stage_ns[stage]))
 			histogram_add(&operation->stages[stage], request->stage_ns[stage],

@@ -10,10 +10,9 @@ bool summary_add(struct summary *summary, const struct request *request)
 		return false;
 	}
 	statistics_add(&summary->statistics, request);
-	if (request->outcome != OUTCOME_PENDING)
-		slowest_add(&summary->slowest, request);
-	else if (!(request->flags & REQUEST_OPEN_ENDED))
-		slowest_add(&summary->oldest, request);
+	if (!(request->flags & REQUEST_OPEN_ENDED))
+		slowest_add(request->outcome == OUTCOME_PENDING ? &summary->oldest : &summary->slowest,
+			    request);
 	return true;
 }
 

@@ -3,6 +3,7 @@
 
 #include "analysis/who.h"
 #include "lib/secret.h"
+#include "model/job.h"
 
 /* Marks a file that is known only by the hash of its handle. */
 #define FILE_HASH_MARK	((s64)BIT(62))
@@ -73,6 +74,7 @@ struct who who_of(const struct request *request, enum group_by by)
 	case BY_PID:
 		/* Two hosts can use one pid. */
 		return (struct who){
+			.name = request->rank && request->rank->among_hosts ? request->rank->host : NULL,
 			.number = request->pid ? (s64)request->host << 32 | (u32)request->pid : 0,
 		};
 	case BY_USER:
@@ -87,7 +89,11 @@ struct who who_of(const struct request *request, enum group_by by)
 	case BY_FILE:
 		return file_of(request);
 	case BY_HOST:
+		if (request->rank && request->rank->host)
+			return named(request->rank->host);
 		return (struct who){ .number = request->host + 1LL };
+	case BY_RANK:
+		return (struct who){ .number = is_rank(request->rank) ? request->rank->number + 1 : 0 };
 	default:
 		return named(NULL);
 	}
@@ -105,13 +111,15 @@ struct who who_resolve(struct who who, enum group_by by)
 	return address ? named(address) : who;
 }
 
-static void name_pid(struct who_name *name, const struct session *session, s64 number)
+static void name_pid(struct who_name *name, const struct session *session, struct who who)
 {
-	if (session_host_count(session) > 1)
-		snprintf(name->text, sizeof(name->text), "%d on %s", (s32)number,
-			 stand_in(SECRET_HOST, host_name(session_host(session, number >> 32))));
+	const char *host = who.name ?: host_name(session_host(session, who.number >> 32));
+
+	if (who.name || session_host_count(session) > 1)
+		snprintf(name->text, sizeof(name->text), "%d on %s", (s32)who.number,
+			 stand_in(SECRET_HOST, host));
 	else
-		snprintf(name->text, sizeof(name->text), "%d", (s32)number);
+		snprintf(name->text, sizeof(name->text), "%d", (s32)who.number);
 }
 
 static void name_file(struct who_name *name, struct who who)
@@ -137,7 +145,9 @@ struct who_name who_name(const struct session *session, struct who who, enum gro
 		who.name = stand_in(SECRET_HOST, who.name);
 
 	if (by == BY_PID && who.number)
-		name_pid(&name, session, who.number);
+		name_pid(&name, session, who);
+	else if (by == BY_RANK && who.number)
+		snprintf(name.text, sizeof(name.text), "%lld", who.number - 1);
 	else if (by == BY_FILE && who.number)
 		name_file(&name, who);
 	else if (by == BY_CONNECTION && who.connection)

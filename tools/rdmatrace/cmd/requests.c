@@ -46,10 +46,12 @@ static void take_request(struct reading *reading, const struct request *request)
 
 	if (!is_wanted(&list->options, request->outcome))
 		return;
-	if (list->options.slowest)
-		slowest_add(&list->slowest, request);
-	else
+	if (!list->options.slowest)
 		print_request(list, request);
+	/* A posted receive is slow only to somebody who asks for receives. */
+	else if (!(request->flags & REQUEST_OPEN_ENDED) || list->options.pending ||
+		 list->options.failed || list->options.filter.ops)
+		slowest_add(&list->slowest, request);
 }
 
 int cmd_requests(int argc, char **argv)

@@ -18,6 +18,7 @@
 #include <unistd.h>
 
 #include "input/gather.h"
+#include "input/origin.h"
 #include "lib/hash.h"
 
 #define BLOCK_SIZE	(64 << 10)
@@ -126,12 +127,13 @@ static la_ssize_t feed_archive(struct archive *archive, void *data, const void *
 	return stream_read(unpacking->stream, unpacking->in, BLOCK_SIZE);
 }
 
-/* Members of one folder share a folder, which is named by a hash of theirs. */
+/* Members of one folder share a folder, which is named by a hash of theirs, and their rank. */
 static bool write_ctf_part(struct unpacking *unpacking, const char *member,
 			   const struct extent *extent)
 {
 	const char *base = last_part(member);
 	bool is_metadata = !strcmp(base, "metadata"), written;
+	s64 rank = rank_in_path(member);
 	char *folder, *path;
 	int fd;
 
@@ -143,7 +145,8 @@ static bool write_ctf_part(struct unpacking *unpacking, const char *member,
 			return false;
 		}
 	}
-	folder = xasprintf("%s/%08x", unpacking->ctf_root, hash_bytes(member, base - member));
+	folder = xasprintf("%s/%08x.%s%lld", unpacking->ctf_root, hash_bytes(member, base - member),
+			   known(rank) ? "rank" : "", max64(rank, 0));
 	path = is_metadata ? xasprintf("%s/metadata", folder) :
 			     xasprintf("%s/stream_%u", folder, unpacking->ctf_files++);
 	mkdir(folder, 0700);

@@ -18,6 +18,7 @@
 
 struct event;
 struct source;
+struct trace_origin;
 
 enum field_type {
 	FIELD_NUMBER,
@@ -123,6 +124,7 @@ struct event {
 		bool damaged;		/* the tracer kept them, and the file lost them */
 	} lost;
 	struct source *source;
+	const struct trace_origin *origin;	/* in CTF, which of its tracers; else NULL */
 	const char *text;		/* its fields as printed; NULL unless the input is text */
 	/* For event_read_as(). */
 	bool (*read_as)(const struct event *event, unsigned int spec_index, struct event *out);

@@ -20,6 +20,7 @@ struct source_info {
 	bool is_log;		/* then @events counts lines */
 	enum source_clock clock;
 	s64 wall_offset_ns;	/* add to a time for the Unix time; or UNKNOWN */
+	unsigned int machines;	/* that its events' origins name */
 
 	u64 events;		/* every one, wanted or not */
 	s64 first_time;		/* of any event; or UNKNOWN */

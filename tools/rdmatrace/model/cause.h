@@ -65,6 +65,8 @@
 	row(CAUSE_LARGE_MESSAGES, "large_messages")					\
 	row(CAUSE_STUCK, "stuck")							\
 	row(CAUSE_FLOOD, "flood")							\
+	row(CAUSE_STRAGGLER, "straggler")						\
+	row(CAUSE_HUNG, "hung")								\
 	/* Of SIGNAL_EVENTS_LOST. */							\
 	row(CAUSE_BUFFER_OVERRUN, "buffer_overrun")					\
 	row(CAUSE_BUFFER_WRAPPED, "buffer_wrapped")					\

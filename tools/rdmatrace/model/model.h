@@ -13,6 +13,8 @@
 #include "lib/base.h"
 #include "model/cause.h"
 
+struct rank;
+
 enum protocol_id {
 #define PROTOCOL(id, info) id,
 #include "model/protocol_list.h"
@@ -67,6 +69,8 @@ struct connection {
 	struct address client, server;
 	const char *client_device, *server_device;
 	const char *label;		/* "NFSv4", a session name, a process */
+	const struct rank *rank;	/* of a program's: see model/job.h */
+	const struct rank *peer_rank;	/* for an endpoint, the one that it lost */
 	s64 qp_number;
 	s64 credits;			/* the most requests allowed in flight */
 	s64 in_flight_peak;
@@ -176,6 +180,7 @@ struct request {
 	s32 pid;			/* 0 when unknown */
 	s32 tid;			/* its thread, where the trace tells the two apart */
 	const char *user, *job;
+	const struct rank *rank;	/* of a program; it need not have a number */
 	const char *mount, *export, *file;
 	s64 mount_id;			/* the kernel's number for it: NFS's RPC client id */
 	unsigned int host;		/* the client, or the server if only that was recorded */

@@ -5,6 +5,7 @@
 #include "output/charts.h"
 #include "output/export.h"
 #include "output/html.h"
+#include "output/ranks.h"
 #include "output/safe.h"
 #include "output/tables.h"
 #include "output/verdict.h"
@@ -270,6 +271,9 @@ static void html_end(struct export *export)
 		html_stage_shares(out, statistics);
 	}
 	write_findings(out, summary);
+	write_table(out, "ranks", "Ranks", &table,
+		    tabulate_ranks(&table, summary->session, WHO_LISTED));
+	html_rank_matrices(out, summary->session);
 	write_who_tables(out, summary->session, export->state);
 
 	write_table(out, "statuses", "Replies by status, other than success", &table,

@@ -31,6 +31,8 @@ const char html_style[] =
 	"th,td{padding:3px 12px 3px 0;border-bottom:1px solid var(--line);text-align:left;\n"
 	" white-space:nowrap}\n"
 	"th{color:var(--faint);font-weight:400}.right{text-align:right}\n"
+	".matrix{width:auto}.matrix td,.matrix th{min-width:26px;padding:2px 6px;text-align:center}\n"
+	".matrix td{border:1px solid var(--line);background:rgba(242,130,40,var(--heat,0))}\n"
 	"nav{display:flex;gap:2px;margin:0 0 2px 72px}\n"
 	"nav a{flex:1;background:var(--panel);font-size:11px;text-align:center;\n"
 	" text-decoration:none}\n"

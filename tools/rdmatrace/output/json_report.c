@@ -3,6 +3,7 @@
 
 #include "output/json.h"
 #include "output/json_build.h"
+#include "output/ranks.h"
 #include "output/safe.h"
 #include "output/verdict.h"
 
@@ -346,6 +347,7 @@ void json_write_report(FILE *out, const struct summary *summary)
 	json_end_rows(&document);
 
 	json_member(&document, "memory_regions", mrs_json(session));
+	json_write_ranks(&document, session);
 	write_statuses(&document, statistics);
 	write_groups(&document, summary);
 	write_intervals(&document, statistics);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include "model/job.h"
 #include "output/json.h"
 #include "output/json_build.h"
 #include "output/redact.h"
@@ -111,6 +112,7 @@ void json_write_request(FILE *out, const struct request *request, bool with_even
 	json_set(row, "tid", request->tid ? json_number(request->tid) : NULL);
 	json_set(row, "user", json_name(request->user));
 	json_set(row, "job", json_name(request->job));
+	json_set(row, "rank", json_number(request->rank ? request->rank->number : UNKNOWN));
 	json_set(row, "mount", json_name(request->mount));
 	json_set(row, "export", json_name(request->export));
 	json_set(row, "file", json_name(request->file));

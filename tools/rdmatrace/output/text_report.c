@@ -4,6 +4,7 @@
  * first, and while it is too long the next of @cuts is made. So a healthy trace
  * keeps its histogram, and an outage gives that room to its findings.
  */
+#include "output/ranks.h"
 #include "output/safe.h"
 #include "output/tables.h"
 #include "output/text.h"
@@ -223,6 +224,9 @@ static void print_breakdowns(FILE *out, const struct report_plan *plan)
 				plan->limits[PART_GROUPS]);
 		print_section(out, title, &table, 0);
 	}
+	if (statistics->by == BY_RANK || plan->all)
+		print_section(out, "Ranks, by how long others waited for them", &table,
+			      tabulate_ranks(&table, plan->summary->session, plan->limits[PART_GROUPS]));
 	if (statistics->interval_ns && plan->limits[PART_INTERVALS]) {
 		snprintf(title, sizeof(title), "Requests begun in each %s",
 			 format_round_duration(statistics->interval_ns).text);

@@ -217,7 +217,7 @@ static void judge_finding(struct verdict *verdict, const struct summary *summary
 	s64 length = time_between(finding->time_ns, finding->end_ns);
 	struct phrase *text = &verdict->text;
 
-	verdict->word = info->word;
+	verdict->word = finding->word ?: info->word;
 	if (summary_count_findings(summary, SEVERITY_ERROR))
 		verdict->style = STYLE_ERROR;
 	phrase_add(text, "%s", finding->headline);

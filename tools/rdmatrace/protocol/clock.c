@@ -295,6 +295,11 @@ char *clocks_align(struct session *session)
 
 		if (file->source->info.clock == CLOCK_TICKS)
 			measure_ticks(session, i);
+		/* A preview lines up the hosts within a source. Several files all get one below. */
+		if (file->source->info.machines > 1 && session->file_count == 1) {
+			session_preview(session, i, NULL);
+			source_rewind(file->source);
+		}
 		if (file->placed.host->has_time)
 			continue;
 		if (session->file_count > 1)

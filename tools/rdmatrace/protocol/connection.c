@@ -2,6 +2,7 @@
 /* A session's connections, what happens to them, and its MR totals. */
 #include <stdio.h>
 
+#include "model/job.h"
 #include "protocol/state.h"
 
 const char *connection_state_name(enum connection_state state)
@@ -29,6 +30,9 @@ struct connection_name connection_name(const struct connection *connection)
 	else
 		snprintf(name.text, sizeof(name.text), "#%u %s", connection->number,
 			 label ? label : protocol_name(connection->protocol));
+	if (is_rank(connection->rank))
+		snprintf(name.text + strlen(name.text), sizeof(name.text) - strlen(name.text),
+			 " of rank %lld", connection->rank->number);
 	return name;
 }
 
@@ -143,6 +147,16 @@ void session_signal(struct session *session, const struct signal *signal)
 	for (struct observer *each = session->run.observers; each; each = each->next)
 		if (each->signal)
 			each->signal(each, &seen);
+}
+
+const struct job *session_job(const struct session *session)
+{
+	return session->run.job;
+}
+
+void session_set_job(struct session *session, const struct job *job)
+{
+	session->run.job = job;
 }
 
 const struct mr_totals *session_mrs(const struct session *session, enum protocol_id protocol)

@@ -81,6 +81,9 @@ void session_mr_registered(struct session *session, enum protocol_id protocol);
 void session_mr_released(struct session *session, enum protocol_id protocol, s64 held_ns);
 struct mr_totals *session_edit_mrs(struct session *session, enum protocol_id protocol);
 
+/* @job is the protocol's, and lasts as long as its state. */
+void session_set_job(struct session *session, const struct job *job);
+
 struct host *session_edit_host(struct session *session, unsigned int index);
 /* Sets or replaces a fact. */
 void session_set_fact(struct session *session, unsigned int host, const char *name,

@@ -7,6 +7,7 @@
 #include "model/host.h"
 #include "model/protocol_info.h"
 
+struct job;
 struct session;
 
 /*
@@ -73,6 +74,8 @@ u64 session_event_count(const struct session *session);
 unsigned int session_host_count(const struct session *session);
 const struct host *session_host(const struct session *session, unsigned int index);
 struct connection *session_connections(const struct session *session);
+/* The ranks of its programs, if it has any. */
+const struct job *session_job(const struct session *session);
 const struct mr_totals *session_mrs(const struct session *session, enum protocol_id protocol);
 /* The families of each protocol that the trace has any event of. */
 const struct coverage *session_coverage(struct session *session, unsigned int *count);

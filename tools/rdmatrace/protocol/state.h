@@ -54,6 +54,7 @@ struct session {
 		struct merge *merge;
 		struct observer *observers;
 		struct connection *connections, *last_connection;
+		const struct job *job;
 		struct mr_totals mrs[PROTOCOL_COUNT];
 		struct coverage coverage[FAMILIES_MAX];
 		bool keeping_events;

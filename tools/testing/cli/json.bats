@@ -27,6 +27,8 @@ all_shapes() {
 		judged diagnose --json "$trace" | shape diagnose
 		judged requests --json --slowest 2 "$trace" | shape requests
 	done
+	"$ROOT/tools/testing/input/job.py" job --steps 1 >/dev/null
+	rdmatrace report --json job | shape report
 	recorded_trace
 	rdmatrace report --json recorded.txt | shape report
 	rdmatrace requests --json --until +20ms "$TRACES/awkward/mid-io.dat" | shape requests

@@ -10,6 +10,7 @@ of events.txt beside this file; one that a line leaves out is 0 or empty.
 import argparse
 import struct
 import sys
+from collections.abc import Iterable
 from pathlib import Path
 
 TYPES = {"u8": "B", "u16": "H", "u32": "I", "u64": "Q", "s16": "h", "s32": "i", "s64": "q",
@@ -32,7 +33,7 @@ trace {
     major = 1; minor = 8; byte_order = le;
     packet.header := struct { u32 magic; u8 uuid[16]; u32 stream_id; u64 stream_instance_id; };
 };
-env { domain = "ust"; tracer_name = "lttng-ust"; tracer_major = 2; tracer_minor = 13; };
+env { domain = "ust"; tracer_name = "lttng-ust"; tracer_major = 2; tracer_minor = 13;HOST };
 clock { name = "monotonic"; freq = 1000000000; offset_s = 1700000000; absolute = true; };
 typealias integer { size = 64; align = 8; map = clock.monotonic.value; } := time;
 stream {
@@ -87,31 +88,26 @@ def encode(fields: dict[str, str], words: list[str]) -> bytes:
                     for name, kind in fields.items())
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--repeat", type=int, default=1, help="play the script this many times")
-    options = parser.parse_args()
-
+def write_trace(folder: Path, lines: Iterable[str], repeat: int = 1, host: str = "") -> None:
     classes = read_classes()
-    options.folder.mkdir(parents=True)
-    with (options.folder / "metadata").open("w") as metadata:
-        metadata.write(METADATA)
+    folder.mkdir(parents=True)
+    with (folder / "metadata").open("w") as metadata:
+        metadata.write(METADATA.replace("HOST", f' hostname = "{host}";' if host else ""))
         for number, (name, fields) in enumerate(classes.items()):
             members = " ".join(f"{kind} _{field};" for field, kind in fields.items())
             metadata.write(f'event {{ name = "{name}"; id = {number}; stream_id = 0;\n'
                            f"    fields := struct {{ {members} }}; }};\n")
 
     script = []
-    for time, who, name, *words in (line.split() for line in sys.stdin if line.strip()):
+    for time, who, name, *words in (line.split() for line in lines if line.strip()):
         if who == "lost":
             script.append((int(time) * 1000, -1, int(name), 0, b""))
         else:
             ids = [int(number) for number in who.split("/")]
             script.append((int(time) * 1000, list(classes).index(name), ids[0], ids[-1],
                            encode(classes[name], words)))
-    stream = Stream(options.folder / "channel_0")
-    for turn in range(options.repeat):
+    stream = Stream(folder / "channel_0")
+    for turn in range(repeat):
         for start, number, pid, tid, payload in script:
             now = start + turn * (script[-1][0] + 1000)
             if number < 0:
@@ -120,6 +116,15 @@ def main() -> None:
                 stream.add(now, EVENT.pack(number, now, pid, tid) + payload)
     stream.flush()
     stream.file.close()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--repeat", type=int, default=1, help="play the script this many times")
+    parser.add_argument("--host", default="", help="the host's name")
+    options = parser.parse_args()
+    write_trace(options.folder, sys.stdin, options.repeat, options.host)
 
 
 if __name__ == "__main__":

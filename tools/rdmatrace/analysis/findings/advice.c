@@ -67,11 +67,14 @@ static const struct advice by_cause[CAUSE_COUNT] = {
 		"packets are being lost: check the switches' drop counters, flow control (PFC, ECN) and the cables" },
 	[CAUSE_STUCK] = {
 		"see what the server waits for: echo w >/proc/sysrq-trigger there, and check its disks" },
+	[CAUSE_HUNG] = {
+		"see where that rank is stuck while it still runs: gdb -p PID -batch -ex bt, on its host" },
 	[CAUSE_DELAY] = { .topic = ADVICE_DELAY },
 	[CAUSE_JUKEBOX] = { .topic = ADVICE_JUKEBOX },
 	[CAUSE_GRACE] = { .topic = ADVICE_GRACE },
 	[CAUSE_MISSING_EVENTS] = { "record again with the events that are named here" },
-	[CAUSE_BYPASSED] = { "this traffic goes round the trace points: use the port's counters" },
+	[CAUSE_BYPASSED] = {
+		"this traffic goes round the trace points: take the remedy that is named here, or use the port's counters" },
 	[CAUSE_OVER_LIMIT] = { "read fewer files at a time, or record fewer connections" },
 	[CAUSE_INPUT_DAMAGED] = { "get an undamaged copy of the file" },
 };

@@ -7,7 +7,7 @@
 /* In the order in which they report, and the reverse of that in which they get a request. */
 static const struct finding_family *const families[] = {
 	&slowness_family, &overdue_family, &outage_family, &count_family, &reply_family,
-	&stall_family, &port_family, &silence_family,
+	&stall_family, &port_family, &silence_family, &job_family,
 };
 
 #define for_each_family(i)	for (size_t (i) = 0; (i) < ARRAY_SIZE(families); (i)++)

@@ -56,7 +56,7 @@ struct finding_family {
 };
 
 extern const struct finding_family count_family, outage_family, overdue_family, port_family,
-	reply_family, silence_family, slowness_family, stall_family;
+	job_family, reply_family, silence_family, slowness_family, stall_family;
 
 /* What the families share. */
 struct diagnosis {
@@ -111,6 +111,8 @@ __printf(3, 4) void finding_note(struct finding *finding, s64 time_ns, const cha
 void report_over_limit(struct diagnosis *diagnosis, const char *limit);
 /* Folds, links and orders the findings. */
 void relate_findings(struct diagnosis *diagnosis);
+/* Its part for a job: names the ranks, and links what follows from a wait or a death. */
+void relate_job_findings(struct diagnosis *diagnosis);
 
 /* Keeps a copy of @text, if it is new and there is room. */
 void keep_example(struct evidence *examples, unsigned int room, s64 time_ns, const char *text);

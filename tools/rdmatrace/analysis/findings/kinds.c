@@ -157,6 +157,11 @@ static const struct finding_info kinds[FINDING_KINDS] = {
 		.dated_early = true,
 	},
 
+	[FINDING_WAITING_ON_PEER] = {
+		"waiting_on_peer", "SLOW", "ranks wait for a peer", &job_family,
+		.advice = { "find what that rank does between its transfers: compare its share of the work, its CPU and its I/O with the others' (perf top -p PID)" },
+	},
+
 	[FINDING_PROTOCOL_ERROR] = {
 		"protocol_error", "ERRORS", "in the protocol", &count_family,
 		.counts = { SIGNAL_PROTOCOL_ERROR, SEVERITY_ERROR, "bad message", "" },

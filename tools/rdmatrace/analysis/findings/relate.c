@@ -253,6 +253,7 @@ void relate_findings(struct diagnosis *diagnosis)
 	doubt_absences(diagnosis);
 	for (unsigned int i = 0; i < diagnosis->count; i++)
 		find_cause(diagnosis, &diagnosis->findings[i]);
+	relate_job_findings(diagnosis);
 
 	ranks = rank_findings(diagnosis->findings, diagnosis->count);
 	ordered = xreallocarray(NULL, diagnosis->count, sizeof(*ordered));

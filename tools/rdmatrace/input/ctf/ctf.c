@@ -1,18 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A folder of CTF traces, as a source. */
+/* A folder of CTF traces, as a source: their events are merged by time. */
 #include <fts.h>
 #include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
-#include "input/child.h"
-#include "input/ctf/wire.h"
+#include "input/ctf/feed.h"
 #include "input/needs.h"
+#include "input/origin.h"
 #include "input/reader.h"
-
-#define BUFFER_SIZE	(64 << 10)
+#include "lib/heap.h"
 
 struct ctf_field {
 	const char *name;
@@ -27,57 +24,42 @@ struct ctf_class {
 	struct ctf_field fields[WIRE_FIELDS_MAX];
 };
 
+struct ctf_trace {
+	const struct wire_message *message;	/* its next event or loss */
+	const struct trace_origin *origin;	/* NULL until the decoder has opened it */
+	s64 shift_ns;				/* from its clock to the source's */
+	struct ctf_class *classes;
+	unsigned int class_count;
+	s64 rank;
+	bool salvaged, damaged;
+};
+
+struct ctf_head {
+	s64 time;
+	struct ctf_trace *trace;
+};
+
 struct ctf_source {
 	struct source source;
 	const struct event_table *wanted;
 	struct ctf_traces traces;
-	bool salvaged[CTF_TRACES_MAX];
 	char *temporary;	/* the folder, if it goes when this is closed */
+	/* One for each of @traces. */
+	struct ctf_trace *each;
+	struct feed *feeds;
+	struct ctf_head *heads;
 
-	struct child decoder;
-	FILE *in;
-	char buffer[BUFFER_SIZE];
-	struct wire_message *message;
-	bool message_waits;
-	bool damage_marked;
-	struct ctf_class *classes;
-	unsigned int class_count;
+	unsigned int head_count;
+	bool head_taken;	/* the first was handed out, and lasts until the next call */
+	unsigned int damage_checked, damage_marked;
+	s64 clock_origin_ns;	/* of the first trace */
+	struct trace_origins origins;
 	struct event event;
 };
 
 static struct ctf_source *to_ctf(struct source *source)
 {
 	return container_of(source, struct ctf_source, source);
-}
-
-static void run_decoder(int socket, void *argument)
-{
-	static char buffer[BUFFER_SIZE];
-	const struct ctf_source *ctf = argument;
-	FILE *out = fdopen(socket, "w");
-
-	/* Room to run ahead while the reader is not scheduled. The kernel may give less. */
-	setsockopt(socket, SOL_SOCKET, SO_SNDBUF, &(int){ 16 * BUFFER_SIZE }, sizeof(int));
-	if (out && !setvbuf(out, buffer, _IOFBF, sizeof(buffer)))
-		ctf_decode(&ctf->traces, ctf->wanted, out);
-}
-
-static void start_decoder(struct ctf_source *ctf)
-{
-	child_start(&ctf->decoder, run_decoder, ctf);
-	ctf->in = fdopen(dup(ctf->decoder.socket), "r");
-	if (!ctf->in || setvbuf(ctf->in, ctf->buffer, _IOFBF, sizeof(ctf->buffer)))
-		die("cannot read CTF: %m");
-	ctf->class_count = 0;
-	ctf->message_waits = false;
-}
-
-static void stop_decoder(struct ctf_source *ctf)
-{
-	child_stop(&ctf->decoder);
-	if (ctf->in)
-		fclose(ctf->in);
-	ctf->in = NULL;
 }
 
 static const char *take_string(const u64 **data, u32 *length)
@@ -89,14 +71,14 @@ static const char *take_string(const u64 **data, u32 *length)
 	return text;
 }
 
-static void add_class(struct ctf_source *ctf)
+static void add_class(struct ctf_source *ctf, struct ctf_trace *trace)
 {
-	const u64 *data = ctf->message->data, *end = data + ctf->message->words;
+	const u64 *data = trace->message->data, *end = data + trace->message->words;
 	struct ctf_class *class;
 	u32 length;
 
-	ctf->classes = xreallocarray(ctf->classes, ctf->class_count + 1, sizeof(*class));
-	class = &ctf->classes[ctf->class_count++];
+	trace->classes = xreallocarray(trace->classes, trace->class_count + 1, sizeof(*class));
+	class = &trace->classes[trace->class_count++];
 	class->spec_index = *data++;
 	needs_init(&class->needs, ctf->wanted->specs[class->spec_index]);
 	for (class->count = 0; data < end; class->count++) {
@@ -109,35 +91,102 @@ static void add_class(struct ctf_source *ctf)
 	}
 }
 
-/* Reads up to the next event or loss. */
-static bool receive(struct ctf_source *ctf)
+static void place_trace(struct ctf_source *ctf, struct ctf_trace *trace)
 {
-	struct wire_message *message = ctf->message;
-	struct source *source = &ctf->source;
+	const struct wire_trace *about = (const void *)trace->message->data;
+	const u64 *data = (const void *)(about + 1);
+	struct machine *machine;
+	const char *host;
+	u32 length;
 
-	while (ctf->in) {
-		if (fread_unlocked(message, sizeof(*message), 1, ctf->in) != 1 ||
-		    fread_unlocked(message->data, sizeof(u64), message->words, ctf->in) !=
-		    message->words) {
-			source_damage(source,
+	host = take_string(&data, &length);
+	trace->origin = origin_get(&ctf->origins, length ? intern(host, length) : NULL,
+				   about->boot_id, about->tracer_id, trace->rank);
+	ctf->source.info.machines = table_count(&ctf->origins.machines);
+	machine = trace->origin->machine;
+	/* Each tracer reads the wall clock for itself, but those of one boot share their clock. */
+	if (!about->boot_id || !known(machine->clock_origin_ns))
+		machine->clock_origin_ns = about->clock_origin_ns;
+	if (!known(ctf->clock_origin_ns)) {
+		ctf->clock_origin_ns = about->clock_origin_ns;
+		ctf->source.info.wall_offset_ns = about->is_unix_time ? about->clock_origin_ns : UNKNOWN;
+	}
+	trace->shift_ns = bounded(bounded(machine->clock_origin_ns - ctf->clock_origin_ns, TIME_MAX) -
+				  machine->ahead_ns, TIME_MAX);
+}
+
+static s64 shifted(const struct ctf_trace *trace, s64 time)
+{
+	return known(time) ? bounded(time + trace->shift_ns, TIME_MAX) : UNKNOWN;
+}
+
+static void count_events(struct ctf_source *ctf, const struct ctf_trace *trace)
+{
+	const struct wire_message *message = trace->message;
+
+	source_count(&ctf->source, message->events, shifted(trace, message->first_time),
+		     shifted(trace, message->last_time));
+}
+
+/* Reads @head's trace up to its next event or loss. False at its end. */
+static bool advance(struct ctf_source *ctf, struct ctf_head *head)
+{
+	struct ctf_trace *trace = head->trace;
+	struct feed *feed = &ctf->feeds[trace - ctf->each];
+	const struct wire_message *message;
+
+	do {
+		message = feed_next(feed);
+		trace->message = message;
+		if (!message) {
+			source_damage(&ctf->source,
 				      "the CTF trace is corrupt: libbabeltrace2 gave up after %llu events",
-				      source->info.events);
-			stop_decoder(ctf);
+				      ctf->source.info.events);
+			trace->damaged = true;
 			break;
 		}
-		source_count(source, message->events, message->first_time, message->last_time);
-		if (message->kind == WIRE_EVENT || message->kind == WIRE_LOSS)
+		if (message->kind == WIRE_EVENT || message->kind == WIRE_LOSS) {
+			/* A gap is announced at its start. */
+			s64 time = message->kind == WIRE_EVENT ? message->time : (s64)message->data[1];
+
+			head->time = known(time) ? shifted(trace, time) : head->time;
 			return true;
-		if (message->kind == WIRE_CLOCK)
-			source->info.wall_offset_ns = message->time;
-		else if (message->kind == WIRE_CLASS)
-			add_class(ctf);
-		else if (message->kind == WIRE_DAMAGE)
-			source_damage(source, "%s", (const char *)(message->data + 1));
-		else if (message->kind == WIRE_END)
-			stop_decoder(ctf);
-	}
+		}
+		count_events(ctf, trace);
+		if (message->kind == WIRE_TRACE) {
+			place_trace(ctf, trace);
+		} else if (message->kind == WIRE_CLASS) {
+			add_class(ctf, trace);
+		} else if (message->kind == WIRE_DAMAGE) {
+			source_damage(&ctf->source, "%s", (const char *)(message->data + 1));
+			trace->damaged = true;
+		}
+	} while (message->kind != WIRE_END);
+	feed_stop(feed);
 	return false;
+}
+
+static bool comes_before(const struct ctf_head *a, const struct ctf_head *b)
+{
+	return a->time != b->time ? a->time < b->time : a->trace < b->trace;
+}
+
+DEFINE_HEAP(heads, struct ctf_head, comes_before)
+
+static void start_traces(struct ctf_source *ctf)
+{
+	ctf->head_count = 0;
+	ctf->head_taken = false;
+	ctf->damage_checked = 0;
+	ctf->damage_marked = 0;
+	for (unsigned int i = 0; i < ctf->traces.count; i++) {
+		struct ctf_head head = { UNKNOWN, &ctf->each[i] };
+
+		head.trace->class_count = 0;
+		feed_start(&ctf->feeds[i], &ctf->traces, i);
+		if (advance(ctf, &head))
+			heads_push(ctf->heads, ctf->head_count++, head);
+	}
 }
 
 /* Only the fields of an event's first spec come from the decoder. */
@@ -148,8 +197,8 @@ static bool ctf_read_as(const struct event *event, unsigned int spec_index, stru
 
 static void decode_event(struct ctf_source *ctf, struct event *event)
 {
-	const struct wire_message *message = ctf->message;
-	const struct ctf_class *class = &ctf->classes[message->class];
+	const struct wire_message *message = ctf->heads->trace->message;
+	const struct ctf_class *class = &ctf->heads->trace->classes[message->class];
 	const u64 *data = message->data;
 	struct value value = {};
 
@@ -177,39 +226,67 @@ static void decode_event(struct ctf_source *ctf, struct event *event)
 	event->lacks = needs_unmet(&class->needs, event->present);
 }
 
+/* What damage hid is lost, as if its tracer had dropped it. */
+static struct event *next_damage(struct ctf_source *ctf)
+{
+	struct source *source = &ctf->source;
+	struct event *event = &ctf->event;
+
+	while (ctf->damage_checked < ctf->traces.count && !ctf->each[ctf->damage_checked].damaged)
+		ctf->damage_checked++;
+	if (!source->info.damage || !source->info.events ||
+	    (ctf->damage_checked == ctf->traces.count && ctf->damage_marked))
+		return NULL;
+	ctf->damage_marked++;
+	event->origin = ctf->damage_checked < ctf->traces.count ?
+			ctf->each[ctf->damage_checked++].origin : NULL;
+	event->time = source->info.last_time;
+	event->cpu = -1;
+	source_mark_damage(source, event, UNKNOWN);
+	return event;
+}
+
 static struct event *ctf_next(struct source *source)
 {
 	struct ctf_source *ctf = to_ctf(source);
-	const struct wire_message *message = ctf->message;
+	const struct wire_message *message;
 	struct event *event = &ctf->event;
+	const struct ctf_trace *trace;
 
-	if (!ctf->message_waits && !receive(ctf)) {
-		/* What damage hid is lost, as if the tracer had dropped it. */
-		if (!source->info.damage || ctf->damage_marked || !source->info.events)
-			return NULL;
-		ctf->damage_marked = true;
-		event->time = source->info.last_time;
-		event->cpu = -1;
-		source_mark_damage(source, event, UNKNOWN);
-		return event;
-	}
-	ctf->message_waits = false;
-	event->time = known(message->time) ? message->time : max64(source->info.last_time, 0);
+	if (ctf->head_taken && advance(ctf, ctf->heads))
+		heads_sift_down(ctf->heads, ctf->head_count, 0);
+	else if (ctf->head_taken)
+		heads_pop(ctf->heads, ctf->head_count--);
+	ctf->head_taken = ctf->head_count;
+	if (!ctf->head_count)
+		return next_damage(ctf);
+
+	trace = ctf->heads->trace;
+	message = trace->message;
+	count_events(ctf, trace);
+	event->origin = trace->origin;
+	event->time = known(message->time) ? shifted(trace, message->time) :
+					     max64(source->info.last_time, 0);
 	if (message->kind == WIRE_EVENT) {
 		decode_event(ctf, event);
 	} else {
 		event->cpu = -1;
-		source_mark_loss(source, event, message->data[0], message->data[1], false);
+		source_mark_loss(source, event, message->data[0], shifted(trace, message->data[1]),
+				 false);
 	}
 	return event;
 }
 
 static const char *ctf_process(struct source *source, const struct event *event)
 {
-	const u64 *data = to_ctf(source)->message->data;
-	u32 length = 0;
-	const char *name = event->spec ? take_string(&data, &length) : NULL;
+	const char *name;
+	const u64 *data;
+	u32 length;
 
+	if (!event->spec)
+		return NULL;
+	data = to_ctf(source)->heads->trace->message->data;
+	name = take_string(&data, &length);
 	return length ? intern(name, length) : NULL;
 }
 
@@ -234,9 +311,9 @@ static void print_field(FILE *out, const struct ctf_field *field, const u64 **da
 
 static char *ctf_describe(struct source *source, const struct event *event)
 {
-	struct ctf_source *ctf = to_ctf(source);
-	const u64 *data = ctf->message->data;
+	const struct ctf_trace *trace = to_ctf(source)->heads->trace;
 	const struct ctf_class *class;
+	const u64 *data;
 	size_t size;
 	char *text;
 	u32 length;
@@ -244,7 +321,8 @@ static char *ctf_describe(struct source *source, const struct event *event)
 
 	if (!event->spec)
 		return xstrdup("");
-	class = &ctf->classes[ctf->message->class];
+	data = trace->message->data;
+	class = &trace->classes[trace->message->class];
 	out = open_memstream(&text, &size);
 	if (!out)
 		die("out of memory");
@@ -259,12 +337,8 @@ static char *ctf_describe(struct source *source, const struct event *event)
 
 static void ctf_rewind(struct source *source)
 {
-	struct ctf_source *ctf = to_ctf(source);
-
-	stop_decoder(ctf);
 	source_reset_counts(source);
-	ctf->damage_marked = false;
-	start_decoder(ctf);
+	start_traces(to_ctf(source));
 }
 
 static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
@@ -277,17 +351,21 @@ static void ctf_close(struct source *source)
 {
 	struct ctf_source *ctf = to_ctf(source);
 
-	stop_decoder(ctf);
 	for (unsigned int i = 0; i < ctf->traces.count; i++) {
-		if (ctf->salvaged[i])
+		feed_free(&ctf->feeds[i]);
+		free(ctf->each[i].classes);
+		if (ctf->each[i].salvaged)
 			ctf_salvage_remove(ctf->traces.paths[i]);
 		free(ctf->traces.paths[i]);
 	}
 	if (ctf->temporary)
 		nftw(ctf->temporary, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 	free(ctf->temporary);
-	free(ctf->classes);
-	free(ctf->message);
+	origins_free(&ctf->origins);
+	free(ctf->traces.paths);
+	free(ctf->each);
+	free(ctf->feeds);
+	free(ctf->heads);
 	free(source->info.damage);
 	free(ctf);
 }
@@ -300,19 +378,36 @@ static const struct source_ops ctf_ops = {
 	.close = ctf_close,
 };
 
-static void add_trace(struct ctf_source *ctf, const FTSENT *metadata)
+/* "rank3" names a rank. Of the path that the user gave, only the last part counts. */
+static s64 rank_of_trace(const char *folder, const char *path)
+{
+	size_t own = strlen(folder);
+
+	while (own > 1 && folder[own - 1] == '/')
+		own--;
+	while (own && folder[own - 1] != '/')
+		own--;
+	return rank_in_path(path + own);
+}
+
+static void add_trace(struct ctf_source *ctf, const char *folder, const FTSENT *metadata)
 {
 	char *path = xasprintf("%.*s", metadata->fts_pathlen - metadata->fts_namelen,
 			       metadata->fts_path);
 	char *damage, *copy = ctf_salvage(path, &damage);
+	unsigned int index = ctf->traces.count++;
 
+	ctf->each = xreallocarray(ctf->each, index + 1, sizeof(*ctf->each));
+	ctf->each[index] = (struct ctf_trace){
+		.rank = rank_of_trace(folder, path), .salvaged = copy, .damaged = damage,
+	};
 	if (damage)
 		source_damage(&ctf->source, "%s", damage);
 	free(damage);
 	if (copy)
 		free(path);
-	ctf->salvaged[ctf->traces.count] = copy;
-	ctf->traces.paths[ctf->traces.count++] = copy ? copy : path;
+	ctf->traces.paths = xreallocarray(ctf->traces.paths, index + 1, sizeof(char *));
+	ctf->traces.paths[index] = copy ? copy : path;
 }
 
 static int by_name(const FTSENT **a, const FTSENT **b)
@@ -344,7 +439,7 @@ static char *find_traces(struct ctf_source *ctf, const char *folder)
 		else if (is_trace && !ctf_metadata_is_whole(entry->fts_path))
 			source_damage(&ctf->source, "%s is cut short or corrupt", entry->fts_path);
 		else if (is_trace)
-			add_trace(ctf, entry);
+			add_trace(ctf, folder, entry);
 	}
 	fts_close(walk);
 	if (!error && !ctf->traces.count)
@@ -365,14 +460,18 @@ struct source *ctf_open(const char *folder, bool temporary, const struct event_t
 	source_reset_counts(source);
 	ctf->wanted = wanted;
 	ctf->temporary = temporary ? xstrdup(folder) : NULL;
+	ctf->traces.wanted = wanted;
 	ctf->traces.all_fields = all_fields;
+	ctf->clock_origin_ns = UNKNOWN;
 	ctf->event.source = source;
-	ctf->message = xzalloc(WIRE_MESSAGE_MAX);
 	*error = find_traces(ctf, folder);
+	ctf->feeds = xzalloc((ctf->traces.count + 1) * sizeof(*ctf->feeds));
+	ctf->heads = xzalloc((ctf->traces.count + 1) * sizeof(*ctf->heads));
+	if (!*error)
+		*error = feeds_spool(ctf->feeds, &ctf->traces);
 	if (!*error) {
-		start_decoder(ctf);
-		ctf->message_waits = receive(ctf);
-		if (source->info.damage && !source->info.events && !ctf->message_waits)
+		start_traces(ctf);
+		if (source->info.damage && !source->info.events && !ctf->head_count)
 			*error = xstrdup(source->info.damage);
 	}
 	if (!*error)

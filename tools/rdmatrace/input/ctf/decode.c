@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Runs libbabeltrace2's graph: a source for each trace, a muxer, and our sink. */
+/* Runs libbabeltrace2's graph: the source of one trace, a muxer for its streams, and our sink. */
 #include <babeltrace2/babeltrace.h>
 #include <stdlib.h>
 #include <string.h>
@@ -214,21 +214,44 @@ static const char *member_string(const bt_field *structure, struct member member
 		bt_field_structure_borrow_member_field_by_index_const(structure, member.index));
 }
 
-/* Times count from where the first trace's clock does: for LTTng, from boot. */
-static s64 snapshot_time(struct sender *sender, const bt_clock_snapshot *snapshot)
+static u64 uuid_hash(bt_uuid uuid)
+{
+	u64 halves[2] = {};
+
+	if (uuid)
+		memcpy(halves, uuid, sizeof(halves));
+	return hash64(hash64(halves[0]) ^ halves[1]);
+}
+
+/* LTTng gives its clock the host's boot id. */
+static void send_trace(struct sender *sender, const bt_stream *stream)
+{
+	const bt_stream_class *class = bt_stream_borrow_class_const(stream);
+	const bt_clock_class *clock = bt_stream_class_borrow_default_clock_class_const(class);
+	const bt_trace *trace = bt_stream_borrow_trace_const(stream);
+	const bt_value *host = bt_trace_borrow_environment_entry_value_by_name_const(trace, "hostname");
+	struct wire_trace about = { .tracer_id = uuid_hash(bt_trace_get_uuid(trace)) };
+	int64_t origin = 0;
+
+	if (clock) {
+		bt_clock_class_cycles_to_ns_from_origin(clock, 0, &origin);
+		about.is_unix_time = bt_clock_class_origin_is_unix_epoch(clock);
+		about.boot_id = uuid_hash(bt_clock_class_get_uuid(clock));
+	}
+	sender->origin = bounded(origin, TIME_MAX);
+	about.clock_origin_ns = sender->origin;
+	memcpy(sender->message->data, &about, sizeof(about));
+	sender->message->words = sizeof(about) / sizeof(u64);
+	put_string(sender, host && bt_value_is_string(host) ? bt_value_string_get(host) : "",
+		   WIRE_STRING_MAX);
+	send_message(sender, WIRE_TRACE);
+}
+
+/* Times count from where the trace's clock does: for LTTng, from boot. */
+static s64 snapshot_time(const struct sender *sender, const bt_clock_snapshot *snapshot)
 {
 	int64_t time = 0;
 
-	if (!known(sender->origin)) {
-		const bt_clock_class *clock = bt_clock_snapshot_borrow_clock_class_const(snapshot);
-
-		bt_clock_class_cycles_to_ns_from_origin(clock, 0, &time);
-		sender->origin = bounded(time, TIME_MAX);
-		sender->message->time = bt_clock_class_origin_is_unix_epoch(clock) ?
-						sender->origin :
-						UNKNOWN;
-		send_message(sender, WIRE_CLOCK);
-	}
 	bt_clock_snapshot_get_ns_from_origin(snapshot, &time);
 	return bounded(bounded(time, TIME_MAX) - sender->origin, TIME_MAX);
 }
@@ -344,6 +367,9 @@ static bt_graph_simple_sink_component_consume_func_status consume(bt_message_ite
 
 		if (type == BT_MESSAGE_TYPE_EVENT)
 			send_event(sender, messages[i]);
+		else if (type == BT_MESSAGE_TYPE_STREAM_BEGINNING && !known(sender->origin))
+			send_trace(sender,
+				   bt_message_stream_beginning_borrow_stream_const(messages[i]));
 		else if (type == BT_MESSAGE_TYPE_DISCARDED_EVENTS)
 			send_lost_events(sender, messages[i]);
 		else if (type == BT_MESSAGE_TYPE_DISCARDED_PACKETS)
@@ -373,7 +399,6 @@ static const bt_plugin *find_plugin(const bt_plugin_set *plugins, const char *na
 	return NULL;
 }
 
-/* A trace that fails to open leaves its graph unusable, so each is tried alone first. */
 static const bt_component_source *add_trace(bt_graph *graph, const bt_plugin *ctf, const char *path)
 {
 	const bt_component_source *source = NULL;
@@ -387,15 +412,6 @@ static const bt_component_source *add_trace(bt_graph *graph, const bt_plugin *ct
 		source = NULL;
 	bt_value_put_ref(parameters);
 	return source;
-}
-
-static bool opens(const bt_plugin *ctf, const char *path)
-{
-	bt_graph *graph = bt_graph_create(0);
-	bool opened = add_trace(graph, ctf, path);
-
-	bt_graph_put_ref(graph);
-	return opened;
 }
 
 static bool connect_streams(bt_graph *graph, const bt_component_source *source,
@@ -414,11 +430,11 @@ static bool connect_streams(bt_graph *graph, const bt_component_source *source,
 	return true;
 }
 
-static const char *run_graph(struct sender *sender, const struct ctf_traces *traces)
+static const char *run_graph(struct sender *sender, bt_graph *graph, const bt_plugin_set *plugins,
+			     const char *path, bool alone)
 {
-	const bt_plugin_set *plugins = load_plugins();
 	const bt_plugin *ctf = find_plugin(plugins, "ctf"), *utils = find_plugin(plugins, "utils");
-	bt_graph *graph = bt_graph_create(0);
+	const bt_component_source *source;
 	const bt_component_filter *muxer;
 	const bt_component_sink *sink;
 
@@ -432,40 +448,56 @@ static const char *run_graph(struct sender *sender, const struct ctf_traces *tra
 			bt_component_filter_borrow_output_port_by_index_const(muxer, 0),
 			bt_component_sink_borrow_input_port_by_index_const(sink, 0), NULL))
 		return "libbabeltrace2 cannot be set up";
-	for (unsigned int i = 0; i < traces->count; i++) {
-		const bt_component_source *source;
-
-		reset_watchdog();
-		if (traces->count > 1 && !opens(ctf, traces->paths[i])) {
-			send_error(sender, "one of its CTF traces cannot be opened");
-			continue;
-		}
-		source = add_trace(graph, ctf, traces->paths[i]);
-		if (!source || !connect_streams(graph, source, muxer))
-			return "the CTF trace cannot be opened";
-	}
-	return bt_graph_run(graph) ? "the CTF trace is corrupt" : NULL;
+	source = add_trace(graph, ctf, path);
+	if (source && connect_streams(graph, source, muxer))
+		return bt_graph_run(graph) ? "the CTF trace is corrupt" : NULL;
+	if (ctf_is_version_2(path))
+		return "this trace is in CTF 2, which needs libbabeltrace2 2.1 or later; or record with \"lttng create --trace-format=ctf-1.8\"";
+	return alone ? "the CTF trace cannot be opened" : "one of its CTF traces cannot be opened";
 }
 
-/* The process ends after this, so nothing is freed. */
-void ctf_decode(const struct ctf_traces *traces, const struct event_table *wanted, FILE *out)
+static void forget_classes(struct sender *sender)
+{
+	struct class *class = sender->classes, *next;
+
+	HASH_CLEAR(hh, sender->classes);
+	for (; class; class = next) {
+		next = class->hh.next;
+		bt_event_class_put_ref(class->key);
+		free(class);
+	}
+	sender->class_count = 0;
+}
+
+/* The process ends after this, so only what grows with the number of traces is freed. */
+void ctf_decode(const struct ctf_traces *traces, unsigned int first, unsigned int end, FILE *out)
 {
 	static struct sender sender;
-	const char *error;
+	const bt_plugin_set *plugins;
 
 	sender = (struct sender){
 		.out = out,
-		.wanted = wanted,
+		.wanted = traces->wanted,
 		.all_fields = traces->all_fields,
-		.origin = UNKNOWN,
 		.message = xzalloc(WIRE_MESSAGE_MAX),
 	};
 	sender.message->first_time = UNKNOWN;
 	sender.message->last_time = UNKNOWN;
 	bt_logging_set_global_level(BT_LOGGING_LEVEL_NONE);
-	error = run_graph(&sender, traces);
-	if (error)
-		send_error(&sender, error);
-	send_message(&sender, WIRE_END);
-	fflush(out);
+	plugins = load_plugins();
+	for (unsigned int i = first; i < end; i++) {
+		bt_graph *graph = bt_graph_create(0);
+		const char *error;
+
+		reset_watchdog();
+		sender.origin = UNKNOWN;
+		error = run_graph(&sender, graph, plugins, traces->paths[i], traces->count == 1);
+		if (error)
+			send_error(&sender, error);
+		/* Ahead of the trace's end, so that a crash here is not taken for the next one's. */
+		forget_classes(&sender);
+		bt_graph_put_ref(graph);
+		send_message(&sender, WIRE_END);
+		fflush(out);
+	}
 }

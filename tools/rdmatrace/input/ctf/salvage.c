@@ -68,6 +68,22 @@ bool ctf_metadata_is_whole(const char *path)
 	return !at || at == status.st_size;
 }
 
+/* Its metadata is a sequence of JSON texts, of which the first is the preamble. */
+bool ctf_is_version_2(const char *path)
+{
+	char *name = xasprintf("%s/metadata", path);
+	int fd = open(name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+	char text[512];
+	ssize_t size;
+
+	free(name);
+	if (fd < 0)
+		return false;
+	size = read(fd, text, sizeof(text));
+	close(fd);
+	return size > 0 && memmem(text, size, "\"preamble\"", strlen("\"preamble\""));
+}
+
 static u64 whole_packets(int fd, u64 size)
 {
 	struct packet_header header;

@@ -15,10 +15,10 @@
 #define WIRE_STRING_MAX		255
 #define WIRE_MESSAGE_MAX	(16 << 10)
 #define WIRE_CLASSES_MAX	65536
-#define CTF_TRACES_MAX		1024
+#define CTF_TRACES_MAX		16384
 
 enum wire_kind {
-	WIRE_CLOCK,	/* @time is the Unix time at which the clock read 0 */
+	WIRE_TRACE,	/* a struct wire_trace, and the host's name */
 	WIRE_CLASS,	/* number @class: a spec's index, then each field's kind and name */
 	WIRE_EVENT,	/* of @class: the process's name, then each field's value */
 	WIRE_LOSS,	/* up to @time: how many, and since when */
@@ -61,14 +61,23 @@ struct wire_message {
 	u64 data[];
 };
 
+/* The ids are hashes of UUIDs, or 0. */
+struct wire_trace {
+	s64 clock_origin_ns;	/* the time at which its clock read 0; messages count from there */
+	u64 is_unix_time;
+	u64 tracer_id;
+	u64 boot_id;
+};
+
 struct ctf_traces {
-	char *paths[CTF_TRACES_MAX];	/* each a folder with a "metadata" file */
+	char **paths;			/* each a folder with a "metadata" file */
 	unsigned int count;
+	const struct event_table *wanted;
 	bool all_fields;		/* and not only those that the specs name */
 };
 
-/* decode.c: sends the events of @traces to @out, in order of time. */
-void ctf_decode(const struct ctf_traces *traces, const struct event_table *wanted, FILE *out);
+/* decode.c: sends the traces from @first to before @end to @out, each with its WIRE_END. */
+void ctf_decode(const struct ctf_traces *traces, unsigned int first, unsigned int end, FILE *out);
 
 /*
  * salvage.c: libbabeltrace2 refuses all of a trace that has one stream cut
@@ -79,5 +88,7 @@ char *ctf_salvage(const char *path, char **damage);
 void ctf_salvage_remove(const char *path);
 /* libbabeltrace2 loops for ever on a metadata file that ends inside a packet. */
 bool ctf_metadata_is_whole(const char *path);
+/* Whether the trace in the folder @path is in CTF 2. */
+bool ctf_is_version_2(const char *path);
 
 #endif

@@ -8,11 +8,13 @@
 
 #include "input/log/log.h"
 #include "input/needs.h"
+#include "input/origin.h"
 #include "input/reader.h"
 #include "input/text/lines.h"
 #include "input/transcript/transcript.h"
 
 #define WORDS_MAX	512
+#define ORIGINS_MAX	65536
 #define LACKS		"lacks:"
 
 enum { AT_TIME, AT_CPU, AT_PID, AT_TID, AT_TGID, AT_PROCESS, AT_SYSTEM, AT_NAME, AT_TEXT, AT_FIELDS };
@@ -28,6 +30,7 @@ struct transcript {
 	struct transcript_spec *specs;
 	struct lines lines;
 	struct event event;
+	struct trace_origins origins;
 	bool ended;
 	char *line;
 	struct text words[WORDS_MAX];	/* of @line; unescaped, and each followed by a zero */
@@ -180,6 +183,21 @@ static void take_loss(struct transcript *transcript)
 	event->lost.damaged = number_at(transcript, 6);
 }
 
+static void take_origin(struct transcript *transcript)
+{
+	s64 rank = number_at(transcript, 3);
+
+	if (table_count(&transcript->origins.all) == ORIGINS_MAX) {
+		source_damage(&transcript->source, "it names more than the limit of %d tracers",
+			      ORIGINS_MAX);
+		return;
+	}
+	transcript->event.origin = origin_get(&transcript->origins, name_at(transcript, 4),
+					      number_at(transcript, 1), number_at(transcript, 2),
+					      rank < 0 ? UNKNOWN : rank);
+	transcript->source.info.machines = table_count(&transcript->origins.machines);
+}
+
 static void take_end(struct transcript *transcript)
 {
 	struct source_info *info = &transcript->source.info;
@@ -207,6 +225,8 @@ static struct event *transcript_next(struct source *source)
 		}
 		if (!strcmp(word_at(transcript, 0), "end"))
 			take_end(transcript);
+		else if (!strcmp(word_at(transcript, 0), "from"))
+			take_origin(transcript);
 		else if (take_event(transcript))
 			return &transcript->event;
 	}
@@ -281,6 +301,7 @@ static void transcript_close(struct source *source)
 	stream_close(transcript->lines.stream);
 	lines_release(&transcript->lines);
 	free(source->info.damage);
+	origins_free(&transcript->origins);
 	free(transcript->specs);
 	free(transcript->line);
 	free(transcript);

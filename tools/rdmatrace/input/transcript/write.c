@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "input/log/log.h"
+#include "input/origin.h"
 #include "input/transcript/transcript.h"
 
 static void put_escaped(FILE *out, const char *bytes, size_t length)
@@ -72,6 +73,7 @@ struct transcription {
 	const struct event_table *wanted;
 	const struct transcriber *transcriber;
 	unsigned int *first_namesake, *next_namesake;	/* by spec; the table's count for none */
+	const struct trace_origin *origin;		/* of the last line */
 };
 
 static void link_namesakes(struct transcription *job)
@@ -132,6 +134,17 @@ static bool put_event(const struct transcription *job, const struct event *event
 	return true;
 }
 
+/* It holds for the lines that follow. */
+static void put_origin(struct transcription *job, const struct trace_origin *origin)
+{
+	if (!origin || origin == job->origin)
+		return;
+	job->origin = origin;
+	fprintf(job->out, "from %u %u %lld", origin->machine->index, origin->index, origin->rank);
+	put_text(job->out, stand_in(SECRET_HOST, origin->machine->name));
+	fputc('\n', job->out);
+}
+
 static s64 within(const struct transcriber *transcriber, s64 time)
 {
 	return known(time) ? min64(max64(time, transcriber->since_ns), transcriber->until_ns) : time;
@@ -156,6 +169,7 @@ void transcript_write(FILE *out, struct source *source, const struct event_table
 		outside += time != event->time;
 		if (time != event->time && !(event->spec && transcriber->keep_outside(event)))
 			continue;
+		put_origin(&job, event->origin);
 		if (event->spec)
 			written += put_event(&job, event, time);
 		else

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "protocol/fabric/operation.h"
+#include "protocol/user/ranks.h"
 
 #define SHUTDOWN_RECENT_NS	(10 * NSEC_PER_SEC)
 
@@ -18,10 +19,10 @@ struct fabric_process *fabric_of(struct process *process)
 	return process->fabric;
 }
 
-#define for_each_endpoint(each, process)						\
-	for_each_owner(each, entry,							\
-		       (process)->fabric ? (process)->fabric->endpoints.oldest : NULL,	\
-		       table_newer)
+bool fabric_has_worked(const struct process *process)
+{
+	return process->fabric && process->fabric->has_worked;
+}
 
 struct endpoint *endpoint_get(struct user_state *user, struct process *process, u32 id)
 {
@@ -87,7 +88,8 @@ void endpoint_lose(struct user_state *user, const struct process *process,
 	if (known(endpoint_peer_closed(endpoint, now_ns))) {
 		at.time_ns = endpoint->peer_closed_ns;
 		signal_printf(&at, SIGNAL_PEER_CLOSED, CAUSE_NONE,
-			      "the peer shut down its connection to endpoint %u", endpoint->id);
+			      "%sthe peer shut down its connection to endpoint %u",
+			      ranks_prefix(at.connection).text, endpoint->id);
 	}
 	snprintf(detail, sizeof(detail), "endpoint %u lost its peer", endpoint->id);
 	life_lost(&at, detail);
@@ -137,6 +139,8 @@ void operation_emit(struct user_state *user, const struct process *process,
 	request.flags |= flags;
 	if (status)
 		request.bytes = UNKNOWN;
+	else
+		operation_note_transfer(user, process, operation);
 	note_peak(operation->endpoint);
 	session_emit(user->session, &request);
 }
@@ -185,6 +189,8 @@ struct operation *operation_begin(struct user_state *user, struct process *proce
 		operation_free(user, process, endpoint->operations);
 	}
 	user->requests++;
+	process->fabric->has_worked = true;
+	process_rank(user, process, event->time);
 	endpoint_connection(user, process, endpoint);
 	operation = xzalloc(sizeof(*operation));
 	operation->endpoint = endpoint;
@@ -260,6 +266,10 @@ static void free_operations(struct user_state *user, struct process *process,
 void endpoint_close(struct user_state *user, struct process *process, struct endpoint *endpoint,
 		    s64 now_ns)
 {
+	if (endpoint->connection && numbered(process)) {
+		rank_stalled(user, process, now_ns, true);
+		process->rank->rank.left |= !endpoint->peer_name;
+	}
 	settle_endpoint(user, process, endpoint);
 	emit_pending(user, process, endpoint, now_ns, true);
 	if (!endpoint->life.lost)
@@ -302,5 +312,6 @@ void fabric_free(struct user_state *user, struct process *process)
 	fabric_forget_requests(user, process);
 	user_objects_delete(user, &fabric->endpoints);
 	user_objects_delete(user, &fabric->callers);
+	fabric_free_vectors(user, fabric);
 	free(fabric);
 }

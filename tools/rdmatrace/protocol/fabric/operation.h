@@ -22,6 +22,8 @@ struct endpoint {
 	u32 id;
 	u32 upper_id;			/* for one of a lower layer: whose work it does, or 0 */
 	bool is_beneath;
+	u32 av;				/* its address vector, or 0 */
+	u64 name, peer_name;		/* as in struct envelope; the second if it has one peer */
 	struct connection *connection;
 	const char *domain;
 	s64 tx_size;
@@ -45,12 +47,15 @@ struct operation {
 	struct caller *caller;				/* while it is that thread's latest */
 	u64 id;
 	u64 context;
+	u64 tag;
+	u64 peer_name;					/* 0 for any, or unknown */
 	u64 serial;
 	s64 called_ns, posted_ns;
 	s64 bytes;
 	struct request_event *events;
 	enum operation_kind kind;
 	bool multi_recv;
+	bool peeks;
 	bool may_end_unseen;
 };
 
@@ -64,7 +69,9 @@ struct caller {
 };
 
 struct fabric_process {
-	struct table endpoints, callers;
+	struct table endpoints, callers, vectors;
+	u64 name;			/* of the last endpoint to have an address */
+	bool has_worked;
 	struct table expecting;		/* operations, by whether each receives, and its key */
 	bool probed;			/* so the provider's own events only repeat ours */
 };
@@ -91,6 +98,11 @@ static inline struct operation *operation_older(struct operation *a, struct oper
 
 struct fabric_process *fabric_of(struct process *process);
 
+#define for_each_endpoint(each, process)						\
+	for_each_owner(each, entry,							\
+		       (process)->fabric ? (process)->fabric->endpoints.oldest : NULL,	\
+		       table_newer)
+
 /* These make what is new, and return NULL past the limit on objects. */
 struct endpoint *endpoint_get(struct user_state *user, struct process *process, u32 id);
 struct caller *caller_get(struct user_state *user, struct process *process, s32 tid);
@@ -116,6 +128,21 @@ void operation_emit(struct user_state *user, const struct process *process,
 		    struct operation *operation, const char *status, unsigned int flags,
 		    const struct event *event);
 void operation_free(struct user_state *user, struct process *process, struct operation *operation);
+
+/* peers.c. These do nothing unless the process is a rank. */
+void operation_note_post(struct user_state *user, const struct process *process,
+			 struct operation *operation, s64 peer);
+void operation_note_refusal(struct user_state *user, const struct process *process,
+			    const struct operation *operation);
+void operation_note_transfer(struct user_state *user, const struct process *process,
+			     const struct operation *operation);
+/* True if its latency is only an upper bound. */
+bool operation_note_completion(struct user_state *user, const struct process *process,
+			       const struct operation *operation, u64 empty_polls, s64 now_ns);
+/* @peer_name is 0 if it is unknown which peer has gone. */
+void endpoint_note_loss(struct user_state *user, struct process *process,
+			struct endpoint *endpoint, u64 peer_name, s64 now_ns);
+void fabric_free_vectors(struct user_state *user, struct fabric_process *fabric);
 
 /* refusals.c */
 void refusals_note(struct user_state *user, struct endpoint *endpoint, const struct refusals *run);

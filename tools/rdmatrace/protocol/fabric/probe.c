@@ -4,10 +4,13 @@
 
 #include "protocol/fabric/operation.h"
 #include "protocol/rdma.h"
+#include "protocol/user/ranks.h"
+#include "protocol/verbs/verbs.h"
 
 enum {
 	EP, LAYER, DOMAIN, TX_SIZE, TX_CQ, RX_CQ, CQ, TYPE, ERROR, PROVIDER_ERROR, ID, KIND,
-	CONTEXT, LENGTH, PEER, FLAGS, COMPLETES, COUNT, DURATION, STATE, PARENT, FORM,
+	CONTEXT, LENGTH, PEER, FLAGS, COMPLETES, COUNT, DURATION, STATE, PARENT, FORM, TAG,
+	EMPTY_POLLS, DEVICE, QUEUE, IS_SRQ,
 };
 
 enum { EP_CONNECTED, EP_SHUTDOWN, EP_LOCAL_SHUTDOWN, EP_ERROR };
@@ -22,10 +25,14 @@ enum { RUN_ONGOING, RUN_ACCEPTED };
 #define FI_REMOTE_READ	BIT(12)
 #define FI_REMOTE_WRITE	BIT(13)
 #define FI_MULTI_RECV	BIT(16)
+#define FI_PEEK		BIT(19)
+#define FI_ETRUNC	265
 
 /* How many operations with one context are passed over in search of the right one. */
 #define PASSED_MAX	8192
 #define RECENT_MAX	64
+/* Peeks that find nothing, and are no further apart than this, are one wait. */
+#define PEEK_GAP_NS	NSEC_PER_MSEC
 
 static const struct symbol forms[] = {
 	{ "PLAIN", 0 }, { "VECTOR", 1 }, { "MSG", 2 }, { "INJECT", 3 }, { "DATA", 4 },
@@ -50,7 +57,21 @@ static bool means_no_peer(s64 error)
 {
 	return error == ENOTCONN || error == ECONNRESET || error == ECONNABORTED ||
 	       error == EPIPE || error == ESHUTDOWN || error == ETIMEDOUT ||
-	       error == EHOSTUNREACH || error == ENETUNREACH || error == EHOSTDOWN;
+	       error == EHOSTUNREACH || error == ENETUNREACH || error == EHOSTDOWN ||
+	       error == ECONNREFUSED || error == ENETDOWN || error == ENETRESET;
+}
+
+/*
+ * The verbs provider says EIO whatever the work request's status, which it gives as its
+ * own error. And once a peer has gone, any error but a short buffer follows from that.
+ */
+static bool ends_connection(const struct endpoint *endpoint, const struct event *event)
+{
+	s64 error = event_number(event, ERROR), status = event_number(event, PROVIDER_ERROR);
+
+	return error == ECANCELED || means_no_peer(error) ||
+	       (error == EIO && (status == WC_FLUSHED || completion_cause(status) == CAUSE_RETRY_EXCEEDED)) ||
+	       (error != FI_ETRUNC && known(endpoint_peer_closed(endpoint, event->time)));
 }
 
 static struct process *probed_process(struct user_state *user, const struct event *event)
@@ -78,6 +99,7 @@ static void ep_open(void *user, const struct event *event)
 
 	if (!endpoint)
 		return;
+	process_rank(user, process, event->time);
 	endpoint->domain = event_string(event, DOMAIN);
 	endpoint->tx_size = event_number(event, TX_SIZE) > 0 ? event_number(event, TX_SIZE) :
 							       UNKNOWN;
@@ -148,10 +170,14 @@ static void cm_event_beneath(struct user_state *user, struct process *process,
 {
 	struct endpoint *upper = upper_endpoint(user, process, event_number(event, EP));
 	s64 type = event_number(event, TYPE), error = event_number(event, ERROR);
+	const struct endpoint *lower;
 
 	if (!upper)
 		return;
 	upper->has_many_peers = true;
+	lower = table_get(&process->fabric->endpoints, 0, event_number(event, EP));
+	if (type == EP_SHUTDOWN)
+		endpoint_note_loss(user, process, upper, lower->peer_name, event->time);
 	if (type == EP_SHUTDOWN && !upper->life.lost) {
 		upper->peer_closed_ns = event->time;
 	} else if (type == EP_CONNECTED && upper->life.lost) {
@@ -179,6 +205,8 @@ static void op_beneath(struct user_state *user, struct process *process, const s
 	if (lower && lower != caller->latest->endpoint) {
 		lower->is_beneath = true;
 		lower->upper_id = caller->latest->endpoint->id;
+		if (!is_receive(caller->latest->kind))
+			lower->peer_name = caller->latest->peer_name;
 	}
 }
 
@@ -195,6 +223,7 @@ static void cm_event(void *user, const struct event *event)
 		user_signal(user, endpoint_connection(user, process, endpoint), SIGNAL_CONNECTED,
 			    event->time, CAUSE_NONE, "endpoint %u connected", endpoint->id);
 	} else if (type == EP_SHUTDOWN) {
+		endpoint_note_loss(user, process, endpoint, 0, event->time);
 		endpoint->peer_closed_ns = event->time;
 	} else if (type == EP_LOCAL_SHUTDOWN) {
 		endpoint->closing |= !known(endpoint->peer_closed_ns);
@@ -224,6 +253,10 @@ static void op(void *user, const struct event *event)
 		operation->bytes = max64(event_number(event, LENGTH), 0);
 	if (event_number(event, COMPLETES))
 		operation_expect(process, operation, operation->context);
+	operation->tag = event_number(event, TAG);
+	/* MPI_Probe() peeks again and again, which is a way of polling and takes no message. */
+	operation->peeks = operation->kind == OP_TRECV && event_number(event, FLAGS) & FI_PEEK;
+	operation_note_post(user, process, operation, event_number(event, PEER));
 }
 
 static struct operation *find_by_id(struct user_state *user, struct process *process,
@@ -250,8 +283,12 @@ static struct operation *find_by_id(struct user_state *user, struct process *pro
 static void op_wr(void *state, const struct event *event)
 {
 	struct user_state *user = state;
-	struct operation *operation = find_by_id(user, probed_process(user, event), event);
+	struct process *process = probed_process(user, event);
+	struct operation *operation = find_by_id(user, process, event);
 
+	if (numbered(process))
+		verbs_note_beneath(process, event_string(event, DEVICE), event_number(event, QUEUE),
+				   event_number(event, IS_SRQ));
 	if (!operation)
 		return;
 	operation->posted_ns = min_known(operation->posted_ns, event->time);
@@ -268,8 +305,12 @@ static void op_failed(void *user, const struct event *event)
 	if (!endpoint)
 		return;
 	operation = find_by_id(user, process, event);
-	if (operation)
+	if (operation) {
+		if (error != EAGAIN && !is_receive(operation->kind) && means_no_peer(error))
+			endpoint_note_loss(user, process, endpoint, operation->peer_name, event->time);
+		operation_note_refusal(user, process, operation);
 		operation_free(user, process, operation);
+	}
 	if (error == EAGAIN || endpoint->closing)
 		return;
 	if (known(endpoint_peer_closed(endpoint, event->time)) &&
@@ -335,7 +376,7 @@ static struct operation *find_completed(struct user_state *user, const struct pr
 }
 
 static void emit_unseen(struct user_state *user, struct process *process, const char *status,
-			const struct event *event)
+			unsigned int request_flags, const struct event *event)
 {
 	u64 flags = event_number(event, FLAGS);
 	bool tagged = flags & FI_TAGGED;
@@ -350,7 +391,7 @@ static void emit_unseen(struct user_state *user, struct process *process, const 
 			flags & FI_READ ? OP_READ : flags & FI_WRITE ? OP_WRITE : OP_UNKNOWN,
 	};
 
-	operation_emit(user, process, &operation, status, 0, event);
+	operation_emit(user, process, &operation, status, request_flags, event);
 	request_events_free(&operation.events);
 }
 
@@ -365,15 +406,22 @@ static void completion(void *user, const struct event *event)
 	operation = find_completed(user, process, event);
 	if (!operation) {
 		if (!process->seen_whole)
-			emit_unseen(user, process, NULL, event);
+			emit_unseen(user, process, NULL, 0, event);
 		return;
 	}
 	operation->endpoint->completed_ns = event->time;
 	/* The CQ's format may have no flags, and then it has no length. */
 	if (flags & FI_RECV)
 		operation->bytes = max64(event_number(event, LENGTH), 0);
-	if (!operation->multi_recv || flags != FI_MULTI_RECV)
-		operation_emit(user, process, operation, NULL, 0, event);
+	if (operation->kind == OP_TRECV && event_number(event, TAG))
+		operation->tag = event_number(event, TAG);
+	if (!operation->multi_recv || flags != FI_MULTI_RECV) {
+		bool inexact = operation_note_completion(user, process, operation,
+							 event_number(event, EMPTY_POLLS), event->time);
+
+		operation_emit(user, process, operation, NULL, inexact ? REQUEST_UPPER_BOUND : 0,
+			       event);
+	}
 	if (!operation->multi_recv || flags & FI_MULTI_RECV) {
 		operation_free(user, process, operation);
 		return;
@@ -383,6 +431,44 @@ static void completion(void *user, const struct event *event)
 	operation->called_ns = event->time;
 	operation->posted_ns = UNKNOWN;
 	request_events_free(&operation->events);
+}
+
+static void lose_to_error(struct user_state *user, struct process *process,
+			  struct endpoint *endpoint, const struct operation *operation,
+			  const struct event *event)
+{
+	struct connection *connection = endpoint_connection(user, process, endpoint);
+	s64 error = event_number(event, ERROR);
+
+	endpoint_note_loss(user, process, endpoint, operation ? operation->peer_name : 0, event->time);
+	user_signal(user, connection, error == ECANCELED ? SIGNAL_FLUSH : SIGNAL_COMPLETION_ERROR,
+		    event->time, CAUSE_NONE, "%s%s on %s with context %s (provider error %lld)",
+		    ranks_prefix(connection).text, error_name(error),
+		    operation_name(operation ? operation->kind : OP_UNKNOWN),
+		    format_pointer(event_number(event, CONTEXT)).text,
+		    event_number(event, PROVIDER_ERROR));
+	endpoint_lose(user, process, endpoint, event->time);
+}
+
+/* An inject has no context, and so its error is known only by its CQ. */
+static void unmatched_error(struct user_state *user, struct process *process,
+			    const struct event *event)
+{
+	struct endpoint *each, *endpoint = NULL;
+	unsigned int count = 0;
+	bool broken;
+
+	for_each_endpoint(each, process) {
+		if (!each->is_beneath && each->tx_cq == event_number(event, CQ)) {
+			endpoint = each;
+			count++;
+		}
+	}
+	broken = count == 1 && !endpoint->closing && ends_connection(endpoint, event);
+	if (broken)
+		lose_to_error(user, process, endpoint, NULL, event);
+	emit_unseen(user, process, error_name(event_number(event, ERROR)),
+		    broken ? REQUEST_FLUSHED : 0, event);
 }
 
 static void completion_error(void *user, const struct event *event)
@@ -397,23 +483,20 @@ static void completion_error(void *user, const struct event *event)
 	operation = find_completed(user, process, event);
 	if (!operation) {
 		if (error != ECANCELED)
-			emit_unseen(user, process, error_name(error), event);
+			unmatched_error(user, process, event);
 		return;
 	}
 	endpoint = operation->endpoint;
-	/* Receives are cancelled whenever an endpoint ends, and by fi_cancel(). */
-	if (!is_receive(operation->kind) || (error != ECANCELED && !endpoint->closing)) {
-		bool broken = error == ECANCELED || means_no_peer(error);
+	if (operation->peeks && error == ENOMSG) {
+		rank_polled(process, operation->called_ns - PEEK_GAP_NS, event->time, false);
+	} else if (is_receive(operation->kind) && (error == ECANCELED || endpoint->closing)) {
+		/* Receives are cancelled whenever an endpoint ends, and by fi_cancel(). */
+		rank_stalled(user, process, event->time, true);
+	} else {
+		bool broken = ends_connection(endpoint, event);
 
-		if (broken && !endpoint->closing) {
-			user_signal(user, endpoint->connection,
-				    error == ECANCELED ? SIGNAL_FLUSH : SIGNAL_COMPLETION_ERROR,
-				    event->time, CAUSE_NONE,
-				    "%s on %s with context 0x%llx (provider error %lld)",
-				    error_name(error), operation_name(operation->kind),
-				    operation->context, event_number(event, PROVIDER_ERROR));
-			endpoint_lose(user, process, endpoint, event->time);
-		}
+		if (broken && !endpoint->closing)
+			lose_to_error(user, process, endpoint, operation, event);
 		operation_emit(user, process, operation, error_name(error),
 			       broken ? REQUEST_FLUSHED : 0, event);
 	}
@@ -436,13 +519,16 @@ static const struct event_spec specs[] = {
 	EVENT("cm_event", cm_event, ENDPOINT, NUMBER("type", TYPE), ERRORS),
 	EVENT("op", op, ENDPOINT, NUMBER("op_id", ID), OPERATION, NUMBER("context", CONTEXT),
 	      NUMBER("length", LENGTH), NUMBER("flags", FLAGS), NUMBER("completes", COMPLETES),
-	      NUMBER("parent_id", PARENT), SYMBOL("form", FORM, forms)),
-	{ "rdmatrace_fabric", "op_wr", op_wr, .fields = { NUMBER("top_op_id", ID) } },
+	      NUMBER("parent_id", PARENT), SYMBOL("form", FORM, forms), NUMBER("peer", PEER),
+	      NUMBER("tag", TAG)),
+	{ "rdmatrace_fabric", "op_wr", op_wr,
+	  .fields = { NUMBER("top_op_id", ID), STRING("device", DEVICE), NUMBER("queue_num", QUEUE),
+		      NUMBER("is_srq", IS_SRQ) } },
 	EVENT("op_failed", op_failed, ENDPOINT, NUMBER("op_id", ID), OPERATION,
 	      NUMBER("context", CONTEXT), NUMBER("error", ERROR)),
 	EVENT("eagain", eagain, ENDPOINT, OPERATION, NUMBER("peer", PEER), NUMBER("count", COUNT),
 	      NUMBER("duration_ns", DURATION), NUMBER("state", STATE)),
-	EVENT("completion", completion, ENTRY),
+	EVENT("completion", completion, ENTRY, NUMBER("tag", TAG), NUMBER("empty_polls", EMPTY_POLLS)),
 	EVENT("completion_error", completion_error, ENTRY, ERRORS),
 	{}
 };

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "protocol/fabric/fabric.h"
+#include "protocol/user/ranks.h"
 #include "protocol/verbs/verbs.h"
 
 #define PROCESSES_MAX	65536
@@ -19,34 +20,59 @@ static void free_process(struct user_state *user, struct process *process)
 	table_delete(&user->processes, process);
 }
 
+static void finish_process(struct user_state *user, struct process *process, s64 now_ns)
+{
+	if (process->exited)
+		now_ns = process->exit.since_ns;
+	else
+		rank_stalled(user, process, now_ns, false);
+	verbs_finish(user, process, now_ns);
+	fabric_finish(user, process);
+}
+
 static void end_process(struct user_state *user, struct process *process, s64 now_ns)
 {
-	verbs_finish(user, process);
-	fabric_finish(user, process);
+	finish_process(user, process, now_ns);
 	process->exited = true;
 	verbs_each_pending(user, process, now_ns);
 	fabric_each_pending(user, process, now_ns);
 	free_process(user, process);
 }
 
-static void forget_requests(struct user_state *user, unsigned int host)
+static struct tracer_state *tracer_of(struct user_state *user, const struct event *event)
+{
+	struct tracer_state *tracer = table_get(&user->tracers, event->host, (uintptr_t)event->origin);
+
+	if (tracer)
+		return tracer;
+	tracer = table_new(&user->tracers, sizeof(*tracer), UINT32_MAX, event->host,
+			   (uintptr_t)event->origin);
+	tracer->origin = event->origin;
+	tracer->among_hosts = event->source->info.machines > 1;
+	tracer->gap_end_ns = UNKNOWN;
+	return tracer;
+}
+
+static void forget_requests(struct user_state *user, const struct tracer_state *tracer)
 {
 	struct process *process;
 
 	table_for_each(process, &user->processes, entry) {
-		if (process->host != host)
+		if (process->tracer != tracer)
 			continue;
 		process->seen_whole = false;
 		process->lost_events = true;
 		verbs_forget_requests(user, process);
 		fabric_forget_requests(user, process);
+		if (process->rank)
+			rank_lost_events(process->rank, tracer->gap_end_ns);
 	}
 }
 
-static void close_gap(struct user_state *user)
+static void close_gap(struct user_state *user, struct tracer_state *tracer)
 {
-	user->gap_end_ns = UNKNOWN;
-	forget_requests(user, user->gap_host);
+	forget_requests(user, tracer);
+	tracer->gap_end_ns = UNKNOWN;
 }
 
 static void make_room(struct user_state *user, s64 now_ns)
@@ -65,19 +91,24 @@ static void make_room(struct user_state *user, s64 now_ns)
 struct process *user_process(struct user_state *user, const struct event *event)
 {
 	struct process *process = user->recent;
+	bool same_tracer = process && process->host == event->host &&
+			   process->tracer->origin == event->origin;
+	struct tracer_state *tracer = same_tracer ? process->tracer : tracer_of(user, event);
 
-	if (known(user->gap_end_ns) && event->time > user->gap_end_ns)
-		close_gap(user);
-	if (process && process->pid == event->pid && process->host == event->host)
+	if (known(tracer->gap_end_ns) && event->time > tracer->gap_end_ns)
+		close_gap(user, tracer);
+	if (same_tracer && process->pid == event->pid)
 		return process;
-	process = table_get(&user->processes, event->host, event->pid);
+	process = table_get(&user->processes, (uintptr_t)tracer, event->pid);
 	if (!process) {
 		make_room(user, event->time);
-		process = table_new(&user->processes, sizeof(*process), PROCESSES_MAX, event->host,
-				    event->pid);
+		process = table_new(&user->processes, sizeof(*process), PROCESSES_MAX,
+				    (uintptr_t)tracer, event->pid);
+		process->tracer = tracer;
 		process->host = event->host;
 		process->pid = event->pid;
 		process->name = event_process(event);
+		process->rank_number = event->origin ? event->origin->rank : UNKNOWN;
 	}
 	user->recent = process;
 	return process;
@@ -96,6 +127,7 @@ struct connection *user_new_connection(struct user_state *user, const struct pro
 	user->connections++;
 	connection = session_new_connection(user->session, protocol, process->host, SIDE_CLIENT);
 	connection->label = process->name;
+	connection->rank = process->rank ? &process->rank->rank : NULL;
 	connection->client_device = device;
 	return connection;
 }
@@ -109,7 +141,9 @@ void user_request_init(const struct user_state *user, const struct process *proc
 	request->attempts = 1;
 	request->process = process->name;
 	request->pid = process->pid;
-	if (known(user->gap_end_ns))
+	request->job = process->job;
+	request->rank = process->rank ? &process->rank->rank : NULL;
+	if (known(process->tracer->gap_end_ns))
 		request->flags |= REQUEST_NEAR_LOSS;
 }
 
@@ -119,6 +153,26 @@ void user_keep_event(struct user_state *user, struct request_event **list,
 	session_keep_event_in(user->session, list, event);
 	if (*list && !(*list)->prev->process)
 		(*list)->prev->process = user_process(user, event)->name;
+}
+
+void user_bypassed(struct user_state *user, struct process *process, s64 now_ns, const char *what)
+{
+	char *detail;
+
+	if (process->bypassed)
+		return;
+	process->bypassed = true;
+	detail = xasprintf("%s (pid %d) %s", stand_in(SECRET_PROCESS, process->name) ?: "a process",
+			   process->pid, what);
+	session_signal(user->session, &(struct signal){
+		.kind = SIGNAL_BLIND_SPOT,
+		.time_ns = now_ns,
+		.since_ns = UNKNOWN,
+		.count = 1,
+		.cause = CAUSE_BYPASSED,
+		.detail = detail,
+	});
+	free(detail);
 }
 
 void *user_object_new(struct user_state *user, struct table *table, size_t size, u64 high, u64 low)
@@ -145,7 +199,10 @@ void user_objects_delete(struct user_state *user, struct table *table)
 
 static void process_live(void *state, const struct event *event)
 {
-	user_process(state, event)->name = event_string(event, NAME);
+	struct process *process = user_process(state, event);
+
+	process->name = event_string(event, NAME);
+	process->listed_again = true;
 }
 
 static void process_start(void *state, const struct event *event)
@@ -159,7 +216,8 @@ static void process_start(void *state, const struct event *event)
 		process = user_process(user, event);
 	}
 	process->name = event_string(event, NAME);
-	process->seen_whole = !known(user->gap_end_ns);
+	process->seen_whole = !known(process->tracer->gap_end_ns);
+	process->listed_again = false;
 	process->exited = false;
 	pending_remove(&process->exit);
 }
@@ -168,6 +226,9 @@ static void process_exit(void *state, const struct event *event)
 {
 	struct process *process = user_process(state, event);
 
+	rank_stalled(state, process, event->time, true);
+	if (process->rank && process->rank->rank.pid == process->pid)
+		process->rank->rank.left = true;
 	process->exited = true;
 	pending_move(&process->exit, &((struct user_state *)state)->exited, event->time);
 }
@@ -176,9 +237,19 @@ static void unhooked(void *state, const struct event *event)
 {
 	struct user_state *user = state;
 	const char *call = event_string(event, NAME);
+	struct process *process = user_process(user, event);
+	char *what = xasprintf("makes a call that could not be traced: %s", call ?: "?");
 
-	user_process(user, event)->seen_whole = false;
+	process->seen_whole = false;
 	session_set_fact(user->session, event->host, "untraced_call", call ? call : "?");
+	user_bypassed(user, process, event->time, what);
+	free(what);
+}
+
+/* Under libfabric, the operations above tell what the adapter's own queues hide. */
+static void direct_access(void *user, const struct event *event)
+{
+	user_process(user, event)->drives_adapter = true;
 }
 
 static const struct event_family process_family = {
@@ -189,6 +260,7 @@ static const struct event_family process_family = {
 		  .fields = { STRING("name", NAME) } },
 		{ "rdmatrace_probe", "process_exit", process_exit },
 		{ "rdmatrace_probe", "unhooked", unhooked, .fields = { STRING("call", NAME) } },
+		{ "rdmatrace_probe", "direct_access", direct_access },
 		{}
 	},
 };
@@ -198,7 +270,10 @@ static void *user_create(struct session *session)
 	struct user_state *user = xzalloc(sizeof(*user));
 
 	user->session = session;
-	user->gap_end_ns = UNKNOWN;
+	user->job.first_ns = UNKNOWN;
+	user->job.last_ns = UNKNOWN;
+	user->job.stopped_ns = UNKNOWN;
+	session_set_job(session, &user->job);
 	return user;
 }
 
@@ -209,6 +284,8 @@ static void user_destroy(void *state)
 
 	table_for_each(process, &user->processes, entry)
 		free_process(user, process);
+	ranks_free(user);
+	table_delete_all(&user->tracers);
 	free(user);
 }
 
@@ -219,25 +296,27 @@ static void user_destroy(void *state)
 static void user_events_lost(void *state, const struct event *marker)
 {
 	struct user_state *user = state;
+	struct tracer_state *tracer = tracer_of(user, marker);
 
-	if (known(user->gap_end_ns) && user->gap_host != marker->host)
-		close_gap(user);
-	forget_requests(user, marker->host);
-	user->gap_end_ns = max64(user->gap_end_ns, marker->time);
-	user->gap_host = marker->host;
+	tracer->gap_end_ns = max64(tracer->gap_end_ns, marker->time);
+	forget_requests(user, tracer);
 }
 
 static void user_finish(void *state)
 {
 	struct user_state *user = state;
+	struct tracer_state *tracer;
 	struct process *process;
 
-	if (known(user->gap_end_ns))
-		close_gap(user);
-	table_for_each(process, &user->processes, entry) {
-		verbs_finish(user, process);
-		fabric_finish(user, process);
+	if (session_is_preview(user->session)) {
+		skew_correct(user);
+		return;
 	}
+	table_for_each(tracer, &user->tracers, entry)
+		if (known(tracer->gap_end_ns))
+			close_gap(user, tracer);
+	table_for_each(process, &user->processes, entry)
+		finish_process(user, process, session_end_ns(user->session));
 }
 
 static void user_each_pending(void *state)
@@ -253,8 +332,8 @@ static void user_each_pending(void *state)
 
 const struct protocol user_protocol = {
 	.families = (const struct event_family *const[]){
-		&process_family, &verbs_probe_family, &verbs_provider_family,
-		&fabric_probe_family, &fabric_efa_family, NULL
+		&process_family, &rank_family, &verbs_probe_family, &verbs_provider_family,
+		&fabric_probe_family, &fabric_address_family, &fabric_efa_family, NULL
 	},
 	.create = user_create,
 	.destroy = user_destroy,

@@ -8,21 +8,39 @@
 
 #include <stdlib.h>
 
+#include "input/origin.h"
+#include "model/job.h"
 #include "protocol/common/life.h"
 #include "protocol/common/pending.h"
 
 /* Of queues, endpoints, MRs and threads. */
 #define USER_OBJECTS_MAX	262144
 
+/* What recorded a process. Pids are unique, and events are lost, within one of these. */
+struct tracer_state {
+	struct entry entry;
+	const struct trace_origin *origin;	/* NULL outside CTF */
+	bool among_hosts;
+	/* A gap is announced at its start, and events go missing until this time. */
+	s64 gap_end_ns;
+};
+
 struct process {
 	struct entry entry;
 	struct pending exit;
+	struct tracer_state *tracer;
 	unsigned int host;
 	s32 pid;
 	const char *name;
 	bool seen_whole;	/* from its start, and with nothing lost */
 	bool lost_events;
 	bool exited;
+	bool listed_again;	/* its objects, for a tracer that came later */
+	bool drives_adapter;	/* it has asked for the queues themselves */
+	bool bypassed;		/* and that has been signalled */
+	s64 rank_number;
+	const char *job, *launcher;
+	struct rank_state *rank;	/* from its first connection on */
 	struct verbs_process *verbs;
 	struct fabric_process *fabric;
 };
@@ -36,9 +54,16 @@ struct user_state {
 	unsigned int requests;
 	unsigned int connections;
 	u64 serial;			/* of the latest request */
-	/* A gap is announced at its start, and events go missing until this time. */
-	s64 gap_end_ns;
-	unsigned int gap_host;
+	struct table tracers;
+	unsigned int stocked;		/* receives: see verbs/stock.c */
+	unsigned int addresses;		/* in address vectors */
+
+	/* For the files of ranks.h. */
+	struct job job;
+	struct table names;
+	struct table messages, messages_to, claims;
+	struct table channels, sightings, bounds;
+	s64 quickest_ns[64];		/* by the power of two of a message's size */
 };
 
 extern const struct protocol user_protocol;
@@ -56,6 +81,9 @@ void user_request_init(const struct user_state *user, const struct process *proc
 /* As session_keep_event_in(), and names the process where the trace has no context for it. */
 void user_keep_event(struct user_state *user, struct request_event **list,
 		     const struct event *event);
+
+/* Signals a blind spot, once for a process. @what follows its name. */
+void user_bypassed(struct user_state *user, struct process *process, s64 now_ns, const char *what);
 
 /* Signals nothing without a connection. */
 #define user_signal(user, about, kind, time_ns, ...)					\

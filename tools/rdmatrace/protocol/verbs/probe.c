@@ -5,20 +5,28 @@
 
 #include "lib/units.h"
 #include "protocol/rdma.h"
+#include "protocol/user/ranks.h"
 #include "protocol/verbs/queue.h"
 
 enum {
 	DEVICE, NUMBER_OF_QUEUE, IS_SRQ, QUEUE, ID, OPCODE, FLAGS, LENGTH, SGES, UNPOSTED, ERROR,
 	CQ, STATUS, VENDOR_ERROR, TYPE, SEND_CQ, RECV_CQ, SRQ, MAX_SEND, MAX_RECV, MAX_SEND_SGE,
 	MAX_RECV_SGE, SIGNALS_ALL, OLD_STATE, NEW_STATE, LOCAL_GID, REMOTE_GID, REMOTE_LID, VISIBLE,
+	REMOTE_QP, PORT, LID, EMPTY_POLLS,
 };
 
 enum { QUEUE_SEND, QUEUE_RECV, QUEUE_SRQ };
 enum { QP_RESET, QP_INIT, QP_RTR, QP_RTS, QP_SQD, QP_SQE, QP_ERR };
+enum { WR_WRITE_WITH_IMM = 1, WR_SEND, WR_SEND_WITH_IMM, WR_READ, WR_SEND_WITH_INV = 9 };
 enum { QP_UD = 4, QP_RAW_PACKET = 8, QP_DRIVER = 255 };
 enum {
 	ASYNC_CQ_ERR, ASYNC_QP_FATAL, ASYNC_QP_REQ_ERR, ASYNC_QP_ACCESS_ERR,
 	ASYNC_DEVICE_FATAL = 8, ASYNC_PORT_ERR = 10,
+};
+
+struct local_port {
+	struct entry entry;
+	const char *lid;
 };
 
 static const struct symbol qp_states[] = {
@@ -118,15 +126,35 @@ static void srq_destroy(void *user, const struct event *event)
 	destroy(user, event, true);
 }
 
+static const char *lid_address(u16 lid)
+{
+	char text[16];
+
+	snprintf(text, sizeof(text), "lid%u", lid);
+	return lid ? intern_string(text) : NULL;
+}
+
+static void port_lid(void *user, const struct event *event)
+{
+	struct table *ports = &probed_process(user, event)->verbs->ports;
+	uintptr_t device = (uintptr_t)event_string(event, DEVICE);
+	struct local_port *port = table_get(ports, device, event_number(event, PORT)) ?:
+		user_object_new(user, ports, sizeof(*port), device, event_number(event, PORT));
+
+	if (port)
+		port->lid = lid_address(event_number(event, LID));
+}
+
 static void note_addresses(struct qp *qp, const struct event *event)
 {
+	const struct local_port *port = table_get(&qp->process->verbs->ports, (uintptr_t)qp->device,
+						  event_number(event, PORT));
 	const char *local = event_string(event, LOCAL_GID);
 	const char *remote = event_string(event, REMOTE_GID);
-	char lid[16];
 
-	if (!remote && event_number(event, REMOTE_LID)) {
-		snprintf(lid, sizeof(lid), "lid%u", (u16)event_number(event, REMOTE_LID));
-		remote = intern_string(lid);
+	if (!remote) {
+		remote = lid_address(event_number(event, REMOTE_LID));
+		local = local ?: port && remote ? port->lid : NULL;
 	}
 	if (local)
 		qp->local.host = local;
@@ -155,6 +183,11 @@ static void qp_state(void *user, const struct event *event)
 		return;
 	}
 	qp->state = state;
+	if (state == QP_RTR || state == QP_RTS) {
+		process_rank(user, qp->process, event->time);
+		qp->process->verbs->has_connected |= known(qp->created_ns);
+		qp_pair(user, qp, event_number(event, REMOTE_QP));
+	}
 	if (state == event_number(event, OLD_STATE) && state != QP_ERR)
 		return;
 	if (state == QP_ERR || state == QP_RESET) {
@@ -162,6 +195,7 @@ static void qp_state(void *user, const struct event *event)
 			user_signal(user, qp->connection, SIGNAL_CLOSED, event->time, CAUSE_NONE,
 				    "the program moved QP %u to %s", qp->number,
 				    symbol_name(qp_states, state));
+		rank_stalled(user, qp->process, event->time, true);
 		qp->closing = true;
 		if (state == QP_RESET)
 			qp_abandon(user, qp, event->time);
@@ -176,7 +210,8 @@ static void qp_state(void *user, const struct event *event)
 static void post_send(void *user, const struct event *event)
 {
 	struct qp *qp = event_qp(user, event, false);
-	const char *op = symbol_name(wr_opcodes, event_number(event, OPCODE));
+	s64 opcode = event_number(event, OPCODE);
+	const char *op = symbol_name(wr_opcodes, opcode);
 
 	if (qp)
 		queue_post(user, qp, &qp->send, &(struct work){
@@ -184,6 +219,9 @@ static void post_send(void *user, const struct event *event)
 			.op = op ? op : "UNKNOWN",
 			.bytes = max64(event_number(event, LENGTH), 0),
 			.signalled = event_number(event, FLAGS) & SEND_SIGNALLED,
+			.is_message = opcode == WR_SEND || opcode == WR_SEND_WITH_IMM ||
+				      opcode == WR_SEND_WITH_INV || opcode == WR_WRITE_WITH_IMM,
+			.is_read = opcode == WR_READ,
 		}, event);
 }
 
@@ -265,7 +303,7 @@ static void post_failed(void *state, const struct event *event)
 	if (!qp)
 		return;
 	queue = kind == QUEUE_SEND ? &qp->send : &qp->recv;
-	queue_take_back(user, queue, event_number(event, UNPOSTED), event);
+	queue_take_back(user, qp, queue, event_number(event, UNPOSTED), event);
 	out = fmemopen(detail, sizeof(detail) - 1, "w");
 	if (!out)
 		die("out of memory");
@@ -281,6 +319,7 @@ static void poll_cq(void *user, const struct event *event)
 	struct qp *qp = qp_find(process, event_string(event, DEVICE),
 				event_number(event, NUMBER_OF_QUEUE), false);
 
+	verbs_note_polled_cq(user, process, event_number(event, CQ));
 	/* A CQ may still hold the completions of a QP that has been destroyed. */
 	if (!qp && !process->seen_whole && event_number(event, STATUS) != WC_FLUSHED)
 		qp = event_qp(user, event, false);
@@ -292,7 +331,22 @@ static void poll_cq(void *user, const struct event *event)
 			.bytes = (u32)event_number(event, LENGTH),
 			.cq = event_number(event, CQ),
 			.vendor_error = event_number(event, VENDOR_ERROR),
+			.empty_polls = event_number(event, EMPTY_POLLS),
 		}, event);
+}
+
+static void cq_live(void *user, const struct event *event)
+{
+	struct process *process = probed_process(user, event);
+
+	if (process->seen_whole && !process->listed_again)
+		verbs_note_foreign_cq(user, process, event_number(event, CQ));
+}
+
+/* A program that has armed its CQ sleeps in ibv_get_cq_event(), or in poll(). */
+static void cq_sleep(void *user, const struct event *event)
+{
+	rank_polled(probed_process(user, event), event->time, event->time, true);
 }
 
 static bool concerns(const struct qp *qp, const struct event *event)
@@ -365,7 +419,11 @@ static const struct event_spec specs[] = {
 	EVENT("qp_state", qp_state, QP_NUMBER, SYMBOL("old_state", OLD_STATE, qp_states),
 	      SYMBOL("new_state", NEW_STATE, qp_states), STRING("local_gid", LOCAL_GID),
 	      STRING("remote_gid", REMOTE_GID), NUMBER("remote_lid", REMOTE_LID),
-	      NUMBER("error", ERROR)),
+	      NUMBER("error", ERROR), NUMBER("remote_qp_num", REMOTE_QP), NUMBER("port", PORT)),
+	EVENT("port_lid", port_lid, NUMBER("port", PORT), NUMBER("lid", LID)),
+	EVENT("cq_live", cq_live, NUMBER("cq", CQ)),
+	{ "rdmatrace_verbs", "cq_arm", cq_sleep },
+	{ "rdmatrace_verbs", "cq_wait", cq_sleep },
 	SRQ_EVENT(srq_create),
 	SRQ_EVENT(srq_live),
 	SRQ_EVENT(srq_destroy),
@@ -379,7 +437,8 @@ static const struct event_spec specs[] = {
 	      NUMBER("unposted", UNPOSTED), NUMBER("error", ERROR)),
 	EVENT("poll_cq", poll_cq, QP_NUMBER, NUMBER("cq", CQ), NUMBER("wr_id", ID),
 	      SYMBOL("opcode", OPCODE, wc_opcodes), SYMBOL("status", STATUS, wc_statuses),
-	      NUMBER("vendor_err", VENDOR_ERROR), NUMBER("length", LENGTH)),
+	      NUMBER("vendor_err", VENDOR_ERROR), NUMBER("length", LENGTH),
+	      NUMBER("empty_polls", EMPTY_POLLS)),
 	EVENT("async_event", async_event, SYMBOL("type", TYPE, qp_events), QP_NUMBER,
 	      NUMBER("cq", CQ)),
 	EVENT("mr_reg", mr_reg, NUMBER("mr", ID), NUMBER("length", LENGTH),

@@ -3,10 +3,15 @@
 #include <stdlib.h>
 
 #include "protocol/rdma.h"
+#include "protocol/user/ranks.h"
 #include "protocol/verbs/queue.h"
 
 /* A refused post is logged right after it, with few posts of other threads between. */
 #define PASSED_MAX	4096
+/* Of receives, at 32 bytes each. */
+#define STOCKED_MAX	(1 << 24)
+/* Of a QP whose completions are taken unseen. */
+#define UNPOLLED_MAX	1024
 
 const struct symbol wr_opcodes[] = {
 	{ "RDMA_WRITE", 0 }, { "RDMA_WRITE_WITH_IMM", 1 }, { "SEND", 2 }, { "SEND_WITH_IMM", 3 },
@@ -29,10 +34,6 @@ struct verbs_process *verbs_of(struct process *process)
 		process->verbs = xzalloc(sizeof(*process->verbs));
 	return process->verbs;
 }
-
-#define for_each_qp(qp, process) \
-	for_each_owner(qp, entry, (process)->verbs ? (process)->verbs->qps.oldest : NULL, \
-		       table_newer)
 
 struct qp *qp_find(const struct process *process, const char *device, u32 number, bool is_srq)
 {
@@ -106,31 +107,33 @@ static void clear_queue(struct user_state *user, struct work_queue *queue)
 
 	table_for_each(work, &queue->works, entry)
 		remove_work(user, queue, work);
+	stock_clear(user, &queue->stock);
 }
 
-void queue_post(struct user_state *user, struct qp *qp, struct work_queue *queue,
-		const struct work *posted, const struct event *event)
+static void add_work(struct user_state *user, struct work_queue *queue, struct work posted)
 {
 	struct work *work;
 
 	if (user->requests == IN_FLIGHT_MAX) {
 		session_over_limit(user->session, "work requests in flight", IN_FLIGHT_MAX);
 		queue->whole = false;
-		if (!queue->works.oldest)
+		if (!queue->works.oldest) {
+			request_events_free(&posted.events);
 			return;
+		}
 		remove_work(user, queue, container_of(queue->works.oldest, struct work, entry));
 	}
-	qp_connection(user, qp);
 	work = xreallocarray(NULL, 1, sizeof(*work));
-	*work = *posted;
-	work->serial = ++user->serial;
-	work->posted_ns = event->time;
-	work->tid = event->tid;
-	work->signalled |= queue->receives || qp->signals_all;
-	qp->has_signalled |= work->signalled && !queue->receives;
-	user_keep_event(user, &work->events, event);
+	*work = posted;
 	table_add(&queue->works, &work->entry, work->signalled, work->id);
 	user->requests++;
+}
+
+/* For what needs to look past the oldest receive. */
+static void unstock(struct user_state *user, struct work_queue *queue)
+{
+	while (queue->stock.count)
+		add_work(user, queue, stock_take(user, &queue->stock));
 }
 
 struct work *work_before(const struct work_queue *queue, const struct work *work)
@@ -142,15 +145,21 @@ struct work *work_before(const struct work_queue *queue, const struct work *work
 	return container_of(entry->older, struct work, entry);
 }
 
-void queue_take_back(struct user_state *user, struct work_queue *queue, u64 count,
+void queue_take_back(struct user_state *user, struct qp *qp, struct work_queue *queue, u64 count,
 		     const struct event *event)
 {
-	struct work *work = work_before(queue, NULL);
+	struct work *work;
 
+	/* A preview has no requests to count by, and so loses step with this QP's messages. */
+	if (session_is_preview(user->session) && !queue->receives)
+		qp->name = 0;
+	unstock(user, queue);
+	work = work_before(queue, NULL);
 	for (int passed = 0; work && count && passed < PASSED_MAX;) {
 		struct work *before = work_before(queue, work);
 
 		if (work->tid == event->tid) {
+			qp_note_refusal(user, qp, work);
 			remove_work(user, queue, work);
 			count--;
 		} else {
@@ -184,26 +193,81 @@ static void describe_work(struct user_state *user, struct qp *qp, const struct w
 		request->flags |= REQUEST_OPEN_ENDED;
 }
 
+static void emit_one_pending(struct user_state *user, struct qp *qp, const struct work_queue *queue,
+			     const struct work *work, s64 now_ns, bool abandoned)
+{
+	struct request request;
+
+	describe_work(user, qp, queue, work, &request);
+	if (abandoned || !work->signalled)
+		request.flags |= REQUEST_OPEN_ENDED;
+	request.events = work->events;
+	request_add_span(&request, STAGE_REMOTE, now_ns);
+	session_emit(user->session, &request);
+}
+
+static void emit_oldest_unpolled(struct user_state *user, struct qp *qp, s64 now_ns)
+{
+	struct work *oldest = container_of(qp->send.works.oldest, struct work, entry);
+
+	emit_one_pending(user, qp, &qp->send, oldest, now_ns, true);
+	remove_work(user, &qp->send, oldest);
+}
+
 static void emit_pending(struct user_state *user, struct qp *qp, const struct work_queue *queue,
 			 s64 now_ns, bool abandoned)
 {
 	const struct work *work;
 
-	table_for_each(work, &queue->works, entry) {
-		struct request request;
+	abandoned |= qp_is_bypassed(qp);
+	table_for_each(work, &queue->works, entry)
+		emit_one_pending(user, qp, queue, work, now_ns, abandoned);
+	for (unsigned int i = 0; i < queue->stock.count; i++) {
+		struct work receive = stock_peek(&queue->stock, i);
 
-		describe_work(user, qp, queue, work, &request);
-		if (abandoned || !work->signalled)
-			request.flags |= REQUEST_OPEN_ENDED;
-		request.events = work->events;
-		request_add_span(&request, STAGE_REMOTE, now_ns);
-		session_emit(user->session, &request);
+		emit_one_pending(user, qp, queue, &receive, now_ns, abandoned);
 	}
+}
+
+void queue_post(struct user_state *user, struct qp *qp, struct work_queue *queue,
+		const struct work *posted, const struct event *event)
+{
+	struct work work = *posted;
+
+	process_rank(user, qp->process, event->time);
+	qp->process->verbs->has_worked = true;
+	if (!queue->receives)
+		qp_note_post(user, qp, posted, event->time);
+	else if (!qp->is_beneath)
+		rank_posted(user, qp->process, event->time);
+	/* A preview is for the messages alone. */
+	if (session_is_preview(user->session))
+		return;
+
+	qp_connection(user, qp);
+	work.serial = ++user->serial;
+	work.posted_ns = event->time;
+	work.tid = event->tid;
+	work.signalled |= queue->receives || qp->signals_all;
+	qp->has_signalled |= work.signalled && !queue->receives;
+	user_keep_event(user, &work.events, event);
+	if (queue->receives && !qp->is_srq && queue->works.oldest && !work.events &&
+	    user->stocked < STOCKED_MAX) {
+		stock_add(user, &queue->stock, &work);
+		return;
+	}
+	unstock(user, queue);
+	add_work(user, queue, work);
+	if (table_count(&queue->works) > max64(UNPOLLED_MAX, queue->capacity) && !queue->receives &&
+	    qp_is_bypassed(qp))
+		emit_oldest_unpolled(user, qp, event->time);
 }
 
 void qp_abandon(struct user_state *user, struct qp *qp, s64 now_ns)
 {
 	note_peak(qp);
+	rank_stalled(user, qp->process, now_ns, true);
+	qp_report_bypass(user, qp, now_ns);
 	emit_pending(user, qp, &qp->send, now_ns, true);
 	clear_queue(user, &qp->send);
 	clear_queue(user, &qp->recv);
@@ -300,16 +364,21 @@ static void retire_unsignalled(struct user_state *user, struct qp *qp, const str
 		request.outcome = OUTCOME_OK;
 		request.flags |= REQUEST_UPPER_BOUND;
 		emit_ended(user, work, &request, event);
+		qp_note_transfer(user, qp, work);
 		remove_work(user, &qp->send, work);
 	}
 }
 
-static struct work *match(struct qp *qp, struct work_queue *queue,
+static struct work *match(struct user_state *user, struct qp *qp, struct work_queue *queue,
 			  const struct completion *completion)
 {
 	bool failed = completion->status != WC_SUCCESS;
 	struct work *work = find_work(queue, completion->id, !failed);
 
+	if (!work && queue->stock.count) {
+		unstock(user, queue);
+		work = find_work(queue, completion->id, false);
+	}
 	/* No event of a provider's shows sq_sig_all. */
 	if (!work && !qp->described && !qp->has_signalled)
 		work = find_work(queue, completion->id, false);
@@ -334,8 +403,8 @@ static void report_error(struct user_state *user, struct qp *qp, const char *op,
 	} else {
 		user_signal(user, connection, SIGNAL_COMPLETION_ERROR, now_ns,
 			    completion_cause(completion->status),
-			    "%s on %s with wr_id %s of QP %u (vendor error 0x%x)",
-			    wc_status_name(completion->status), op,
+			    "%s%s on %s with wr_id %s of QP %u (vendor error 0x%x)",
+			    ranks_prefix(connection).text, wc_status_name(completion->status), op,
 			    format_pointer(completion->id).text, qp->number,
 			    completion->vendor_error);
 	}
@@ -348,7 +417,7 @@ void qp_complete(struct user_state *user, struct qp *qp, const struct completion
 		 const struct event *event)
 {
 	struct work_queue *queue = choose_queue(qp, completion);
-	struct work *work = match(qp, queue, completion);
+	struct work *work = match(user, qp, queue, completion);
 	const bool flushed = completion->status == WC_FLUSHED, asked_for = flushed && qp->closing;
 	struct work unseen = {
 		.id = completion->id,
@@ -359,8 +428,14 @@ void qp_complete(struct user_state *user, struct qp *qp, const struct completion
 		      symbol_name(wc_opcodes, completion->opcode),
 	};
 	struct request request;
+	bool inexact;
 
+	process_rank(user, qp->process, event->time);
+	qp->process->verbs->has_worked = true;
 	qp_connection(user, qp);
+	inexact = qp_note_completion(user, qp, work, completion, event->time);
+	if (session_is_preview(user->session))
+		return;
 	note_peak(qp);
 	queue->completed_ns = event->time;
 	if (work && !queue->receives && !flushed)
@@ -375,6 +450,9 @@ void qp_complete(struct user_state *user, struct qp *qp, const struct completion
 			report_error(user, qp, request.op, completion, event->time);
 	} else if (queue->receives) {
 		request.bytes = completion->bytes;
+	} else if (work) {
+		request.flags |= inexact ? REQUEST_UPPER_BOUND : 0;
+		qp_note_transfer(user, qp, work);
 	}
 	/* Taking back the buffers of a QP that is being closed is no request's end. */
 	if ((work || !queue->whole) && !(asked_for && queue->receives))
@@ -382,6 +460,8 @@ void qp_complete(struct user_state *user, struct qp *qp, const struct completion
 	request_events_free(&unseen.events);
 	if (work)
 		remove_work(user, queue, work);
+	if (!queue->works.oldest && queue->stock.count)
+		add_work(user, queue, stock_take(user, &queue->stock));
 }
 
 void verbs_forget_requests(struct user_state *user, struct process *process)
@@ -396,12 +476,15 @@ void verbs_forget_requests(struct user_state *user, struct process *process)
 	}
 }
 
-void verbs_finish(struct user_state *user, struct process *process)
+void verbs_finish(struct user_state *user, struct process *process, s64 now_ns)
 {
 	struct qp *qp;
 
-	for_each_qp(qp, process)
+	for_each_qp(qp, process) {
 		note_peak(qp);
+		qp_report_bypass(user, qp, now_ns);
+	}
+	verbs_report_bypass(user, process, now_ns);
 	if (process->verbs)
 		regions_report_leaks(user, process);
 }
@@ -423,7 +506,10 @@ void verbs_free(struct user_state *user, struct process *process)
 
 	for_each_qp(qp, process)
 		qp_free(user, qp);
-	if (process->verbs)
-		user_objects_delete(user, &process->verbs->regions);
+	if (!process->verbs)
+		return;
+	user_objects_delete(user, &process->verbs->regions);
+	user_objects_delete(user, &process->verbs->unpolled_cqs);
+	user_objects_delete(user, &process->verbs->ports);
 	free(process->verbs);
 }

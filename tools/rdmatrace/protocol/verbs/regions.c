@@ -19,6 +19,9 @@ void region_register(struct user_state *user, struct process *process, u64 id, u
 	struct mr_totals *totals = session_edit_mrs(user->session, PROTOCOL_VERBS);
 	struct region *region = table_get(&verbs->regions, 0, id);
 
+	if (!verbs->has_registered)
+		verbs->registered_ns = now_ns;
+	verbs->has_registered = true;
 	/* The id is an address, so the last region there went unseen. */
 	if (region)
 		totals->held_now--;
