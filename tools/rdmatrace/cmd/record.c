@@ -27,6 +27,13 @@ static void set_profile(const struct argument *argument, void *value)
 		bad_argument(argument, "default or full");
 }
 
+static void set_file_version(const struct argument *argument, void *value)
+{
+	if (strcmp(argument->text, "6") != 0 && strcmp(argument->text, "7") != 0)
+		bad_argument(argument, "6 or 7");
+	set_count(argument, value);
+}
+
 static void set_trigger(const struct argument *argument, void *value)
 {
 	if (!trigger_parse(value, argument->text))
@@ -36,6 +43,8 @@ static void set_trigger(const struct argument *argument, void *value)
 static const struct option_spec specs[] = {
 	{ "output", "OUT", "the file to write (trace.dat)", set_output, AT(output), .letter = 'o' },
 	{ "force", NULL, "replace it if it exists", set_flag, AT(force), .letter = 'f' },
+	{ "file-version", "N", "7, or 6 for trace-cmd before 3.0: not compressed", set_file_version,
+	  AT(file_version) },
 	{ "duration", "TIME", "stop after this long", set_duration, AT(duration_ns),
 	  .least = NSEC_PER_MSEC, .letter = 'd' },
 	{ "profile", "PROFILE", "default: what stages and findings need; full: all", set_profile,
@@ -102,7 +111,8 @@ static void check_program_options(const struct record_options *options, bool tri
 
 	if (!options->command)
 		usage_error("record", "--verbs and --fabric need a command, after --");
-	if (triggered || options->force || kernel->full || kernel->peer || kernel->signal_fastreg)
+	if (triggered || options->force || kernel->full || kernel->peer || kernel->signal_fastreg ||
+	    options->file_version == 6)
 		usage_error("record",
 			    "--verbs and --fabric go only with --output, --duration and --buffer-size; to record the kernel too, run this under a second rdmatrace record");
 }
@@ -110,6 +120,7 @@ static void check_program_options(const struct record_options *options, bool tri
 int cmd_record(int argc, char **argv)
 {
 	struct record_options options = {
+		.file_version = 7,
 		.flight = {
 			.before_ns = 60 * NSEC_PER_SEC,
 			.after_ns = 5 * NSEC_PER_SEC,

@@ -11,12 +11,12 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
+#include "input/dat/layout.h"
 #include "input/gather.h"
 #include "input/transcript/transcript.h"
 
 #define SOURCES_MAX	4096
 #define NESTING_MAX	4
-#define DAT_MAGIC	"\x17\x08\x44tracing"
 #define TAR_MAGIC_AT	257
 #define HEAD_SIZE	(TAR_MAGIC_AT + 5)
 

@@ -15,6 +15,9 @@
 #include "record/spool/joiner.h"
 #include "record/spool/spool.h"
 
+/* A recorder that is killed loses at most this much. */
+#define SYNC_EVERY	NSEC_PER_SEC
+
 struct recorder {
 	const struct record_options *options;
 	struct tracer *tracer;
@@ -42,6 +45,9 @@ static u64 drain(struct recorder *recorder)
 	struct live_pages *pages = recorder->tracer->pages;
 	u64 most = 0;
 
+	if (spool_journal_overwritten(&recorder->spool) &&
+	    spool_move_aside(&recorder->spool, recorder->options->output))
+		facts_write(recorder->tracer);
 	for (unsigned int cpu = 0; cpu < pages->cpu_count; cpu++) {
 		u64 count = 0;
 
@@ -59,32 +65,41 @@ static u64 drain(struct recorder *recorder)
 static bool run(struct recorder *recorder, struct workload *workload)
 {
 	struct spool *spool = &recorder->spool;
-	s64 rest_ns = 0, last_ns = live_now();
+	s64 rest_ns = 0, last_ns = live_now(), synced_ns = last_ns;
 
 	while (workload_goes_on(workload, signals_wait(rest_ns, -1))) {
 		s64 now = live_now();
-		u64 before = spool->bytes;
+		s64 before = spool->journal.added_bytes;
 
 		rest_ns = tracer_rest(recorder->tracer, drain(recorder), now - last_ns);
 		last_ns = now;
 		if (!tracer_refresh(recorder->tracer))
 			return false;
-		if (spool->error || !spool_has_room(spool, 2 * (spool->bytes - before))) {
-			warning("stopping early: %s", spool->error ? strerror(spool->error) :
-						      "the disk is nearly full");
+		if (now - synced_ns >= SYNC_EVERY) {
+			joiner_flush(&recorder->joiner);
+			journal_sync(&spool->journal);
+			synced_ns = now;
+		}
+		if (spool_error(spool)) {
+			warning("stopping early: %s", strerror(spool_error(spool)));
+			return false;
+		}
+		if (!spool_has_room(spool, 2 * max64(spool->journal.added_bytes - before, 0))) {
+			warning("stopping early: the disk is nearly full");
+			spool->why_partial = "its recorder stopped early, as the disk was nearly full";
 			return false;
 		}
 	}
 	return true;
 }
 
-/* Returns the name that the file got, which differs if another has taken its own. */
-static char *publish(const struct record_options *options, const char *file)
+/* For a recording whose journal has been moved, removed or replaced. */
+static char *take_free_name(const char *output, const char *file)
 {
-	char *path = xstrdup(options->output);
+	for (unsigned int number = 0;; number++) {
+		char *path = numbered_name(output, number);
 
-	for (unsigned int tries = 1;; tries++) {
-		if (options->force ? !rename(file, path) : move_without_replacing(file, path))
+		if (move_without_replacing(file, path))
 			return path;
 		if (errno != EEXIST) {
 			warning("cannot create %s: %s", path, strerror(errno));
@@ -93,25 +108,46 @@ static char *publish(const struct record_options *options, const char *file)
 		}
 		warning("%s was created meanwhile, and is left as it is", path);
 		free(path);
-		path = xasprintf("%s.%u", options->output, tries);
 	}
+}
+
+/* Puts @file in the place of the journal. Returns the name that it got, or NULL. */
+static char *publish(const struct recorder *recorder, const char *file)
+{
+	const struct record_options *options = recorder->options;
+	const char *journal = recorder->spool.journal_path;
+	const char *path = options->force ? options->output : journal;
+
+	if (!options->force && !spool_journal_in_place(&recorder->spool))
+		return take_free_name(options->output, file);
+	if (rename(file, path)) {
+		warning("cannot create %s: %s", path, strerror(errno));
+		return NULL;
+	}
+	if (spool_journal_in_place(&recorder->spool))
+		unlink(journal);
+	return xstrdup(path);
 }
 
 static bool save(struct recorder *recorder)
 {
-	char *file = spool_assemble(&recorder->spool), *path = NULL;
+	struct spool *spool = &recorder->spool;
+	char *file = spool_assemble(spool), *path = NULL;
+	const char *peer = recorder->options->tracer.peer;
 	struct review review;
 
-	if (file && review_open(&review, file, recorder->options->tracer.peer)) {
-		path = publish(recorder->options, file);
+	if (file && (spool->why_partial ? review_open_partial(&review, file, peer) :
+					  review_open(&review, file, peer))) {
+		path = publish(recorder, file);
 		if (path && review.summary.lost_gaps)
 			warning("a larger --buffer-size or a faster disk would lose fewer events");
 		if (path)
 			review_print_totals(&review, path);
 		review_close(&review);
 	}
-	if (!path)
-		spool_rescue(&recorder->spool, recorder->options->output);
+	if (!path && spool_journal_in_place(spool))
+		warning("%s has the events so far; rdmatrace reads it, and trace-cmd does not",
+			escaped(spool->journal_path).text);
 	free(file);
 	free(path);
 	return path;
@@ -137,10 +173,10 @@ int record_kernel(const struct record_options *options)
 
 	check_output(options);
 	require_tracefs();
-	spool_require_tools();
 	process_prepare();
 	recorder.tracer = tracer_start(&options->tracer);
-	if (!spool_open(&recorder.spool, recorder.tracer, dirname(output)))
+	if (!spool_open(&recorder.spool, recorder.tracer, dirname(output), options->output,
+			options->file_version))
 		exit(EXIT_BAD_INPUT);
 	pages = recorder.tracer->pages;
 	recorder.page = xzalloc(pages->layout.size);
@@ -159,7 +195,7 @@ int record_kernel(const struct record_options *options)
 		continue;
 	joiner_finish(&recorder.joiner);
 
-	whole &= save(&recorder) && !recorder.spool.error;
+	whole &= save(&recorder) && !recorder.spool.why_partial;
 	spool_close(&recorder.spool);
 	tracer_close(recorder.tracer);
 	free(recorder.page);

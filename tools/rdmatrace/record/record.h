@@ -10,6 +10,7 @@ struct record_options {
 	struct tracer_options tracer;
 	const char *output;
 	bool force;			/* replace it */
+	unsigned int file_version;	/* of trace.dat: 6 or 7 */
 	s64 duration_ns;		/* 0 for no limit */
 	char **command;			/* or NULL */
 	bool verbs, fabric;

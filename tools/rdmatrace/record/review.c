@@ -11,7 +11,7 @@ static void take_request(struct observer *observer, const struct request *reques
 	summary_add(&container_of(observer, struct review, observer)->summary, request);
 }
 
-bool review_open(struct review *review, const char *path, const char *peer)
+bool review_open_partial(struct review *review, const char *path, const char *peer)
 {
 	struct summary *summary = &review->summary;
 	char *error = NULL;
@@ -30,6 +30,15 @@ bool review_open(struct review *review, const char *path, const char *peer)
 	summary_settle(summary, review->diagnosis);
 	if (session_limit_passed(summary->session))
 		warning("%s; the counts are partial", session_limit_passed(summary->session));
+	return true;
+}
+
+bool review_open(struct review *review, const char *path, const char *peer)
+{
+	const struct summary *summary = &review->summary;
+
+	if (!review_open_partial(review, path, peer))
+		return false;
 	if (!session_source(summary->session, 0)->info->damage)
 		return true;
 	warning("the recording is damaged: %s",

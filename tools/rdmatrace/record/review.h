@@ -13,6 +13,8 @@ struct review {
 
 /* @peer may be NULL. False, after saying why, if @path is unreadable or damaged. */
 bool review_open(struct review *review, const char *path, const char *peer);
+/* The same for a recording that is known to be partial, which a reader calls damage. */
+bool review_open_partial(struct review *review, const char *path, const char *peer);
 void review_close(struct review *review);
 
 /* "PATH: 1,234 events, 56 requests, none lost", on standard error. */

@@ -48,6 +48,7 @@ markers() {
 
 @test "options that do not go together are refused" {
 	refused "--after needs --trigger" record --after 1s
+	refused "6 or 7" record --file-version 5
 	refused "need a command" record --verbs
 	refused "go only with" record --fabric --trigger error true
 	refused "rdmatrace report trace.dat" top trace.dat
@@ -59,6 +60,26 @@ markers() {
 	facts "$file.dat" | diff "$file.facts" -
 	trace-cmd report "$file.dat" >report.txt
 	facts report.txt | diff "$file.facts" -
+}
+
+@test "a killed recorder's journal is partial wherever it ends, and shows no false fault" {
+	local file=$TOP/tools/testing/traces/partial/killed.dat size before=0 now
+
+	run -2 rdmatrace report "$file"
+	[[ $output == PARTIAL*"203 requests completed, 0 failed, 0 pending"*"its recorder was killed"* ]]
+	size=$(stat -c %s "$file")
+	for ((end = size / 4; end < size; end += size / 40)); do
+		{ head -c $end "$file"; head -c $((end % 2 * 4096)) /dev/zero; } >short.dat
+		run -2 --separate-stderr rdmatrace report --json short.dat
+		now=$(jq -e 'select(all(.findings[]; .severity == "info" or .kind == "events_lost")) |
+			.requests.completed' <<<"$output")
+		((now >= before))
+		before=$now
+	done
+	((before > 100))
+	sed 's/journal\x001/journal\x002/' "$file" >later.dat
+	run -2 rdmatrace report later.dat
+	[[ $output == *"a later release"* ]]
 }
 
 @test "counters show their rise, a reset, or nothing after one reading" {

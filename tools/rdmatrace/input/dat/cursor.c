@@ -74,6 +74,16 @@ char *cursor_text(struct cursor *cursor, u64 size)
 	return NULL;
 }
 
+bool cursor_section(struct cursor *cursor, struct dat_section *section)
+{
+	section->id = cursor_number(cursor, 2);
+	section->packed = cursor_number(cursor, 2) & SECTION_PACKED;
+	cursor_skip(cursor, 4);
+	section->size = cursor_number(cursor, 8);
+	section->start = cursor->at;
+	return !cursor->failed && (!section->packed || cursor->file->compression != DAT_PLAIN);
+}
+
 static u8 *reserve(u8 **buffer, size_t *capacity, size_t size)
 {
 	if (size + SCRATCH_SLACK > *capacity) {

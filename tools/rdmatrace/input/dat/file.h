@@ -5,6 +5,7 @@
 
 #include <zstd.h>
 
+#include "input/dat/layout.h"
 #include "input/extent.h"
 #include "input/reader.h"
 
@@ -12,8 +13,6 @@
 #define DAT_CHUNK_MAX		(16 << 20)
 #define DAT_PAGE_MAX		(1 << 20)
 #define DAT_RINGS_MAX		16384
-/* Compressed data starts with its packed and its plain size, 32 bits each. */
-#define DAT_BLOCK_HEADER	8
 
 enum dat_compression {
 	DAT_PLAIN,
@@ -29,6 +28,17 @@ struct dat_ring {
 	bool compressed;
 	int cpu;
 	const char *instance;	/* interned; "" for the top one */
+	/* In a journal, each block has an offset of its own, and @size is not used. */
+	u64 *blocks;
+	u64 block_count;
+};
+
+/* The header of a section of version 7. */
+struct dat_section {
+	unsigned int id;
+	bool packed;
+	u64 start;	/* of what follows its header */
+	u64 size;
 };
 
 /* What the kernel counted for a ring when the recording ended. */
@@ -113,6 +123,7 @@ u64 cursor_number(struct cursor *cursor, unsigned int size);
 const char *cursor_string(struct cursor *cursor);
 /* @size bytes and a terminator, for the caller to free; or NULL. */
 char *cursor_text(struct cursor *cursor, u64 size);
+bool cursor_section(struct cursor *cursor, struct dat_section *section);
 
 /* Makes scratch->plain hold @size bytes, and a few zeroes after them. */
 u8 *dat_scratch_reserve(struct dat_scratch *scratch, size_t size);
@@ -135,6 +146,9 @@ bool dat_read_ftrace_formats(struct dat_file *file, struct cursor *cursor);
 bool dat_read_event_formats(struct dat_file *file, struct cursor *cursor);
 bool dat_read_process_names(struct dat_file *file, struct cursor *cursor);
 struct tep_handle *dat_new_tep(const struct dat_file *file);
+
+/* journal.c: from @offset on, finds the rings, and the latest of each of the other @sections. */
+void dat_read_journal(struct dat_file *file, u64 offset, u64 sections[OPTION_IDS]);
 
 /* rings.c */
 bool dat_page_size_valid(u64 size);

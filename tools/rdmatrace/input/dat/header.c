@@ -15,33 +15,6 @@
 #define OPTION_MAX	(4 << 20)
 #define OPTIONS_MAX	65536
 #define INSTANCES_MAX	1024
-#define SECTION_PACKED	1
-
-/* A section has the id of the option that points to it. */
-enum dat_option {
-	OPTION_DONE = 0,
-	OPTION_DATE = 1,
-	OPTION_CPU_STATS = 2,
-	OPTION_BUFFER = 3,
-	OPTION_TRACE_CLOCK = 4,
-	OPTION_UNAME = 5,
-	OPTION_OFFSET = 7,
-	OPTION_TSC2NSEC = 14,
-	OPTION_PAGE_FORMAT = 16,
-	OPTION_FTRACE_FORMATS = 17,
-	OPTION_EVENT_FORMATS = 18,
-	OPTION_KALLSYMS = 19,
-	OPTION_PROCESS_NAMES = 21,
-	OPTION_BUFFER_TEXT = 22,
-	OPTION_IDS
-};
-
-struct section {
-	unsigned int id;
-	bool packed;
-	u64 start;	/* of what follows its header */
-	u64 size;
-};
 
 struct parser {
 	struct dat_file *file;
@@ -49,6 +22,7 @@ struct parser {
 	unsigned int options;
 	const char *clock;
 	bool has_clock_option;
+	bool is_journal;
 	const char *stats_instance;
 	u64 sections[OPTION_IDS];
 	unsigned int instance_count;
@@ -87,26 +61,16 @@ static const char *chosen_clock(const char *text)
 	return *text ? intern(text, strcspn(text, "]\n ")) : NULL;
 }
 
-static bool read_section_header(struct cursor *cursor, struct section *section)
-{
-	section->id = cursor_number(cursor, 2);
-	section->packed = cursor_number(cursor, 2) & SECTION_PACKED;
-	cursor_skip(cursor, 4);
-	section->size = cursor_number(cursor, 8);
-	section->start = cursor->at;
-	return !cursor->failed && (!section->packed || cursor->file->compression != DAT_PLAIN);
-}
-
 static bool open_section(struct parser *parser, u64 offset, unsigned int id, const char *what,
 			 struct cursor *cursor)
 {
 	struct dat_file *file = parser->file;
-	struct section section;
+	struct dat_section section;
 	const char *problem;
 	size_t size;
 
 	*cursor = cursor_at(file, offset);
-	if (!read_section_header(cursor, &section) || section.id != id)
+	if (!cursor_section(cursor, &section) || section.id != id)
 		return broken(file, cursor, what);
 	if (!section.packed)
 		return true;
@@ -124,7 +88,7 @@ static void read_buffer_option(struct parser *parser, struct cursor *option)
 	struct dat_file *file = parser->file;
 	struct cursor data = cursor_at(file, cursor_number(option, 8));
 	struct dat_ring ring = { .instance = cursor_string(option) };
-	struct section section;
+	struct dat_section section;
 	const char *clock;
 
 	if (parser->instance_count == INSTANCES_MAX) {
@@ -139,7 +103,7 @@ static void read_buffer_option(struct parser *parser, struct cursor *option)
 
 	clock = chosen_clock(cursor_string(option));
 	ring.page_size = cursor_number(option, 4);
-	if (!read_section_header(&data, &section) || section.id != OPTION_BUFFER) {
+	if (!cursor_section(&data, &section) || section.id != OPTION_BUFFER) {
 		broken(file, &data, "the header of a buffer");
 		section.packed = file->compression != DAT_PLAIN;
 	}
@@ -167,7 +131,12 @@ static void read_option(struct parser *parser, unsigned int id, struct cursor *o
 					    bounded(strtoll(text, NULL, 0), TIME_MAX), TIME_MAX);
 		break;
 	case OPTION_CPU_STATS:
-		dat_read_losses(file, text, &parser->stats_instance);
+		if (strncmp(text, DAT_PARTIAL_NOTE, strlen(DAT_PARTIAL_NOTE)) != 0) {
+			dat_read_losses(file, text, &parser->stats_instance);
+			break;
+		}
+		text += strlen(DAT_PARTIAL_NOTE);
+		source_damage(file->source, "%.*s", (int)strcspn(text, "\n"), text);
 		break;
 	case OPTION_BUFFER:
 		read_buffer_option(parser, option);
@@ -261,9 +230,9 @@ static void walk_sections(struct parser *parser, u64 offset)
 
 	for (unsigned int count = 0; offset < file->size && count < OPTIONS_MAX; count++) {
 		struct cursor cursor = cursor_at(file, offset);
-		struct section section;
+		struct dat_section section;
 
-		if (!read_section_header(&cursor, &section)) {
+		if (!cursor_section(&cursor, &section)) {
 			broken(file, &cursor, "the header of a section");
 			return;
 		}
@@ -300,14 +269,18 @@ static bool read_v7(struct parser *parser, struct cursor *cursor)
 {
 	struct dat_file *file = parser->file;
 	const char *compression = cursor_string(cursor);
-	struct section symbols;
-	u64 options;
+	const char *compression_version = cursor_string(cursor);
+	u64 options = cursor_number(cursor, 8);
+	struct dat_section symbols;
 
-	cursor_string(cursor);
-	options = cursor_number(cursor, 8);
 	if (cursor->failed)
 		return broken(file, cursor, "the header");
-	if (!strcmp(compression, "zstd")) {
+	parser->is_journal = !strcmp(compression, JOURNAL_NAME);
+	if (parser->is_journal && strcmp(compression_version, JOURNAL_FORMAT)) {
+		source_damage(file->source, "this journal was made by a later release of rdmatrace");
+		return false;
+	}
+	if (parser->is_journal || !strcmp(compression, "zstd")) {
 		file->compression = DAT_ZSTD;
 	} else if (!strcmp(compression, "zlib")) {
 		file->compression = DAT_ZLIB;
@@ -315,10 +288,15 @@ static bool read_v7(struct parser *parser, struct cursor *cursor)
 		source_damage(file->source, "its compression is none of zstd, zlib and none");
 		return false;
 	}
-	read_option_chain(parser, options);
-	walk_sections(parser, cursor->at);
+	if (parser->is_journal) {
+		dat_read_journal(file, cursor->at, parser->sections);
+		read_option_chain(parser, parser->sections[OPTION_DONE]);
+	} else {
+		read_option_chain(parser, options);
+		walk_sections(parser, cursor->at);
+	}
 	*cursor = cursor_at(file, parser->sections[OPTION_KALLSYMS]);
-	if (cursor->at && read_section_header(cursor, &symbols)) {
+	if (cursor->at && cursor_section(cursor, &symbols)) {
 		file->symbols_offset = symbols.start;
 		file->symbols_packed = symbols.packed;
 	}
@@ -438,8 +416,9 @@ bool dat_read_headers(struct dat_file *file)
 	if (!file->clock)
 		file->clock = parser->clock;
 	dat_scratch_free(&parser->scratch);
+	readable &= file->ring_count || parser->is_journal || !file->source->info.damage;
 	free(parser);
-	return readable && (file->ring_count || !file->source->info.damage);
+	return readable;
 }
 
 void dat_file_release(struct dat_file *file)
@@ -451,6 +430,8 @@ void dat_file_release(struct dat_file *file)
 		free(format);
 	}
 	tep_free(file->tep);
+	for (unsigned int i = 0; i < file->ring_count; i++)
+		free(file->rings[i].blocks);
 	free(file->rings);
 	free(file->losses);
 	extent_close(&file->stored);

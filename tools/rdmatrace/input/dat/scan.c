@@ -49,7 +49,9 @@ void scanner_init(struct scanner *scanner, const struct dat_file *file,
 							    KBUFFER_ENDIAN_LITTLE);
 	if (!scanner->kbuffer)
 		die("out of memory");
-	if (ring->compressed) {
+	if (ring->blocks) {
+		scanner->blocks_left = ring->block_count;
+	} else if (ring->compressed) {
 		scanner->blocks_left = cursor_number(&cursor, 4);
 		scanner->offset += 4;
 	}
@@ -260,6 +262,8 @@ static bool at_end(struct scanner *scanner, struct batch *batch)
 	const struct dat_ring *ring = scanner->ring;
 	u64 end = ring->offset + ring->size;
 
+	if (ring->blocks)
+		return !scanner->blocks_left;
 	if (!ring->compressed)
 		return scanner->offset >= end;
 	if (scanner->blocks_left && scanner->offset < end)
@@ -289,6 +293,9 @@ static bool scan_block(struct scanner *scanner, struct dat_scratch *scratch, str
 	scanner->offset = cursor.at;
 	scanner->resume = 0;
 	scanner->blocks_left--;
+	if (scanner->ring->blocks && scanner->blocks_left)
+		scanner->offset = scanner->ring->blocks[scanner->ring->block_count -
+							scanner->blocks_left];
 	scanner->ended = cursor.failed;
 	return true;
 }

@@ -37,6 +37,9 @@
 #define CHECKPOINT_GAP_LEAST	(100 * NSEC_PER_MSEC)
 #define LOSS_WARNING_GAP	(60 * NSEC_PER_SEC)
 
+/* How a save ended. die() exits with the third. */
+enum { SAVE_WHOLE, SAVE_PARTIAL, SAVE_LOST };
+
 struct flight {
 	const struct record_options *options;
 	struct tracer *tracer;
@@ -99,16 +102,23 @@ static s64 file_start(const struct flight *flight)
 	return start;
 }
 
-static bool file_away(const struct flight *flight, const char *file)
+static bool file_away(const struct flight *flight, const char *file, bool is_partial)
 {
 	const struct record_options *options = flight->options;
 	char *path = archive_add(options->output, file, flight->fired_wall, flight->trigger.fired);
 	struct review review;
-	bool whole = path && review_open(&review, path, options->tracer.peer);
+	bool kept = path && (is_partial ? review_open_partial(&review, path, options->tracer.peer) :
+					  review_open(&review, path, options->tracer.peer));
 
-	if (whole) {
+	if (kept && !review.summary.events) {
+		review_close(&review);
+		kept = false;
+	}
+	if (kept) {
 		/* Only now, so that a full disk costs no earlier file. */
-		archive_prune(options->output, options->flight.keep, options->flight.budget_bytes);
+		if (!is_partial)
+			archive_prune(options->output, options->flight.keep,
+				      options->flight.budget_bytes);
 		printf("%s: %s\n", escaped(path).text, escaped(flight->trigger.detail).text);
 		review_print_findings(&review, flight->trigger.armed_ns);
 		review_print_totals(&review, path);
@@ -117,34 +127,35 @@ static bool file_away(const struct flight *flight, const char *file)
 		unlink(path);
 	}
 	free(path);
-	return whole;
+	return kept;
 }
 
-static bool write_file(const struct flight *flight)
+/* Returns the saver's exit status. With no room to finish the file, it keeps the journal. */
+static int write_file(const struct flight *flight)
 {
+	const struct record_options *options = flight->options;
+	int status = SAVE_LOST;
 	struct spool spool;
-	char *file = NULL;
-	bool saved;
+	char *file;
 
-	if (!spool_open(&spool, flight->tracer, flight->options->output))
-		return false;
+	if (!spool_open(&spool, flight->tracer, options->output, NULL, options->file_version))
+		return status;
 	ring_copy(&flight->ring, file_start(flight), flight->monitor.now_ns,
 		  (struct page_tap){ spool_add, &spool });
-	if (spool_flush(&spool))
-		file = spool_assemble(&spool);
-	else
-		warning("cannot write in %s: %s", flight->options->output, strerror(spool.error));
-	saved = file && file_away(flight, file);
+	file = spool_assemble(&spool);
+	if (file_away(flight, file ?: spool.journal_path, !file))
+		status = file ? SAVE_WHOLE : SAVE_PARTIAL;
 	spool_close(&spool);
 	free(file);
-	return saved;
+	return status;
 }
 
-static void save_ended(struct flight *flight, bool saved)
+static void save_ended(struct flight *flight, int status)
 {
-	if (!saved)
-		warning("this recording is lost; the earlier ones are untouched");
-	flight->failed |= !saved;
+	if (status != SAVE_WHOLE)
+		warning("this recording is %s; the earlier ones are untouched",
+			status == SAVE_PARTIAL ? "partial" : "lost");
+	flight->failed |= status != SAVE_WHOLE;
 	flight->saver = 0;
 }
 
@@ -153,7 +164,7 @@ static void reap_saver(struct flight *flight, int wait_flags)
 	int status;
 
 	if (flight->saver && waitpid(flight->saver, &status, wait_flags) == flight->saver)
-		save_ended(flight, !status);
+		save_ended(flight, WIFEXITED(status) ? WEXITSTATUS(status) : SAVE_LOST);
 }
 
 static void start_save(struct flight *flight)
@@ -161,7 +172,7 @@ static void start_save(struct flight *flight)
 	fflush(NULL);
 	flight->saver = fork();
 	if (!flight->saver)
-		_exit(write_file(flight) ? EXIT_SUCCESS : EXIT_FAILURE);
+		_exit(write_file(flight));
 	if (flight->saver < 0)
 		save_ended(flight, write_file(flight));
 	flight->saves++;
@@ -275,7 +286,7 @@ static void check_folder(const struct flight *flight)
 
 	if (mkdir(folder, 0700) && errno != EEXIST)
 		die("cannot create %s: %s", folder, strerror(errno));
-	if (!spool_open(&spool, flight->tracer, folder))
+	if (!spool_open(&spool, flight->tracer, folder, NULL, flight->options->file_version))
 		exit(EXIT_BAD_INPUT);
 	if (!spool_has_room(&spool, flight->options->flight.ring_bytes))
 		warning("%s has too little room to save a full ring", folder);
@@ -291,7 +302,6 @@ int record_flight(const struct record_options *options)
 	char *drivers;
 
 	require_tracefs();
-	spool_require_tools();
 	process_prepare();
 	flight.tracer = tracer_start(&options->tracer);
 	check_folder(&flight);

@@ -26,12 +26,18 @@ void joiner_add(struct page_joiner *joiner, unsigned int cpu, void *page)
 	memcpy(joiner->open[cpu], page, joiner->layout->size);
 }
 
-void joiner_finish(struct page_joiner *joiner)
+void joiner_flush(struct page_joiner *joiner)
 {
 	for (unsigned int cpu = 0; cpu < joiner->cpu_count; cpu++) {
 		if (joiner->open[cpu])
 			joiner->out.page(joiner->out.context, cpu, joiner->open[cpu]);
 		free(joiner->open[cpu]);
+		joiner->open[cpu] = NULL;
 	}
+}
+
+void joiner_finish(struct page_joiner *joiner)
+{
+	joiner_flush(joiner);
 	free(joiner->open);
 }

@@ -15,7 +15,9 @@ struct page_joiner {
 void joiner_init(struct page_joiner *joiner, const struct page_layout *layout,
 		 unsigned int cpu_count, struct page_tap out);
 void joiner_add(struct page_joiner *joiner, unsigned int cpu, void *page);
-/* Passes on the pages that are still open, and frees @joiner's memory. */
+/* Passes on the pages that are still open. */
+void joiner_flush(struct page_joiner *joiner);
+/* Does that, and frees @joiner's memory. */
 void joiner_finish(struct page_joiner *joiner);
 
 #endif

@@ -11,7 +11,6 @@ guest() {
 		status $command-tracefs unshare -m sh -c \
 			"umount $TRACEFS; umount -l /sys/kernel/debug; exec rdmatrace $command"
 	done
-	status trace-cmd env PATH=/src/build/bin rdmatrace record
 	ls "$TRACEFS/instances" >instances
 
 	start early record --trigger error --after 0 --count 1 -o /run/early
@@ -32,7 +31,6 @@ verify() {
 		assert_status $command-root 2 'needs root'
 		assert_status $command-tracefs 2 'mount -t tracefs'
 	done
-	assert_status trace-cmd 2 'install the trace-cmd package'
 	refute_grep . instances
 	refute test -e trace.dat
 

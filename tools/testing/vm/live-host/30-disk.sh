@@ -37,12 +37,25 @@ guest() {
 	stop budget USR1
 	ls -A /run/small >budgeted
 
+	# Little more is left than what it keeps free.
+	head -c $((($(df --output=avail /run/small | tail -n1) - 1400) * 1024)) /dev/zero >/run/small/filler
 	start filling record -o /run/small/trace.dat
 	until grep -q 'stopping early' filling.err; do
 		read_blocks 500
 	done
 	status filled wait "${PID[filling]}"
-	cp /run/small/trace.dat filling.dat
+	mv /run/small/trace.dat filling.dat
+	rm /run/small/filler
+
+	# Another program takes the room that was meant for finishing the file.
+	start full record -o /run/small/trace.dat
+	read_blocks 20
+	wait_for 120 has_reads /run/small/trace.dat 20
+	kill -STOP "${PID[full]}"
+	refute cp /dev/zero /run/small/filler
+	kill -CONT "${PID[full]}"
+	status fulled wait "${PID[full]}"
+	mv /run/small/trace.dat full.dat
 	umount /run/small /run/nfs
 }
 
@@ -59,6 +72,12 @@ verify() {
 	assert_eq "$(names budgeted)" "0004 0005 notes"
 
 	assert_grep '^status 2$' filled
-	summarise filling.dat
+	assert_partial filling.dat 'the disk was nearly full'
+	trace-cmd report filling.dat >/dev/null
 	assert_ge "$(query filling.json 'ops["READ"]["completed"]')" 100 "READs saved from a full disk"
+
+	assert_grep '^status 2$' fulled
+	assert_grep 'trace.dat has the events so far' full.err
+	assert_partial full.dat 'ran out of disk'
+	assert_eq "$(query full.json 'ops["READ"]["completed"]')" 20 "READs before the disk filled"
 }

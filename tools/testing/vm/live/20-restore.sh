@@ -63,7 +63,7 @@ guest() {
 	refute stop killed KILL
 	assert_eq "$(<"$instance/tracing_on")" 0 "a killed recorder's tracing_on"
 	rdmatrace record -o /run/out/next.dat -d 10ms 2>next.err
-	rm /run/out/next.dat
+	rm /run/out/{killed,next}.dat
 	assert_restored KILL
 
 	rmdir "$TRACEFS/instances/other"
