@@ -263,5 +263,8 @@ int cmd_bundle(int argc, char **argv)
 	write_bundle(&bundle, paths, count);
 	reading_warn_of_gaps(&bundle.reading);
 	read_back(&bundle);
+	if (options->nvme || options->rnbd_major)
+		warning("whoever reads the bundle must give the same %s",
+			options->nvme ? "--nvme" : "--rnbd-major");
 	return reading_close(&bundle.reading);
 }

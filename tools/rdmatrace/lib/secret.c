@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
+#include <fnmatch.h>
 #include <stdio.h>
 
 #include "lib/secret.h"
@@ -59,6 +60,12 @@ const char *secret_stand_in(struct secret *secret)
 	return secret->stand_in;
 }
 
+/* The kernel numbers them, and the joins find the disk nvme0n1 by its path nvme0c1n1. */
+static bool is_nvme_name(const char *name)
+{
+	return !fnmatch("nvme?(t)+([0-9])?(c+([0-9]))?(n+([0-9])?(p+([0-9])))", name, FNM_EXTMATCH);
+}
+
 /* These tell nothing about a site, and the joins and the advice need some of them. */
 static bool is_common(enum secret_kind kind, const char *name)
 {
@@ -69,7 +76,7 @@ static bool is_common(enum secret_kind kind, const char *name)
 			return true;
 	}
 	return (kind == SECRET_PROCESS && !strncmp(name, "kworker/", strlen("kworker/"))) ||
-	       !*name || (!name[1] && strchr("/-?", *name));
+	       (*name == 'n' && is_nvme_name(name)) || !*name || (!name[1] && strchr("/-?", *name));
 }
 
 static struct secret *learn(enum secret_kind kind, const char *name, enum exposure exposure)

@@ -23,19 +23,21 @@
 #define ROUNDS		8
 #define LETTERS		"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 #define DIGITS		"0123456789"
+#define NVME_RANGE_BYTES 12
 #define LID_PREFIX	"LID "
 /* A longer number in a log may be a key or an address. */
 #define LOG_DIGITS_MAX	7
 
 static const char kernel_words[] =
-	"call port procedure procname progname protocol q_name reason rwbs service";
+	"call op port procedure procname progname protocol q_name reason rwbs service";
 static const char process_fields[] = "comm newcomm oldcomm";
 static const char device_fields[] = "device dev_name devname disk domain";
 static const char key_fields[] = "handle fh_hash key lkey rkey inv_rkey buf_rkey";
-static const char pointer_fields[] = "addr buf context ctx msg_ctx wr_id";
+static const char pointer_fields[] = "addr buf context ctrl ctx msg_ctx wr_id";
 /* Any other number of more than 32 bits is taken for a pointer. */
 static const char large_fields[] =
-	"offset sector fileid bytes len length total_len clone_flags flags duration_ns queued_ns";
+	"offset sector slba fileid bytes len length total_len clone_flags flags duration_ns queued_ns "
+	"result value";
 
 /*
  * A letter for each word of a fact; the last one repeats. A dot keeps the word. The rest
@@ -58,6 +60,7 @@ static const struct fact_shape {
 	{ "link", "o..o", true },
 	{ "storage", "......hn" },
 	{ "sample pressure late log_lost storage_left_out", "." },
+	{ "nvme", "..h", true },
 	{ "port", "o." },
 	{ "counters", ".o." },
 	{ "in_flight", "o" },
@@ -405,7 +408,16 @@ static void redact_field(struct event *event, const struct field_spec *field, st
 		value->number = redact_number(event->spec, field, value->number);
 		return;
 	}
-	if (field->type == FIELD_BYTES || !value->length)
+	if (field->type == FIELD_BYTES) {
+		/* Of an NVMe command's own words, those after the range may be tags or a key. */
+		memset(room->text, 0, sizeof(room->text));
+		value->length = min64(value->length, sizeof(room->text));
+		if (field_is(field, "cdw10"))
+			memcpy(room->text, value->bytes, min64(value->length, NVME_RANGE_BYTES));
+		value->bytes = room->text;
+		return;
+	}
+	if (!value->length)
 		return;
 	if (field->type != FIELD_ADDRESS || !value->is_sockaddr)
 		add_string(room, field, event_string(event, field->slot));

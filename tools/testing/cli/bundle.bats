@@ -31,7 +31,8 @@ unpack() {
 @test "a redacted bundle of any kind of input reads back to the same counts and findings" {
 	for input in link-down.dat lost-events.dat rnbd-ops.dat 'two-hosts-*.dat' ctf/{full-queue,killed-peer} \
 		made-up/leaked-mr.txt.gz awkward/clock-{x86-tsc,counter}.dat faults/{enospc,own-port-down}.dat \
-		field/{counters.txt,old-server-error.txt,perf-trace-plain.txt,flight} 'logs/*.txt'; do
+		field/{counters.txt,old-server-error.txt,perf-trace-plain.txt,flight} 'logs/*.txt' \
+		nvme/{{two-paths,mixed,rejected,target-only,keep-alive}-a.dat,healthy-a.txt.gz}; do
 		echo "$input"
 		# shellcheck disable=SC2206
 		files=("$TRACES"/$input)
@@ -63,6 +64,18 @@ unpack() {
 	grep -q "&#62; $server:20049" unpacked/report.html
 	grep -q "user $user" unpacked/report.html
 	grep -qF "to\\040$server:20049" unpacked/0002-*
+}
+
+@test "a redacted bundle holds no NQN, and no path of a target's disk" {
+	zcat "$TRACES/nvme/healthy-a.txt.gz" | sed -E '/ nvmet_req_/s:disk=[^,]*:disk=/dev/planted:' >planted.txt
+	sed -i '/ nvme_setup_cmd: /{h; s/nvme_setup_cmd: .*/nvme_rdma_ctrl_open: ctrl_id=0 cntlid=1 state=LIVE '\
+'peer=192.0.2.1:4420 replay=1 subsysnqn=nqn.2014-08.planted:disks hostnqn=nqn.planted/; G; :rest; n; b rest}' planted.txt
+	rdmatrace bundle -o part.tar --since 1 planted.txt
+	grep -aq 'subsysnqn=nqn.2014-08.planted' part.tar
+	grep -aq disk=/dev/planted part.tar
+	rdmatrace bundle --redact -o ticket.tar planted.txt
+	[ "$(essence ticket.tar)" = "$(essence planted.txt)" ]
+	lacks 'planted|nqn\.|192\.0\.2' ticket.tar
 }
 
 @test "--since and --until keep the incident's part, and who recorded it" {
