@@ -47,10 +47,16 @@ static struct traced_event *remember_event(struct tracer *tracer, const char *sy
 	id = strtol(id_line + strlen("\nID: "), NULL, 10);
 	LL_SEARCH_SCALAR(tracer->events, event, id, id);
 	if (event) {
-		bool same = !strcmp(event->format, format);
+		/* While a module loads, the kernel still rewrites the enums in its print formats. */
+		const char *print = strstr(format, "\nprint fmt:") ?: strchr(format, '\0');
 
-		tracer->ids_clash |= !same;
-		return same ? event : NULL;
+		if (strncmp(event->format, format, print - format + 1) != 0) {
+			tracer->ids_clash = true;
+			return NULL;
+		}
+		free(event->format);
+		event->format = xstrdup(format);
+		return event;
 	}
 	event = xzalloc(sizeof(*event));
 	event->system = xstrdup(system);
