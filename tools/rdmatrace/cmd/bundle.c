@@ -8,6 +8,7 @@
 #include <archive_entry.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <time.h>
@@ -22,6 +23,7 @@
 #include "output/redact_events.h"
 #include "output/safe.h"
 #include "output/verdict.h"
+#include "record/status/status.h"
 
 /* Many ticket systems and mail servers take no more. */
 #define SMALL_BYTES	(20 << 20)
@@ -29,8 +31,9 @@
 static const struct usage usage = {
 	.operands = "-o OUT [FILE...]",
 	.description = "Makes one tar archive for a ticket: the recordings and logs, or the part of\n"
-		       "them between --since and --until, and the HTML report. Every reading command\n"
-		       "takes it as a FILE.",
+		       "them between --since and --until, their HTML report, and this host's status\n"
+		       "and log lines. With no FILE and no trace.dat, it holds only the latter. Every\n"
+		       "reading command takes it as a FILE.",
 	.options = BIT(OPTION_OUTPUT) | BIT(OPTION_THRESHOLD),
 	.refused = BIT(OPTION_PEER) | BIT(OPTION_CONNECTION) | BIT(OPTION_OP) | BIT(OPTION_PID),
 	.example = "rdmatrace bundle --redact -o ticket.tar.gz client.dat server.dat dmesg.txt",
@@ -39,6 +42,8 @@ static const struct usage usage = {
 struct bundle {
 	struct reading reading;
 	struct options options;
+	struct assessment host;
+	bool has_status;
 	struct export page;
 	struct archive *archive;
 };
@@ -167,6 +172,44 @@ static void add_sources(struct bundle *bundle, char *const *paths, unsigned int 
 	free(sources);
 }
 
+/* Readers pass these over, so that today's log does not change an old recording's findings. */
+static void add_status(struct bundle *bundle)
+{
+	FILE *text = new_member(), *json = new_member(), *log = new_member();
+
+	text_write_status(text, &bundle->host, true);
+	json_write_status(json, &bundle->host);
+	status_write_log(log, &bundle->host);
+	add_member(bundle, "status.txt", text);
+	add_member(bundle, "status.json", json);
+	add_member(bundle, "status-log.txt", log);
+	assessment_clear(&bundle->host);
+}
+
+/* With no recording, the kernel's log is what there is to read. It is redacted already. */
+static void add_kernel_log(struct bundle *bundle)
+{
+	const struct transcriber whole = { -INT64_MAX, INT64_MAX };
+	FILE *log = new_member(), *content = new_member();
+	char *path = xasprintf("/proc/self/fd/%d", fileno(log)), *error;
+	struct source *source;
+
+	/* With no other line, this one makes it a log. */
+	fputs("[0.000000]\n", log);
+	status_write_log(log, &bundle->host);
+	if (fflush(log))
+		die("%s", temporary_failure());
+	source = source_open(path, session_event_table(), false, &error);
+	if (!source)
+		die("cannot read the kernel's log back: %s", escaped(error).text);
+	source->info.wall_offset_ns = bundle->host.status.wall_offset_ns;
+	transcript_write(content, source, session_event_table(), &whole);
+	add_member(bundle, "0001-kernel-log.transcript", content);
+	source_close(source);
+	fclose(log);
+	free(path);
+}
+
 static void write_bundle(struct bundle *bundle, char *const *paths, unsigned int count)
 {
 	const char *output = bundle->options.output, *suffix = strrchr(output, '.') ?: "";
@@ -181,10 +224,16 @@ static void write_bundle(struct bundle *bundle, char *const *paths, unsigned int
 		archive_write_add_filter_gzip(bundle->archive);
 	archive_write_set_bytes_in_last_block(bundle->archive, 1);
 	check_archive(bundle, archive_write_open_FILE(bundle->archive, file.stream) == ARCHIVE_OK);
-	add_page(bundle);
-	if (bundle->reading.summary.matches_nothing)
-		die("nothing in the trace lies between those times");
-	add_sources(bundle, paths, count);
+	if (count) {
+		add_page(bundle);
+		if (bundle->reading.summary.matches_nothing)
+			die("nothing in the trace lies between those times");
+		add_sources(bundle, paths, count);
+	} else {
+		add_kernel_log(bundle);
+	}
+	if (bundle->has_status)
+		add_status(bundle);
 	check_archive(bundle, archive_write_close(bundle->archive) == ARCHIVE_OK);
 	archive_write_free(bundle->archive);
 	error = atomic_file_commit(&file);
@@ -243,7 +292,7 @@ int cmd_bundle(int argc, char **argv)
 	struct bundle bundle = { .reading = { .diagnose = true, .keep_measurements = true } };
 	const struct options *options = &bundle.options;
 	char *const *paths = default_path;
-	unsigned int count = 1;
+	unsigned int count = !access(*default_path, F_OK);
 	struct stat status;
 
 	parse_options(&bundle.options, &usage, argc, argv);
@@ -257,6 +306,20 @@ int cmd_bundle(int argc, char **argv)
 		if (!strcmp(paths[i], "-") ||
 		    (!stat(paths[i], &status) && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode)))
 			usage_error(argv[0], "a pipe cannot be bundled; save it to a file first");
+	}
+	if (!count && filter_is_set(&options->filter))
+		usage_error(argv[0], "--since and --until need a FILE");
+	/* Before a reader starts its threads. */
+	bundle.has_status = !count || !access("/proc/self/fd", F_OK);
+	if (bundle.has_status)
+		status_take(&bundle.host, 0);
+	else
+		warning("/proc is not mounted, so the bundle has no status of this host");
+	if (!count) {
+		signal(SIGXFSZ, SIG_IGN);
+		write_bundle(&bundle, NULL, 0);
+		warning("there is no trace.dat, so the bundle has only this host's status and log lines");
+		return EXIT_SUCCESS;
 	}
 	reading_open(&bundle.reading, options, paths, count);
 	refuse_to_overwrite_input(&bundle.reading, options);

@@ -78,6 +78,21 @@ unpack() {
 	lacks 'planted|nqn\.|192\.0\.2' ticket.tar
 }
 
+@test "it holds this host's status, and needs no recording" {
+	run -0 rdmatrace bundle -o host.tar
+	[[ $output == *"only this host's status"* ]]
+	unpack host.tar
+	grep -qF "$(uname -n)" unpacked/status.txt
+	holds 'has("verdict")' <unpacked/status.json
+	run rdmatrace diagnose host.tar
+	((status == 1 || status == 3))
+	cp "$TRACES/healthy-v3.dat" trace.dat
+	rdmatrace bundle --redact -o ticket.tar
+	[ "$(completed ticket.tar)" = 225 ]
+	unpack ticket.tar
+	run ! grep -wF "$(uname -n)" unpacked/status*
+}
+
 @test "--since and --until keep the incident's part, and who recorded it" {
 	run -0 rdmatrace bundle -o part.tar --until 26 "$TRACES/slow-disk.dat"
 	[[ $output == *"reads as SLOW"* ]]
