@@ -3,7 +3,7 @@
 
 probes_tests := $(BUILD)/tests/probes
 probes_test_programs := $(addprefix $(probes_tests)/,\
-	verbs_cases fabric_cases mock_cases mock_cases.so load_plugin)
+	verbs_cases fabric_cases mock_cases mock_cases.so load_plugin mpi_ring)
 probes_mock := $(probes_tests)/mock/libibverbs.so.1
 probes_on_mock := $(probes_mock) -Wl,-rpath,'$$ORIGIN/mock'
 probes_test_headers := $(wildcard tools/testing/probes/*.h)
@@ -23,6 +23,8 @@ $(probes_mock): tools/testing/probes/mock_verbs.c $(probes_test_headers)
 
 $(probes_tests)/verbs_cases: probes_test_libraries := -libverbs
 $(probes_tests)/fabric_cases: probes_test_libraries := -lfabric
+$(probes_tests)/mpi_ring: probes_test_libraries = \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --cflags --libs ompi-c))
 $(probes_tests)/mock_cases $(probes_tests)/cost: probes_test_libraries := $(probes_on_mock)
 $(probes_tests)/%: tools/testing/probes/%.c $(probes_test_headers) $(probes_mock)
 	$(call probes_test_cc,$(probes_test_libraries))

@@ -7,7 +7,8 @@ ifndef LTTNG
 LTTNG := $(shell pkg-config --atleast-version=2.13 lttng-ust 2>/dev/null && echo y)
 endif
 
-PROBES_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -iquote tools/probes -DRDMATRACE_VERSION='"$(VERSION)"'
+PROBES_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -iquote tools/probes -iquote tools \
+	-DRDMATRACE_VERSION='"$(VERSION)"'
 # The providers' tables point into these libraries for good, so they are never unloaded.
 probes_ldflags = -shared -pthread -Wl,-z,defs,-z,nodelete,-z,now,--as-needed,-soname,$(@F)
 

@@ -14,11 +14,14 @@
 
 #include "core/trace.h"
 #include "lttng/backend.h"
+#include "rdmatrace/lib/launcher.h"
 
 static const int never;
 static const struct backend *backend;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static bool started;
+/* Copies, since a dump runs on another thread than the one that may change the environment. */
+static struct probe_rank own_rank = { -1 };
 static void (*dumps[NR_PROBED])(void);
 
 #define NEVER(provider, name, class) &never,
@@ -56,11 +59,18 @@ void probes_unlock(void)
 	pthread_mutex_unlock(&lock);
 }
 
+static void trace_rank(void)
+{
+	if (own_rank.rank >= 0 && event_on(probe, rank))
+		emit_probe_rank(&own_rank);
+}
+
 static void dump_live_objects(void)
 {
 	KEEP_ERRNO();
 
 	trace(probe, process_live, .pid = getpid(), .name = program_invocation_short_name);
+	trace_rank();
 	for (int library = 0; library < NR_PROBED; library++) {
 		void (*dump)(void) = __atomic_load_n(&dumps[library], __ATOMIC_ACQUIRE);
 
@@ -107,6 +117,12 @@ static const struct backend *load_backend(void)
 
 static void start_once(void)
 {
+	struct launched launched = launched_as();
+
+	if (launched.rank >= 0)
+		own_rank = (struct probe_rank){
+			launched.rank, strdup(launched.job) ?: "", launched.launcher
+		};
 	/* Registered first, so that fork() takes LTTng's locks before ours, as a dump does. */
 	pthread_atfork(probes_lock, probes_unlock, probes_unlock);
 
@@ -119,6 +135,7 @@ static void start_once(void)
 	/* A tool that is here already will see every object being made. */
 	usdt_dumped = semaphore(verbs, qp_live) + semaphore(fabric, ep_live);
 	trace(probe, process_start, .pid = getpid(), .name = program_invocation_short_name);
+	trace_rank();
 	__atomic_store_n(&started, true, __ATOMIC_RELEASE);
 }
 

@@ -19,11 +19,27 @@
 	X(probe, process_start, PROCESS)	\
 	X(probe, process_live, PROCESS)		\
 	X(probe, process_exit, PROCESS)		\
+	X(probe, rank, RANK)			\
+	X(probe, polling, POLLING)		\
+	X(probe, direct_access, DIRECT_ACCESS)	\
 	X(probe, unhooked, UNHOOKED)
 
 #define FIELDS_PROCESS(F)	\
 	F(s32, pid)		\
 	F(string, name)
+
+#define FIELDS_RANK(F)		\
+	F(s32, rank)		\
+	F(string, job)		\
+	F(string, launcher)
+
+#define FIELDS_POLLING(F)	\
+	F(u64, duration_ns)	\
+	F(u64, polls)		\
+	F(u8, asleep)
+
+#define FIELDS_DIRECT_ACCESS(F)	\
+	F(string, call)
 
 #define FIELDS_UNHOOKED(F)	\
 	F(string, call)		\

@@ -11,6 +11,9 @@
 	X(fabric, ep_live, EP)				\
 	X(fabric, ep_bind, EP_BIND)			\
 	X(fabric, ep_close, EP_CLOSE)			\
+	X(fabric, ep_address, EP_ADDRESS)		\
+	X(fabric, av_bind, AV_BIND)			\
+	X(fabric, av_insert, AV_INSERT)			\
 	X(fabric, cm_event, CM_EVENT)			\
 	X(fabric, op, OP)				\
 	X(fabric, op_wr, OP_WR)				\
@@ -37,6 +40,20 @@
 #define FIELDS_EP_CLOSE(F)	\
 	F(u32, ep)		\
 	F(u8, layer)
+
+#define FIELDS_EP_ADDRESS(F)	\
+	F(u32, ep)		\
+	F(string, address)	\
+	F(string, peer_address)
+
+#define FIELDS_AV_BIND(F)	\
+	F(u32, ep)		\
+	F(u32, av)
+
+#define FIELDS_AV_INSERT(F)	\
+	F(u32, av)		\
+	F(s64, peer)		\
+	F(string, address)
 
 #define FIELDS_CM_EVENT(F)	\
 	F(u32, ep)		\

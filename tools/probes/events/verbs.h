@@ -10,6 +10,7 @@
 #define VERBS_EVENTS(X)				\
 	X(verbs, device_open, DEVICE)		\
 	X(verbs, device_close, DEVICE)		\
+	X(verbs, port_lid, PORT_LID)		\
 	X(verbs, cq_create, CQ)			\
 	X(verbs, cq_live, CQ)			\
 	X(verbs, cq_destroy, CQ_POLLED)		\
@@ -33,6 +34,11 @@
 
 #define FIELDS_DEVICE(F)	\
 	F(string, device)
+
+#define FIELDS_PORT_LID(F)	\
+	F(string, device)	\
+	F(u8, port)		\
+	F(u16, lid)
 
 #define FIELDS_CQ(F)		\
 	F(string, device)	\

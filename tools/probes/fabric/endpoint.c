@@ -33,7 +33,12 @@ void fabric_dump(void)
 static void note_binding(struct ep_record *known, const struct fid *bound, uint64_t flags)
 {
 	const struct cq_record *cq = registry_find(&fabric_cqs, bound);
+	const struct record *av = registry_find(&fabric_avs, bound);
 
+	if (av) {
+		known->av = av->id;
+		trace(fabric, av_bind, .ep = known->record.id, .av = av->id);
+	}
 	if (!cq)
 		return;
 	if (flags & FI_TRANSMIT) {
@@ -143,6 +148,9 @@ void watch_endpoint(struct fid_ep *ep, const struct ep_record *initial)
 	known->runs = NULL;
 	pthread_mutex_init(&known->runs_lock, NULL);
 	trace_ep(ep_open, known);
+	/* A context has the address vector of its scalable endpoint. */
+	if (known->av)
+		trace(fabric, av_bind, .ep = known->record.id, .av = known->av);
 
 	hook_close(&ep->fid);
 	hook_op(fid_bind, ep->fid.ops, bind);
@@ -150,6 +158,7 @@ void watch_endpoint(struct fid_ep *ep, const struct ep_record *initial)
 	hook_op(tx_ctx, ep->ops, tx_ctx);
 	hook_op(rx_ctx, ep->ops, rx_ctx);
 	hook_op(cm_shutdown, ep->cm, shutdown);
+	hook_addresses(ep);
 	hook_transfers(ep);
 }
 

@@ -13,6 +13,7 @@
 #include "core/hook.h"
 #include "core/registry.h"
 #include "core/trace.h"
+#include "fabric/link.h"
 
 /* Hooks a member of one of libfabric's tables, which begin with their size. */
 #define hook_op(call, table, member)							\
@@ -35,6 +36,7 @@ struct ep_record {
 	struct record record;
 	uint8_t layer;
 	uint8_t type;
+	uint32_t av;
 	struct direction tx, rx;
 	struct run *runs;	/* of FI_EAGAIN, by peer and direction */
 	pthread_mutex_t runs_lock;
@@ -63,7 +65,7 @@ static inline bool is_receive_op(enum op_kind kind)
 	return kind == OP_RECV || kind == OP_TRECV;
 }
 
-extern __attribute__((visibility("hidden"))) struct registry fabric_eps, fabric_cqs;
+extern __attribute__((visibility("hidden"))) struct registry fabric_eps, fabric_cqs, fabric_avs;
 
 /* provider.c */
 void hook_close(struct fid *fid);
@@ -73,10 +75,14 @@ void watch_endpoint(struct fid_ep *ep, const struct ep_record *initial);
 void endpoint_closed(struct ep_record *last);
 void fabric_dump(void);
 
+/* address.c */
+void watch_av(struct fid_av *av);
+void hook_addresses(struct fid_ep *ep);
+void trace_connected_addresses(struct fid_ep *ep, const struct ep_record *known);
+
 /* queues.c */
 void watch_cq(struct fid_cq *cq, enum fi_cq_format format, uint8_t layer);
 void watch_eq(struct fid_eq *eq);
-bool in_read(void);
 
 /* transfers.c */
 void hook_transfers(struct fid_ep *ep);
@@ -87,7 +93,6 @@ void hook_transfers(struct fid_ep *ep);
 
 bool op_begin(struct operation *op, struct fid_ep *ep);
 ssize_t op_end(struct operation *op, ssize_t result);
-bool in_operation(void);
 
 /*
  * eagain.c. A run is followed to its end even if tracing stops, or the next

@@ -14,6 +14,14 @@ void link_request(const struct operation *op, const char *device, uint32_t queue
 /* Whether any libfabric operation has been traced. It spares verbs programs a call. */
 extern bool ops_seen __attribute__((visibility("hidden")));
 
+bool in_operation(void);
+bool in_read(void);
+
+static inline bool in_fabric_call(void)
+{
+	return ops_seen && (in_read() || in_operation());
+}
+
 /* The operation in that direction whose call this thread is in, or NULL. */
 static inline struct operation *op_to_link(bool receive)
 {

@@ -32,6 +32,7 @@ static uint8_t layer_of_new_object(const struct domain_record *domain)
 DEFINE_HOOK(int, fid_close, ALWAYS, (struct fid *fid), (fid))
 {
 	struct registry *registry = fid->fclass == FI_CLASS_DOMAIN ? &domains :
+				    fid->fclass == FI_CLASS_AV ? &fabric_avs :
 				    fid->fclass == FI_CLASS_CQ ? &fabric_cqs : &fabric_eps;
 	const struct record *known = registry_find(registry, fid);
 	struct ep_record last = {};
@@ -134,6 +135,20 @@ DEFINE_HOOK(int, cq_open, ALWAYS,
 	return result;
 }
 
+DEFINE_HOOK(int, av_open, ALWAYS,
+	    (struct fid_domain *domain, struct fi_av_attr *attr, struct fid_av **av, void *context),
+	    (domain, attr, av, context))
+{
+	int result;
+
+	opening++;
+	result = real(domain, attr, av, context);
+	opening--;
+	if (!result && !layer_of_new_object(registry_find(&domains, domain)))
+		watch_av(*av);
+	return result;
+}
+
 static int domain_opened(int result, const struct fi_info *info, struct fid_domain **opened)
 {
 	struct domain_record initial = { .layer = --opening > 0 };
@@ -158,6 +173,7 @@ static int domain_opened(int result, const struct fi_info *info, struct fid_doma
 	hook_op(endpoint2, domain->ops, endpoint2);
 	hook_op(srx_ctx, domain->ops, srx_ctx);
 	hook_op(cq_open, domain->ops, cq_open);
+	hook_op(av_open, domain->ops, av_open);
 	return 0;
 }
 

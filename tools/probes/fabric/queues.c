@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* What the program reads from completion and event queues. */
+#include "core/polling.h"
 #include "fabric/fabric.h"
 
 DEFINE_REGISTRY(fabric_cqs, struct cq_record);
@@ -92,6 +93,8 @@ static ssize_t cq_was_read(struct reader reader, struct fid_cq *cq, const void *
 		return result;
 	notice_usdt_tools();
 	known = registry_find(&fabric_cqs, cq);
+	if (known && !known->layer)
+		note_poll(result != -FI_EAGAIN);
 	if (known && result > 0)
 		trace_entries(known, entries, result);
 	else if (known && result == -FI_EAGAIN)
@@ -115,11 +118,18 @@ DEFINE_HOOK(ssize_t, cq_readfrom, READS_ON,
 	return cq_was_read(reader, cq, buf, count, real(cq, buf, count, from));
 }
 
+static struct reader begin_blocking_read(struct fid_cq *cq, int timeout)
+{
+	if (!reading && timeout)
+		trace(probe, polling, .asleep = 1);
+	return begin_read(cq);
+}
+
 DEFINE_HOOK(ssize_t, cq_sread, READS_ON,
 	    (struct fid_cq *cq, void *buf, size_t count, const void *cond, int timeout),
 	    (cq, buf, count, cond, timeout))
 {
-	struct reader reader = begin_read(cq);
+	struct reader reader = begin_blocking_read(cq, timeout);
 
 	return cq_was_read(reader, cq, buf, count, real(cq, buf, count, cond, timeout));
 }
@@ -129,7 +139,7 @@ DEFINE_HOOK(ssize_t, cq_sreadfrom, READS_ON,
 	     int timeout),
 	    (cq, buf, count, from, cond, timeout))
 {
-	struct reader reader = begin_read(cq);
+	struct reader reader = begin_blocking_read(cq, timeout);
 
 	return cq_was_read(reader, cq, buf, count, real(cq, buf, count, from, cond, timeout));
 }
@@ -160,10 +170,12 @@ void watch_cq(struct fid_cq *cq, enum fi_cq_format format, uint8_t layer)
 	hook_op(cq_readerr, cq->ops, readerr);
 }
 
-static void trace_cm_event(const struct fid *fid, enum cm_type type, int error, int provider_error)
+static void trace_cm_event(struct fid *fid, enum cm_type type, int error, int provider_error)
 {
 	const struct ep_record *known = registry_search(&fabric_eps, fid);
 
+	if (known && type == CM_CONNECTED)
+		trace_connected_addresses((struct fid_ep *)fid, known);
 	if (known)
 		trace(fabric, cm_event, .ep = known->record.id, .layer = known->layer, .type = type,
 		      .error = error < 0 ? -error : error, .provider_error = provider_error);

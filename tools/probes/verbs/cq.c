@@ -2,6 +2,7 @@
 /* Completion queues: their life, polling, arming and waking. */
 #include <string.h>
 
+#include "core/polling.h"
 #include "verbs/verbs.h"
 
 struct cq_record {
@@ -92,6 +93,13 @@ static bool has_length(uint32_t opcode)
 	       opcode == IBV_WC_COMP_SWAP || opcode == IBV_WC_FETCH_ADD;
 }
 
+/* What libfabric polls for itself neither begins nor ends a wait of the program's. */
+static void note_own_poll(bool found)
+{
+	if (!in_fabric_call())
+		note_poll(found);
+}
+
 DEFINE_HOOK(int, poll_cq, POLLS_ON,
 	    (struct ibv_cq *cq, int wanted, struct ibv_wc *wc), (cq, wanted, wc))
 {
@@ -101,6 +109,7 @@ DEFINE_HOOK(int, poll_cq, POLLS_ON,
 	notice_usdt_tools();
 	known = cq_record(cq);
 	found = real(cq, wanted, wc);
+	note_own_poll(found);
 	if (!found)
 		count_up(&known->empty_polls);
 
@@ -164,6 +173,7 @@ DEFINE_HOOK(int, start_poll, POLLS_ON,
 	notice_usdt_tools();
 	known = cq_record(ibv_cq_ex_to_cq(cq));
 	result = real(cq, attr);
+	note_own_poll(!result);
 	if (!result)
 		trace_current(cq, known);
 	else if (result == ENOENT)
@@ -181,10 +191,8 @@ DEFINE_HOOK(int, next_poll, POLLS_ON, (struct ibv_cq_ex *cq), (cq))
 }
 
 /* An extended CQ gives only the fields asked for at creation, so ask for ours too. */
-static struct ibv_cq_ex *create_with_our_fields(struct ibv_context *context,
-						struct ibv_cq_init_attr_ex *attr,
-						uint64_t *wc_flags,
-						__typeof__(ibv_create_cq_ex) *create)
+static struct ibv_cq_ex *create_with_our_fields(const struct cq_maker *maker,
+						struct ibv_cq_init_attr_ex *attr, uint64_t *wc_flags)
 {
 	static const uint64_t extras[] = {
 		IBV_WC_EX_WITH_QP_NUM | IBV_WC_EX_WITH_BYTE_LEN | IBV_WC_EX_WITH_SRC_QP,
@@ -207,7 +215,7 @@ static struct ibv_cq_ex *create_with_our_fields(struct ibv_context *context,
 		if (attr->comp_mask & IBV_CQ_INIT_ATTR_MASK_PD)
 			ours.parent_domain = attr->parent_domain;
 		ours.wc_flags |= extras[i];
-		cq = create(context, &ours);
+		cq = maker->make(maker, &ours);
 		if (!cq)
 			continue;
 		if (ours.cqe != attr->cqe)
@@ -218,14 +226,13 @@ static struct ibv_cq_ex *create_with_our_fields(struct ibv_context *context,
 	return NULL;
 }
 
-DEFINE_HOOK(struct ibv_cq_ex *, create_cq_ex, ALWAYS,
-	    (struct ibv_context *context, struct ibv_cq_init_attr_ex *attr), (context, attr))
+struct ibv_cq_ex *create_extended_cq(const struct cq_maker *maker, struct ibv_cq_init_attr_ex *attr)
 {
 	uint64_t wc_flags = attr->wc_flags;
-	struct ibv_cq_ex *cq = create_with_our_fields(context, attr, &wc_flags, real);
+	struct ibv_cq_ex *cq = create_with_our_fields(maker, attr, &wc_flags);
 
 	if (!cq)
-		cq = real(context, attr);
+		cq = maker->make(maker, attr);
 	if (!cq)
 		return NULL;
 
@@ -239,6 +246,19 @@ DEFINE_HOOK(struct ibv_cq_ex *, create_cq_ex, ALWAYS,
 	hook_call(start_poll, cq->start_poll);
 	hook_call(next_poll, cq->next_poll);
 	return cq;
+}
+
+static struct ibv_cq_ex *make_ordinary_cq(const struct cq_maker *maker,
+					  struct ibv_cq_init_attr_ex *attr)
+{
+	return ((__typeof__(&ibv_create_cq_ex))maker->real)(maker->context, attr);
+}
+
+DEFINE_HOOK(struct ibv_cq_ex *, create_cq_ex, ALWAYS,
+	    (struct ibv_context *context, struct ibv_cq_init_attr_ex *attr), (context, attr))
+{
+	return create_extended_cq(&(struct cq_maker){ make_ordinary_cq, (any_function)real, context },
+				  attr);
 }
 
 exported struct ibv_cq *ibv_create_cq(struct ibv_context *context, int cqe, void *cq_context,

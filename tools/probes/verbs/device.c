@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Finding libibverbs, and hooking each device context that it opens. */
-#include <dlfcn.h>
-
+/* Hooking each device context that libibverbs opens. */
 #include "verbs/verbs.h"
 
 struct context_record {
@@ -10,32 +8,6 @@ struct context_record {
 };
 
 static DEFINE_REGISTRY(contexts, struct context_record);
-
-static void *look_up(const char *name, const char *version)
-{
-	/* Never closed, so that what we cache outlives a plug-in that brought the library. */
-	void *library = dlopen("libibverbs.so.1", RTLD_LAZY | RTLD_NOLOAD);
-	void *function = dlvsym(RTLD_NEXT, name, version);
-
-	/* RTLD_NEXT does not reach a library that was loaded with RTLD_LOCAL. */
-	if (!function && library)
-		function = dlvsym(library, name, version);
-	return function;
-}
-
-void *find_real(void **cache, const char *name, const char *version)
-{
-	void *function = __atomic_load_n(cache, __ATOMIC_RELAXED);
-
-	if (!function) {
-		int saved = errno;
-
-		function = look_up(name, version);
-		__atomic_store_n(cache, function, __ATOMIC_RELAXED);
-		errno = function ? saved : EOPNOTSUPP;
-	}
-	return function;
-}
 
 static void verbs_dump(void)
 {

@@ -24,7 +24,7 @@ struct registration {
 };
 
 /*
- * A program that finds its verbs with dlvsym() gets here only through
+ * A program that finds its verbs with dlsym() gets here only through
  * libibverbs' call to its own ibv_reg_mr_iova2(). That is our one chance to
  * hook its context, but its ibv_dereg_mr() will not come by.
  */

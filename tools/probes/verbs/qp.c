@@ -35,6 +35,9 @@ static void trace_state(const struct qp_record *known, enum ibv_qp_state old_sta
 {
 	char local[INET6_ADDRSTRLEN], remote[INET6_ADDRSTRLEN];
 
+	if (known->local_lid)
+		trace(verbs, port_lid, .device = known->device.text, .port = known->port,
+		      .lid = known->local_lid);
 	trace(verbs, qp_state, .device = known->device.text, .qp_num = known->qp_num,
 	      .old_state = old_state, .new_state = known->state, .port = known->port,
 	      .remote_qp_num = known->remote_qp_num, .remote_lid = known->remote_lid,
@@ -77,6 +80,18 @@ static struct qp_record describe(struct ibv_qp *qp, const struct ibv_qp_cap *cap
 	};
 }
 
+static uint16_t query_lid(struct ibv_context *context, const struct ibv_ah_attr *path)
+{
+	static void *cache;
+	int (*query)(struct ibv_context *context, uint8_t port, struct ibv_port_attr *attr) =
+		find_real(&cache, "ibv_query_port", "IBVERBS_1.1");
+	struct ibv_port_attr port = {};
+
+	if (!query || query(context, path->port_num, &port))
+		return 0;
+	return port.lid | (path->src_path_bits & ((1 << port.lmc) - 1));
+}
+
 static void note_attributes(struct qp_record *known, struct ibv_context *context,
 			    const struct ibv_qp_attr *attr, int mask)
 {
@@ -93,9 +108,12 @@ static void note_attributes(struct qp_record *known, struct ibv_context *context
 
 	known->route = route_of_attr(path);
 	known->remote_lid = path->dlid;
+	known->local_lid = 0;
 	known->local_gid = (union ibv_gid){};
 	known->remote_gid = (union ibv_gid){};
-	if (path->is_global) {
+	if (!path->is_global) {
+		known->local_lid = query_lid(context, path);
+	} else {
 		__auto_type query = real_verb(ibv_query_gid, "IBVERBS_1.1");
 		union ibv_gid gid;
 
@@ -113,7 +131,7 @@ static void free_batch(struct qp_record *known)
 	known->batch = (struct batch){};
 }
 
-/* For a QP from a provider's own create call, or from verbs found with dlvsym(). */
+/* For a QP from a provider's own create call, or from verbs found with dlsym(). */
 struct qp_record *adopt_qp(struct ibv_qp *qp, const struct qp_record *stale)
 {
 	bool connected = (qp->qp_type == IBV_QPT_RC || qp->qp_type == IBV_QPT_UC) &&
@@ -217,6 +235,7 @@ exported int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int attr
 		known->port = asked.port;
 		known->remote_qp_num = asked.remote_qp_num;
 		known->remote_lid = asked.remote_lid;
+		known->local_lid = asked.local_lid;
 		known->route = asked.route;
 		known->local_gid = asked.local_gid;
 		known->remote_gid = asked.remote_gid;

@@ -12,7 +12,7 @@
 
 void *find_real(void **cache, const char *name, const char *version);
 
-/* libibverbs' own @name, or NULL with errno set. */
+/* libibverbs' or a provider's own @name, or NULL with errno set. */
 #define real_verb(name, version) ({				\
 	static void *cache;					\
 	(__typeof__(&(name)))find_real(&cache, #name, version);	\
@@ -77,7 +77,7 @@ struct qp_record {
 	uint32_t send_cq, recv_cq, srq;
 	bool sq_sig_all;
 	uint8_t port;
-	uint16_t remote_lid;
+	uint16_t local_lid, remote_lid;
 	union ibv_gid local_gid, remote_gid;
 	struct device_name device;
 };
@@ -113,6 +113,17 @@ uint32_t srq_id(struct ibv_srq *srq);
 
 struct route route_of_attr(const struct ibv_ah_attr *attr);
 struct route route_of_ah(const struct ibv_ah *ah);
+
+/* One of the calls that make an extended CQ, with its other arguments. */
+struct cq_maker {
+	struct ibv_cq_ex *(*make)(const struct cq_maker *maker, struct ibv_cq_init_attr_ex *attr);
+	any_function real;
+	struct ibv_context *context;
+	void *own;
+	uint32_t size;
+};
+
+struct ibv_cq_ex *create_extended_cq(const struct cq_maker *maker, struct ibv_cq_init_attr_ex *attr);
 
 void hook_cq_calls(struct ibv_context *context);
 void hook_srq_calls(struct ibv_context *context);

@@ -108,8 +108,9 @@ static void write_matrix(FILE *out, const struct matrix *matrix, const char *id,
 {
 	s64 most = 0;
 
-	for (unsigned int i = 0; i < matrix->side * matrix->side; i++)
-		most = max64(most, matrix->cells[i / matrix->side][i % matrix->side]);
+	for (unsigned int from = 0; from < matrix->side; from++)
+		for (unsigned int to = 0; to < matrix->side; to++)
+			most = max64(most, matrix->cells[from][to]);
 	if (!most)
 		return;
 	fprintf(out, "<h2 id=\"%s\">%s</h2>\n<p>From the rank of the row to that of the column. The darkest is %s.</p>\n",

@@ -76,11 +76,11 @@ struct wakeup signals_wait(s64 timeout_ns, int input_fd)
 	return wakeup;
 }
 
-static __noreturn void become(char **argv, const struct userspace_session *userspace)
+static __noreturn void become(char **argv, const struct traced_environment *userspace)
 {
 	int error;
 
-	if (userspace && userspace_prepare_child(userspace))
+	if (userspace && userspace_prepare_child(userspace, argv[0]))
 		_exit(EXIT_BAD_INPUT);
 	setrlimit(RLIMIT_NOFILE, &original_files);
 	sigprocmask(SIG_SETMASK, &original_mask, NULL);
@@ -91,7 +91,7 @@ static __noreturn void become(char **argv, const struct userspace_session *users
 }
 
 void workload_start(struct workload *workload, char **argv, s64 duration_ns,
-		    const struct userspace_session *userspace)
+		    const struct traced_environment *userspace)
 {
 	*workload = (struct workload){
 		.deadline_ns = duration_ns ? live_now() + duration_ns : INT64_MAX,
@@ -115,6 +115,7 @@ static bool reap(struct workload *workload)
 	if (waitpid(workload->pid, &status, WNOHANG) <= 0)
 		return false;
 	workload->pid = 0;
+	workload->signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
 	if (WIFEXITED(status))
 		workload->status = WEXITSTATUS(status);
 	/* To be ended by the deadline, which leaves the status at 0, is no failure. */

@@ -12,7 +12,7 @@
 #define STATUS_NOT_FOUND	127
 #define STATUS_SIGNALLED	128
 
-struct userspace_session;
+struct traced_environment;
 
 /*
  * From here on, signals are only read by signals_wait(), so none cuts a clean-up
@@ -32,13 +32,14 @@ struct wakeup signals_wait(s64 timeout_ns, int input_fd);
 struct workload {
 	pid_t pid;			/* 0 without a command, or once it has ended */
 	int status;			/* for exit() */
+	int signal;			/* that ended it, or 0 */
 	s64 deadline_ns;
 	bool asked_to_end;
 };
 
 /* Runs @argv, if there is one. The run ends with it, or after @duration_ns unless 0. */
 void workload_start(struct workload *workload, char **argv, s64 duration_ns,
-		    const struct userspace_session *userspace);
+		    const struct traced_environment *userspace);
 /*
  * False once the run is over. A signal or the deadline goes on to the command,
  * which then gets a moment to end: one that hangs on its mount never will.

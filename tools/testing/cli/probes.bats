@@ -18,13 +18,15 @@ record() {
 	decode trace
 }
 
-@test "only the interposed symbols are exported, each with libibverbs' version" {
+@test "only the interposed symbols are exported, each with its library's version" {
 	symbols() {
 		nm -D --defined-only "$1" | awk '$2 != "A" { print $3 }' | sort
 	}
-	symbols "$(gcc -print-file-name=libibverbs.so)" >theirs
+	for library in ibverbs efa mlx5; do
+		symbols "$(gcc -print-file-name=lib$library.so)"
+	done | sort >theirs
 	symbols "$PROBES" | comm -23 - theirs | grep -vx ibv_reg_mr_ex@@IBVERBS_1.15 >others
-	assert_eq "$(cat others)" fi_prov_ini@@RDMATRACE
+	assert_eq "$(xargs <others)" "dlvsym fi_prov_ini@@RDMATRACE"
 	readelf -d "$PROBES" | grep NEEDED >needed
 	refute_grep 'lttng|verbs|fabric' needed
 }
@@ -100,6 +102,24 @@ record() {
 	expect 0 qp_create
 	expect 1 qp_live max_send_wr=64 max_recv_wr=32 send_cq=1
 	expect 10 post_send
+}
+
+@test "verbs that are found with dlvsym() are traced, and every other lookup is unchanged" {
+	"$PROGRAMS/mock_cases" looked-up
+	record "$PROGRAMS/mock_cases" looked-up
+	expect 1 cq_create entries=16
+	expect 10 post_send
+}
+
+@test "a CQ from a provider's own call is followed, and raw queues are a blind spot" {
+	record "$PROGRAMS/mock_cases" provider-cq
+	expect 10 poll_cq status=SUCCESS
+	expect_completed verbs SEND 10
+	assert_eq "$(reported .verdict)" '"OK"'
+	rm -r trace
+	record "$PROGRAMS/mock_cases" raw-queues
+	assert_eq "$(reported '[.verdict, .findings[].cause]')" '["UNSURE","bypassed"]'
+	assert_grep UCX_TLS=rc_verbs report.json
 }
 
 @test "threads create, use and destroy 12,500 QPs" {

@@ -83,6 +83,78 @@ install_in() {
 	assert_eq "$(printed FI_PROVIDER_PATH)" "$work/lib/libfabric:${PROBES%/*}"
 }
 
+@test "so do the providers of the library path, and those of a copy that RPATH finds" {
+	mkdir -p own/libfabric extra
+	touch extra/libcxi-fi.so
+	gcc -shared -o own/libfabric.so.1 -Wl,-soname,libfabric.so.1 -xc /dev/null
+	gcc -o program -xc - -xnone -Wl,--no-as-needed,-rpath,"$work/own" own/libfabric.so.1 \
+		<<<'int system(const char *); int main(void) { return system("env"); }'
+	LD_LIBRARY_PATH=$work/extra "$RDMATRACE" record --fabric -o trace -- ./program >output
+	assert_eq "$(printed FI_PROVIDER_PATH)" "$work/extra:$work/own/libfabric:${PROBES%/*}"
+}
+
+@test "an LTTng that would write CTF 2 is asked for 1.8, and a trace in CTF 2 is named as that" {
+	mkdir bin two
+	cat >bin/lttng <<-END
+		#!/bin/bash
+		echo "\$*" >>$work/calls
+		[[ \$* != *--version ]] || exec echo 'lttng (LTTng Trace Control) 2.16.0'
+		exec $(command -v lttng) \${*/--trace-format=ctf-1.8}
+	END
+	chmod +x bin/lttng
+	PATH=$work/bin:$PATH "$RDMATRACE" record --verbs -o trace -- true
+	assert_grep 'create .*--trace-format=ctf-1.8' calls
+	printf '\036{"type": "preamble", "version": 2}\n\036{"type": "no such fragment"}\n' >two/metadata
+	run "$RDMATRACE" report two
+	[[ $status == 2 && $output == *'CTF 2, which needs libbabeltrace2 2.1'* ]]
+}
+
+# rank VARIABLES COMMAND: as a launcher would start it. It goes on once all three have started.
+rank() {
+	# shellcheck disable=SC2016,SC2086
+	env $1 "$RDMATRACE" record --verbs -o trace -- sh -c \
+		'echo "$LTTNG_HOME" >>homes; until [ "$(wc -l <homes)" = 3 ]; do sleep 0.1; done; '"$2" \
+		- "$PROGRAMS/mock_cases"
+}
+
+@test "the ranks of srun and torchrun share a daemon and a folder, which a second run is refused" {
+	for launcher in "SLURM_JOB_ID=77 SLURM_PROCID" "SLURM_PROCID=0 TORCHELASTIC_RUN_ID=77 RANK"; do
+		rm -rf trace homes
+		for number in 0 1 2; do
+			# shellcheck disable=SC2016
+			rank "$launcher=$number" '"$1" plain' &
+		done
+		wait
+		assert_eq "$(sort -u homes | wc -l)" 1
+		assert_eq "$(ls trace)" "$(uname -n)"
+		decode trace
+		expect 30 post_send
+		expect 3 program_end status=0 stopped=0
+		assert_eq "$(reported '[.ranks[] | .rank, .job]')" '[0,"77",1,"77",2,"77"]'
+		assert_clean
+	done
+	run rank SLURM_PROCID=1 true
+	[[ $status == 2 && $output == *'holds a trace already, of rank 1'* ]]
+	run "$RDMATRACE" record --verbs -o trace -- true
+	[[ $status == 2 && $output == *'holds a trace already'* ]]
+}
+
+@test "a job whose every recorder is killed is written out, with its end" {
+	for number in 0 1 2; do
+		# shellcheck disable=SC2016
+		rank "PMI_RANK=$number" '"$1" plain; kill -KILL $PPID' &
+	done
+	wait
+	for ((polls = 0; polls < 1000; polls++)); do
+		compgen -G "$work/rdmatrace.*" >/dev/null || break
+		sleep 0.1
+	done
+	assert_clean
+	decode trace
+	expect 30 post_send
+	expect 1 recording_end
+}
+
 @test "if the recorder is killed, its daemon saves the trace and ends" {
 	# shellcheck disable=SC2016
 	run "$RDMATRACE" record --verbs -o trace -- sh -c '"$1" plain; kill -KILL $PPID' - "$PROGRAMS/mock_cases"

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Cases that run on the stand-in providers. Also built as a plug-in, for load_plugin.c. */
 #include <dirent.h>
+#include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
 #include <sys/wait.h>
@@ -120,6 +121,50 @@ static void direct_verbs(void)
 	qp = mockdv_create_qp(pd->context, &attr);
 	post_many(qp, 5);
 	check(!post_batch(ibv_qp_to_qp_ex(qp), 2, 5));
+}
+
+/* As NCCL does. This library calls none of its own symbols, as if linked with -Bsymbolic. */
+static void looked_up(void)
+{
+	void *library = dlopen("libibverbs.so.1", RTLD_NOW);
+	struct ibv_context *context;
+
+#define FOUND(name) ((__typeof__(&(name)))dlvsym(library, #name, "IBVERBS_1.1"))
+	context = FOUND(ibv_open_device)(NULL);
+	pd = FOUND(ibv_alloc_pd)(context);
+	cq = FOUND(ibv_create_cq)(context, 16, NULL, NULL, 0);
+	check(!dlerror());
+	post_many(make_qp(), 10);
+
+	check(FOUND(mockdv_complete) == mockdv_complete && !dlerror());
+	check(!dlvsym(library, "ibv_open_device", "IBVERBS_0.9") && dlerror());
+	/* The probes have this one, and this library has not. */
+	check(!dlvsym(library, "ibv_import_device", "IBVERBS_1.10") && dlerror());
+	check(!dlvsym(dlopen("libm.so.6", RTLD_NOW), "ibv_open_device", "IBVERBS_1.1") && dlerror());
+	/* The next after this program is the probes' own, unless they are taken for the caller. */
+	check(dlvsym(RTLD_NEXT, "ibv_open_device", "IBVERBS_1.1") == ibv_open_device);
+}
+
+static void provider_cq(void)
+{
+	struct ibv_send_wr *bad, wr = { 1, .opcode = IBV_WR_SEND, .send_flags = IBV_SEND_SIGNALED };
+	struct ibv_cq_ex *own;
+	struct ibv_qp *qp;
+	uint32_t qp_num;
+
+	set_up(ibv_open_device(NULL));
+	own = efadv_create_cq(pd->context, &(struct ibv_cq_init_attr_ex){}, &qp_num, sizeof(qp_num));
+	cq = ibv_cq_ex_to_cq(own);
+	qp = make_qp();
+	qp_num = qp->qp_num;
+	for (int i = 0; i < 10; i++)
+		check(!ibv_post_send(qp, &wr, &bad) && !ibv_start_poll(own, NULL));
+}
+
+static void raw_queues(void)
+{
+	post_many(open_qp(), 1);
+	check(!mlx5dv_init_obj(NULL, 1));
 }
 
 static void results(void)
@@ -254,7 +299,9 @@ int main(int argc, char **argv)
 		{ "plain", plain }, { "rewrite", rewrite }, { "direct-verbs", direct_verbs },
 		{ "results", results }, { "churn", churn }, { "forks", forks },
 		{ "threads", threads_started }, { "hung", hung },
-		{ "fabric-retries", fabric_retries }, { "builders", builders }, {}
+		{ "fabric-retries", fabric_retries }, { "builders", builders },
+		{ "looked-up", looked_up }, { "provider-cq", provider_cq },
+		{ "raw-queues", raw_queues }, {}
 	};
 
 	return run_case(cases, argv[1]);

@@ -171,6 +171,40 @@ static struct ibv_cq_ex *create_cq_ex(struct ibv_context *context, struct ibv_cq
 	return cq;
 }
 
+static int start_poll(struct ibv_cq_ex *cq, struct ibv_poll_cq_attr *attr)
+{
+	cq->wr_id = 1;
+	return 0;
+}
+
+static enum ibv_wc_opcode read_opcode(struct ibv_cq_ex *cq)
+{
+	return IBV_WC_SEND;
+}
+
+static uint32_t read_qp_num(struct ibv_cq_ex *cq)
+{
+	return *(const uint32_t *)cq->cq_context;
+}
+
+struct ibv_cq_ex *efadv_create_cq(struct ibv_context *context, struct ibv_cq_init_attr_ex *attr,
+				  void *own, uint32_t size)
+{
+	struct ibv_cq_ex *cq = calloc(1, sizeof(*cq));
+
+	*cq = (struct ibv_cq_ex){
+		.context = context, .cq_context = own, .handle = next_handle(),
+		.start_poll = start_poll, .read_opcode = read_opcode,
+		.read_qp_num = attr->wc_flags & IBV_WC_EX_WITH_QP_NUM ? read_qp_num : NULL,
+	};
+	return cq;
+}
+
+int mlx5dv_init_obj(void *objects, uint64_t kinds)
+{
+	return 0;
+}
+
 struct ibv_pd *ibv_alloc_pd(struct ibv_context *context)
 {
 	struct ibv_pd *pd = calloc(1, sizeof(*pd));

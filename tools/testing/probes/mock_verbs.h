@@ -13,6 +13,11 @@ struct ibv_context *mockdv_open_device(struct ibv_device *device);
 struct ibv_qp *mockdv_create_qp(struct ibv_context *context, struct ibv_qp_init_attr_ex *attr);
 int mockdv_modify_qp(struct ibv_qp *qp, enum ibv_qp_state state);
 
+/* Providers' own calls, by their real names. Each poll of this CQ finds a send of @own's QP. */
+struct ibv_cq_ex *efadv_create_cq(struct ibv_context *context, struct ibv_cq_init_attr_ex *attr,
+				  void *own, uint32_t size);
+int mlx5dv_init_obj(void *objects, uint64_t kinds);
+
 /* The CQ's next @count polls each find a completion. */
 void mockdv_complete(struct ibv_cq *cq, unsigned long count);
 

@@ -320,7 +320,7 @@ static void late(void)
 	close_all(qp, peer);
 }
 
-/* Finds its verbs as NCCL does, so that our symbols are passed over. */
+/* Finds its verbs as NCCL does, which passes over a preloaded library. */
 static void by_dlvsym(void)
 {
 	void *library = dlopen("libibverbs.so.1", RTLD_NOW);

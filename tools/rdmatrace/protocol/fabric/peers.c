@@ -259,7 +259,9 @@ static void await_operation(struct user_state *user, const struct process *proce
 			       (operation->kind == OP_TRECV || !operation->endpoint->peer_name) ?
 			       AWAIT_MESSAGE : AWAIT_ANYTHING;
 		awaited.peer_is_done = sender;
-		peer = peer ?: sender;
+		/* A rank that polls and does not get that message still waits for anyone. */
+		if (!peer && !process->rank->rank.shows_polling)
+			peer = sender;
 	} else {
 		awaited.peer_is_done = is_send(operation->kind) && peer && peer->rank.pid && !sender;
 	}

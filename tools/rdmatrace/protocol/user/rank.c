@@ -202,13 +202,6 @@ static void program_end(void *state, const struct event *event)
 	rank->rank.exit_signal = event_number(event, SIGNAL);
 }
 
-static void recording_saved(void *state, const struct event *event)
-{
-	struct user_state *user = state;
-
-	session_set_fact(user->session, event->host, "trigger", event_string(event, JOB) ?: "?");
-}
-
 #define IDENTITY	NUMBER("rank", RANK), STRING("job", JOB), STRING("launcher", LAUNCHER)
 
 const struct event_family rank_family = {
@@ -219,8 +212,6 @@ const struct event_family rank_family = {
 		{ "rdmatrace_recorder", "program_end", program_end,
 		  .fields = { IDENTITY, NUMBER("status", STATUS), NUMBER("signal", SIGNAL),
 			      NUMBER("stopped", STOPPED) } },
-		{ "rdmatrace_recorder", "recording_saved", recording_saved,
-		  .fields = { STRING("trigger", JOB) } },
 		{}
 	},
 };

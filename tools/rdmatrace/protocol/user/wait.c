@@ -89,7 +89,7 @@ static void charge(const struct wait *wait, struct rank_state *root, enum holdup
 	if (!root && kind == HOLDUP_LATE)
 		wait->user->job.untraced_ns += ns;
 	pair = pair_get(wait->user, root, rank);
-	if (pair) {
+	if (root && pair) {
 		pair->caused_ns[kind] += ns;
 		root->rank.holdups[kind].waited_ns += ns;
 	}
@@ -167,7 +167,9 @@ static struct wait begin_wait(struct user_state *user, struct rank_state *rank,
 	if (!known(wait.time.start_ns))
 		wait.time.start_ns = known(rank->polling_since_ns) ? rank->polling_since_ns :
 								     arrival->time_ns;
-	if (known(rank->polling_since_ns))
+	if (arrival->time_ns < rank->seen_since_ns)
+		wait.time.start_ns = arrival->time_ns;
+	else if (known(rank->polling_since_ns))
 		wait.time.start_ns = max64(wait.time.start_ns, rank->polling_since_ns);
 	else if (!counted ||
 		 (rank->rank.shows_polling && stretch_length(wait.time) >= POLLING_TOLD_NS))
@@ -182,7 +184,8 @@ static void infer_wait(struct wait *wait, s64 posted_ns)
 	s64 since_ns = rank->rank.active_ns, now_ns = wait->time.end_ns;
 
 	if (stretch_length(wait->time) > 0 || rank->counts_polls || rank->rank.shows_polling ||
-	    !known(since_ns) || !known(posted_ns) || now_ns - posted_ns > (now_ns - since_ns) / 10)
+	    now_ns < rank->seen_since_ns || !known(since_ns) || !known(posted_ns) ||
+	    now_ns - posted_ns > (now_ns - since_ns) / 10)
 		return;
 	wait->time.start_ns = since_ns;
 	wait->polled = false;
@@ -204,7 +207,7 @@ static void note_activity(struct user_state *user, struct rank_state *rank, s64 
 {
 	s64 *longest = rank->rank.silences_ns, since_ns = rank->rank.active_ns;
 
-	if (known(since_ns)) {
+	if (known(since_ns) && now_ns >= rank->seen_since_ns) {
 		longest[1] = max64(longest[1], min64(longest[0], now_ns - since_ns));
 		longest[0] = max64(longest[0], now_ns - since_ns);
 		if (looking_ns - since_ns >= POLLING_TOLD_NS / 2)
@@ -280,12 +283,14 @@ void rank_received(struct user_state *user, const struct process *process,
 }
 
 /* A long message moves only once its receive is posted. UNKNOWN if it did not wait for that. */
-static s64 receive_awaited(struct user_state *user, const struct wait *wait, struct rank_state *peer)
+static s64 receive_awaited(const struct user_state *user, const struct rank_state *rank,
+			   const struct rank_state *peer, struct stretch time)
 {
-	const struct rank_pair *pair = pair_get(user, wait->rank, peer);
-	s64 posted_ns = pair ? max64(pair->receive_posted_ns, peer->any_receive_posted_ns) : UNKNOWN;
+	const struct rank_pair *pair = peer ? job_pair(&user->job, &rank->rank, &peer->rank) : NULL;
+	s64 posted_ns = peer ? max64(pair ? pair->receive_posted_ns : UNKNOWN,
+				     peer->any_receive_posted_ns) : UNKNOWN;
 
-	return posted_ns > wait->time.start_ns + stretch_length(wait->time) / 2 ? posted_ns : UNKNOWN;
+	return posted_ns > time.start_ns + stretch_length(time) / 2 ? posted_ns : UNKNOWN;
 }
 
 bool rank_sent(struct user_state *user, const struct process *process,
@@ -294,10 +299,10 @@ bool rank_sent(struct user_state *user, const struct process *process,
 	struct stretch life = { arrival->started_ns, arrival->time_ns };
 	struct rank_state *rank = process->rank;
 	struct wait wait = begin_wait(user, rank, arrival);
-	s64 posted_ns = UNKNOWN;
 
 	if (stretch_length(wait.time) >= WAIT_MIN_NS) {
-		posted_ns = receive_awaited(user, &wait, arrival->peer);
+		s64 posted_ns = receive_awaited(user, rank, arrival->peer, wait.time);
+
 		if (known(posted_ns))
 			charge_peer(&wait, arrival->peer, posted_ns, arrival->peer->rank.waited_ns);
 		charge(&wait, NULL, HOLDUP_LINK,
@@ -308,7 +313,7 @@ bool rank_sent(struct user_state *user, const struct process *process,
 	note_activity(user, rank, rank->counts_polls || rank->rank.shows_polling ?
 				  wait.time.start_ns : rank->rank.active_ns, arrival->time_ns);
 	rank_resumed(rank);
-	return known(posted_ns) ||
-	       (known(life.start_ns) &&
+	return known(life.start_ns) &&
+	       (known(receive_awaited(user, rank, arrival->peer, life)) ||
 		stretch_length(overlap(life, rank->away)) > stretch_length(life) / 2);
 }

@@ -1,29 +1,28 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <ftw.h>
-#include <glob.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "lib/base.h"
+#include "lib/launcher.h"
 #include "record/program/userspace.h"
 #include "record/program/userspace_lttng.h"
 
-#define PROBES		"librdmatrace-probes.so"
 #define LTTNG_BACKEND	"librdmatrace-lttng.so"
 #define SESSION		"--session=rdmatrace"
 #define SUBBUFFER_KB	256
 #define MIN_SUBBUFFERS	4
 #define ALL_BUFFERS_KB	(32 * 1024)
+#define FLUSH_OFTEN	"--switch-timer=500000"
+#define FLUSH_WHEN_FULL	"--switch-timer=0"
 
 struct userspace_session {
 	struct lttng_daemon daemon;
-	char *probes;	/* their folder */
-	char *output;	/* absolute */
-	bool fabric;
+	struct userspace_options options;
+	int notes;
 };
 
 static bool folder_has(const char *folder, const char *name)
@@ -50,13 +49,13 @@ static char *find_probes(void)
 	for (size_t i = 0; !found && i < ARRAY_SIZE(places); i++) {
 		char *folder = xasprintf("%s/../%s", command, places[i]);
 
-		if (folder_has(folder, PROBES))
+		if (folder_has(folder, PROBES_FILE))
 			found = realpath(folder, NULL);
 		free(folder);
 	}
 	if (!found)
-		warning("cannot find %s in %s/../lib or %s/../lib/rdmatrace", PROBES, command,
-			command);
+		warning("cannot find %s in %s/../lib or %s/../lib/rdmatrace", PROBES_FILE,
+			command, command);
 	free(command);
 	return found;
 }
@@ -75,16 +74,26 @@ static bool probes_usable(const char *folder)
 	return true;
 }
 
-bool userspace_has_probes(void)
+char *userspace_find_probes(void)
 {
 	char *folder = find_probes();
-	bool usable = folder && probes_usable(folder);
+
+	if (folder && probes_usable(folder))
+		return folder;
+	free(folder);
+	return NULL;
+}
+
+bool userspace_has_probes(void)
+{
+	char *folder = userspace_find_probes();
+	bool usable = folder;
 
 	free(folder);
 	return usable;
 }
 
-static char *make_output(const char *path)
+char *userspace_make_output(const char *path)
 {
 	char *absolute;
 	struct stat status;
@@ -97,7 +106,7 @@ static char *make_output(const char *path)
 		warning("%s is not a folder, which a user-space trace needs", path);
 		return NULL;
 	}
-	if (folder_has(path, "ust")) {
+	if (folder_has(path, "ust") || (folder_has(path, ".ranks") && launched_as().rank < 0)) {
 		warning("%s holds a trace already: remove it, or name another folder with -o",
 			path);
 		return NULL;
@@ -120,18 +129,24 @@ static unsigned long count_subbuffers(unsigned long buffer_kb)
 	return count;
 }
 
-static bool start_tracing(const struct userspace_session *session, unsigned long buffer_kb)
+static bool start_tracing(const struct userspace_session *session)
 {
-	const char *events = session->fabric ? "rdmatrace_*" :
-					       "rdmatrace_probe:*,rdmatrace_verbs:*";
+	const struct userspace_options *options = &session->options;
+	const char *events = options->fabric ? "rdmatrace_*" : "rdmatrace_probe:*,rdmatrace_verbs:*";
 	const struct lttng_daemon *daemon = &session->daemon;
 	char size[32], count[32];
 
 	snprintf(size, sizeof(size), "%dk", SUBBUFFER_KB);
-	snprintf(count, sizeof(count), "%lu", count_subbuffers(buffer_kb));
-	return lttng_command(daemon, "create", "rdmatrace", "--output", session->output, NULL) &&
+	snprintf(count, sizeof(count), "%lu", count_subbuffers(options->buffer_kb));
+	/* From 2.15 on, LTTng writes CTF 2, which libbabeltrace2 reads only from 2.1 on. */
+	return lttng_command(daemon, "create", "rdmatrace", "--output", options->output,
+			     lttng_is_at_least(daemon, 2, 15) ? "--trace-format=ctf-1.8" : NULL, NULL) &&
 	       lttng_command(daemon, "enable-channel", SESSION, "--userspace", "--subbuf-size",
-			     size, "--num-subbuf", count, "rdma", NULL) &&
+			     size, "--num-subbuf", count,
+			     options->flush_often ? FLUSH_OFTEN : FLUSH_WHEN_FULL, "rdma", NULL) &&
+	       (!options->flush_often ||
+		lttng_command(daemon, "enable-channel", SESSION, "--userspace", FLUSH_OFTEN,
+			      "metadata", NULL)) &&
 	       lttng_command(daemon, "add-context", SESSION, "--userspace", "--type=vpid",
 			     "--type=vtid", NULL) &&
 	       lttng_command(daemon, "enable-event", SESSION, "--userspace", "--channel=rdma",
@@ -142,8 +157,6 @@ static bool start_tracing(const struct userspace_session *session, unsigned long
 static void free_session(struct userspace_session *session)
 {
 	lttng_daemon_stop(&session->daemon);
-	free(session->probes);
-	free(session->output);
 	free(session);
 }
 
@@ -151,99 +164,24 @@ struct userspace_session *userspace_start(const struct userspace_options *option
 {
 	struct userspace_session *session = xzalloc(sizeof(*session));
 
-	session->fabric = options->fabric;
-	session->probes = find_probes();
-	if (session->probes && probes_usable(session->probes))
-		session->output = make_output(options->output);
-	if (session->output && lttng_daemon_start(&session->daemon) &&
-	    start_tracing(session, options->buffer_kb))
-		return session;
+	session->options = *options;
+	if (lttng_daemon_start(&session->daemon) && start_tracing(session)) {
+		session->notes = notes_open(options->output);
+		if (session->notes >= 0)
+			return session;
+	}
 	free_session(session);
 	return NULL;
 }
 
-static bool list_has(const char *list, char separator, const char *item)
+const char *userspace_home(const struct userspace_session *session)
 {
-	for (const char *at = strstr(list, item); at; at = strstr(at + 1, item)) {
-		char after = at[strlen(item)];
-
-		if ((at == list || at[-1] == separator) && (!after || after == separator))
-			return true;
-	}
-	return false;
+	return session->daemon.home;
 }
 
-static int append_to_variable(const char *name, char separator, const char *item)
+void userspace_note_ending(const struct userspace_session *session, const struct ending *ending)
 {
-	const char *old = getenv(name);
-	char *joined;
-	int result;
-
-	if (!old || !*old)
-		return setenv(name, item, 1);
-	if (list_has(old, separator, item))
-		return 0;
-	joined = xasprintf("%s%c%s", old, separator, item);
-	result = setenv(name, joined, 1);
-	free(joined);
-	return result;
-}
-
-/*
- * FI_PROVIDER_PATH replaces libfabric's own search, which is in a folder beside
- * the library. Name that folder, for the copy that the loader is likely to take.
- */
-static int keep_default_providers(void)
-{
-	char *search = xasprintf("%s:/usr/local/lib:/usr/lib64:/usr/lib/*-linux-gnu*:/usr/lib",
-				 getenv("LD_LIBRARY_PATH") ?: "");
-	char *rest = search, *folder;
-	bool found = false;
-	int result = 0;
-
-	while (!found && (folder = strsep(&rest, ":"))) {
-		char *pattern = xasprintf("%s/libfabric.so.1", folder);
-		glob_t matches;
-
-		found = *folder && !glob(pattern, 0, NULL, &matches);
-		if (found) {
-			char *providers = matches.gl_pathv[0];
-
-			providers[strlen(providers) - strlen(".so.1")] = '\0';
-			if (!access(providers, F_OK))
-				result = setenv("FI_PROVIDER_PATH", providers, 1);
-			globfree(&matches);
-		}
-		free(pattern);
-	}
-	free(search);
-	return result;
-}
-
-static int select_fabric_hook(const struct userspace_session *session)
-{
-	const char *path = getenv("FI_PROVIDER_PATH");
-
-	if ((!path || !*path) && keep_default_providers())
-		return -1;
-	return append_to_variable("FI_PROVIDER_PATH", ':', session->probes) ?:
-	       append_to_variable("FI_HOOK", ';', "rdmatrace");
-}
-
-int userspace_prepare_child(const struct userspace_session *session)
-{
-	char *library = xasprintf("%s/%s", session->probes, PROBES);
-	bool failed = append_to_variable("LD_PRELOAD", ':', library) ||
-		      (session->fabric && select_fabric_hook(session)) ||
-		      setenv("LTTNG_HOME", session->daemon.home, 1) ||
-		      /* After LTTng's own 3 s, a busy host would run the program untraced. */
-		      setenv("LTTNG_UST_REGISTER_TIMEOUT", "60000", 0) ||
-		      unsetenv("RDMATRACE_LTTNG");
-
-	if (failed)
-		warning("cannot set the program's environment: %s", strerror(errno));
-	free(library);
-	return failed ? -1 : 0;
+	note_ending(session->notes, ending);
 }
 
 /* Our events are declared in the trace only once a process has opened a device or fabric. */
@@ -270,14 +208,14 @@ static int declares_our_events(const char *path, const struct stat *status, int 
 
 static bool anything_traced(const struct userspace_session *session)
 {
-	char *folder = xasprintf("%s/ust", session->output);
+	char *folder = xasprintf("%s/ust", session->options.output);
 	bool found = nftw(folder, declares_our_events, 8, FTW_PHYS) > 0;
 
 	free(folder);
 	if (found)
 		return true;
 	warning("nothing was traced: the program opened no RDMA device%s",
-		session->fabric ? " and no fabric" : " (for libfabric, use --fabric)");
+		session->options.fabric ? " and no fabric" : " (for libfabric, use --fabric)");
 	warning("if it did, it is static or setuid, or it changed its environment or user");
 	return false;
 }
@@ -286,6 +224,7 @@ int userspace_stop(struct userspace_session *session)
 {
 	int result = -1;
 
+	notes_close(session->notes);
 	if (lttng_command(&session->daemon, "stop", "rdmatrace", NULL)) {
 		lttng_repeat_output(&session->daemon, "discarded");
 		if (lttng_command(&session->daemon, "destroy", "rdmatrace", NULL))

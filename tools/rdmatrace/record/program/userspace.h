@@ -6,25 +6,39 @@
 #ifndef RDMATRACE_RECORD_PROGRAM_USERSPACE_H
 #define RDMATRACE_RECORD_PROGRAM_USERSPACE_H
 
-#include <stdbool.h>
+#include "record/program/notes.h"
+
+#define PROBES_FILE		"librdmatrace-probes.so"
+#define FABRIC_HOOK_FILE	"librdmatrace-fi.so"
 
 struct userspace_options {
-	const char *output;	/* a folder: made if missing, refused if it holds a CTF trace */
-	bool verbs;
-	bool fabric;		/* includes the verbs that libfabric calls */
+	const char *output;		/* an absolute path, of a folder that exists */
+	bool fabric;			/* libfabric's events as well as libibverbs' */
+	bool flush_often;		/* so that the trace can be read while it grows */
 	unsigned long buffer_kb;	/* for each CPU; 0 for the default */
+};
+
+struct traced_environment {
+	const char *probes;		/* their folder */
+	const char *lttng_home;
+	bool fabric;
 };
 
 struct userspace_session;
 
 /* Whether the probes are installed, and can be preloaded. */
 bool userspace_has_probes(void);
+/* These return an absolute path to free, or NULL. The output must not hold a trace yet. */
+char *userspace_find_probes(void);
+char *userspace_make_output(const char *path);
 
 /* Starts the daemon, as a child in a session of its own, and tracing. NULL on failure. */
 struct userspace_session *userspace_start(const struct userspace_options *options);
+const char *userspace_home(const struct userspace_session *session);
+void userspace_note_ending(const struct userspace_session *session, const struct ending *ending);
 
-/* Call in the child, between fork() and exec(): sets its environment. 0 or -1. */
-int userspace_prepare_child(const struct userspace_session *session);
+/* environment.c. Call in the child, between fork() and the exec() of @program. 0 or -1. */
+int userspace_prepare_child(const struct traced_environment *traced, const char *program);
 
 /*
  * Writes out the trace, ends the daemon and frees @session. Returns 1 if

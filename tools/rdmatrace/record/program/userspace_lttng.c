@@ -15,7 +15,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "lib/base.h"
+#include "lib/files.h"
 #include "record/program/userspace_lttng.h"
 
 #define SYSTEM_RUN_FOLDER	"/var/run/lttng"
@@ -127,6 +127,17 @@ bool lttng_command(const struct lttng_daemon *daemon, ...)
 	return !status;
 }
 
+bool lttng_is_at_least(const struct lttng_daemon *daemon, long major, long minor)
+{
+	char *text = lttng_command(daemon, "--version", NULL) ? read_text("%s", daemon->log) : NULL;
+	char *at = text ? strpbrk(text, "0123456789") : NULL;
+	long found = at ? strtol(at, &at, 10) : 0;
+	bool is = found > major || (found == major && *at == '.' && strtol(at + 1, NULL, 10) >= minor);
+
+	free(text);
+	return is;
+}
+
 static bool await_daemon(struct lttng_daemon *daemon, const sigset_t *ready, const char *log)
 {
 	const struct timespec interval = { .tv_nsec = POLL_NS };
@@ -150,8 +161,10 @@ static bool launch(struct lttng_daemon *daemon)
 {
 	char *log = xasprintf("%s/daemon.log", daemon->home);
 	char *no_sessions = xasprintf("%s/sessions", daemon->home);
+	/* Root's daemon gives its sockets to a group, and a rootless container maps no other. */
 	const char *const argv[] = {
-		"lttng-sessiond", "--no-kernel", "--sig-parent", "--load", no_sessions, NULL
+		"lttng-sessiond", "--no-kernel", "--sig-parent", "--load", no_sessions,
+		getuid() ? NULL : "--group=root", NULL
 	};
 	sigset_t ready, before;
 	bool started;

@@ -19,6 +19,8 @@ void lttng_daemon_stop(struct lttng_daemon *daemon);
 /* Runs lttng(1) with the arguments, which end in NULL. */
 __attribute__((sentinel)) bool lttng_command(const struct lttng_daemon *daemon, ...);
 
+bool lttng_is_at_least(const struct lttng_daemon *daemon, long major, long minor);
+
 /* Repeats, as warnings, the last command's lines that contain @word. */
 void lttng_repeat_output(const struct lttng_daemon *daemon, const char *word);
 

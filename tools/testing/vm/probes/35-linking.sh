@@ -12,9 +12,10 @@ verify() {
 	read_trace
 	expect 5 post_send opcode=RDMA_WRITE length=64
 	expect 5 poll_cq status=SUCCESS
-	expect 1 qp_live max_send_wr=15
-	expect 1 mr_reg dereg_visible=0
-	expect 0 mr_dereg
+	expect 1 qp_create max_send_wr=15
+	expect 1 qp_destroy
+	expect 1 mr_reg dereg_visible=1
+	expect 1 mr_dereg
 
 	expect_completed verbs RDMA_WRITE 5
 	assert_eq "$(reported 'any(.findings[]; .kind == "mr_leak")')" false "whether a leak is reported"
