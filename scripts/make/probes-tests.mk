@@ -46,6 +46,11 @@ bench: bench-probes
 bench-probes: tools $(probes_tests)/cost $(probes_tests)/cost-bare
 	$(Q)tools/testing/bench/probes
 
+.PHONY: bench-job
+bench: bench-job
+bench-job: $(BUILD)/bin/rdmatrace
+	$(Q)tools/testing/bench/job
+
 # libfabric 2.x, which Debian lacks, from conda-forge. Its tests are skipped without it.
 ifneq ($(shell command -v micromamba),)
 probes-test-programs: $(BUILD)/libfabric2/lib/libfabric.so.1

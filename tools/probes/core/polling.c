@@ -9,6 +9,7 @@
  */
 #include "core/polling.h"
 #include "core/trace.h"
+#include "core/watch.h"
 
 #define FIRST_REPORT_NS		1000000ULL
 #define REPORT_EVERY_NS		250000000ULL
@@ -40,6 +41,8 @@ void note_poll(bool found)
 	struct poll_run *run = &this_run;
 	uint64_t length;
 
+	if (found)
+		watch_mark(progress);
 	if (found ? !run->polls : !event_on(probe, polling))
 		return;
 	extend(run, now_ns());

@@ -13,6 +13,7 @@
 #include <sys/sdt.h>
 
 #include "core/trace.h"
+#include "core/watch.h"
 #include "lttng/backend.h"
 #include "rdmatrace/lib/launcher.h"
 
@@ -132,6 +133,7 @@ static void start_once(void)
 					 __ATOMIC_RELEASE);
 		backend->attach(dump_live_objects);
 	}
+	watch_start();
 	/* A tool that is here already will see every object being made. */
 	usdt_dumped = semaphore(verbs, qp_live) + semaphore(fabric, ep_live);
 	trace(probe, process_start, .pid = getpid(), .name = program_invocation_short_name);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* What the program reads from completion and event queues. */
 #include "core/polling.h"
+#include "core/watch.h"
 #include "fabric/fabric.h"
 
 DEFINE_REGISTRY(fabric_cqs, struct cq_record);
@@ -150,6 +151,8 @@ DEFINE_HOOK(ssize_t, cq_readerr, event_on(fabric, completion_error),
 	ssize_t result = real(cq, entry, flags);
 	const struct cq_record *known = result > 0 ? registry_find(&fabric_cqs, cq) : NULL;
 
+	if (known && !known->layer && entry->err != FI_ECANCELED && entry->err != FI_ENOMSG)
+		watch_mark(error);
 	if (known)
 		trace(fabric, completion_error, .cq = known->record.id, .layer = known->layer,
 		      .context = (uintptr_t)entry->op_context, .flags = entry->flags,

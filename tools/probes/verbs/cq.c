@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/polling.h"
+#include "core/watch.h"
 #include "verbs/verbs.h"
 
 struct cq_record {
@@ -93,6 +94,13 @@ static bool has_length(uint32_t opcode)
 	       opcode == IBV_WC_COMP_SWAP || opcode == IBV_WC_FETCH_ADD;
 }
 
+/* A program flushes its own queues whenever it closes them. */
+static void note_failure(uint32_t status)
+{
+	if (status != IBV_WC_WR_FLUSH_ERR)
+		watch_mark(error);
+}
+
 /* What libfabric polls for itself neither begins nor ends a wait of the program's. */
 static void note_own_poll(bool found)
 {
@@ -132,6 +140,7 @@ DEFINE_HOOK(int, poll_cq, POLLS_ON,
 			event.src_qp = is_receive(event.opcode) ? wc[i].src_qp : 0;
 		} else {
 			event.vendor_err = wc[i].vendor_err;
+			note_failure(event.status);
 		}
 		emit_verbs_poll_cq(&event);
 	}
@@ -158,8 +167,9 @@ static void trace_current(struct ibv_cq_ex *cq, struct cq_record *known)
 			event.length = ibv_wc_read_byte_len(cq);
 		if (known->wc_flags & IBV_WC_EX_WITH_SRC_QP && is_receive(event.opcode))
 			event.src_qp = ibv_wc_read_src_qp(cq);
-	} else if (cq->read_vendor_err) {
-		event.vendor_err = ibv_wc_read_vendor_err(cq);
+	} else {
+		event.vendor_err = cq->read_vendor_err ? ibv_wc_read_vendor_err(cq) : 0;
+		note_failure(event.status);
 	}
 	emit_verbs_poll_cq(&event);
 }

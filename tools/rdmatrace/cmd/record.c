@@ -105,16 +105,16 @@ static bool is_triggered(u64 given)
 	return false;
 }
 
-static void check_program_options(const struct record_options *options, bool triggered)
+static void check_program_options(const struct record_options *options)
 {
 	const struct tracer_options *kernel = &options->tracer;
 
 	if (!options->command)
 		usage_error("record", "--verbs and --fabric need a command, after --");
-	if (triggered || options->force || kernel->full || kernel->peer || kernel->signal_fastreg ||
+	if (options->force || kernel->full || kernel->peer || kernel->signal_fastreg ||
 	    options->file_version == 6)
 		usage_error("record",
-			    "--verbs and --fabric go only with --output, --duration and --buffer-size; to record the kernel too, run this under a second rdmatrace record");
+			    "--verbs and --fabric go only with --output, --duration, --buffer-size and --trigger; to record the kernel too, run this under a second rdmatrace record");
 }
 
 int cmd_record(int argc, char **argv)
@@ -133,7 +133,7 @@ int cmd_record(int argc, char **argv)
 
 	options.command = optind < argc ? argv + optind : NULL;
 	if (options.verbs || options.fabric)
-		check_program_options(&options, triggered);
+		check_program_options(&options);
 	if (options.command && !program_exists(options.command[0])) {
 		warning("cannot run %s: no such program", options.command[0]);
 		return STATUS_NOT_FOUND;
@@ -141,7 +141,7 @@ int cmd_record(int argc, char **argv)
 
 	if (options.verbs || options.fabric) {
 		options.output = options.output ?: "trace.ctf";
-		return record_program(&options);
+		return record_program(&options, triggered);
 	}
 	if (triggered) {
 		/* As a service, it starts before the first mount loads a driver. */

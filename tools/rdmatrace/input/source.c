@@ -170,8 +170,9 @@ static char *gather_path(struct gathering *gathering, const char *path)
 	free(gathering->first_error);
 	if (gathering->fatal)
 		return gathering->fatal;
-	gathering->sources[first]->info.passed_over = gathering->passed_over;
-	gathering->sources[first]->info.first_passed_over = gathering->first_passed_over;
+	gathering->sources[first]->info.passed_over += gathering->passed_over;
+	if (gathering->first_passed_over)
+		gathering->sources[first]->info.first_passed_over = gathering->first_passed_over;
 	return NULL;
 }
 

@@ -27,6 +27,6 @@ struct record_options {
 
 int record_kernel(const struct record_options *options);
 int record_flight(const struct record_options *options);
-int record_program(const struct record_options *options);
+int record_program(const struct record_options *options, bool triggered);
 
 #endif

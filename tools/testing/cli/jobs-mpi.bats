@@ -65,3 +65,9 @@ rank2() {
 		is "$(jq ".ranks[$rank].waited_ns / $own | . > 0.9 and . < 1.1" said)" true
 	done
 }
+
+@test "a flight recorder saves a job that makes no progress, while it runs" {
+	run_job hung 4096 --trigger latency=3s --after 1s --ring-size 1M
+	is "$(ls trace)" save-1
+	[[ $(found running.json waiting_on_peer hung) == "$(rank2) neither posts nor polls"* ]]
+}

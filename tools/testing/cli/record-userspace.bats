@@ -155,6 +155,33 @@ rank() {
 	expect 1 recording_end
 }
 
+@test "a flight recorder saves on a signal and on an error, a bounded ring, and else nothing" {
+	flight() {
+		rm -rf trace
+		run "$RDMATRACE" record --verbs --trigger error --ring-size 256K -o trace -- \
+			sh -c "$1" - "$PROGRAMS/mock_cases"
+	}
+
+	# shellcheck disable=SC2016
+	flight '"$1" plain'
+	[[ $status == 0 && $output == *'nothing was saved'* && -z $(ls trace) ]]
+	# shellcheck disable=SC2016
+	flight '"$1" plain; kill -USR1 $PPID; until [ -e trace/save-1/* ]; do sleep 0.1; done
+		"$1" plain; exit 3'
+	[[ $status == 3 && $output == *'signal: saved '*'error: saved '* ]]
+	decode trace/save-1
+	expect 10 post_send
+	# The second save repeats the first, which is passed over.
+	assert_eq "$(reported '[.partial, .requests.pending]')" '[false,20]'
+
+	# shellcheck disable=SC2016
+	flight 'for _ in 1 2 3 4 5; do "$1" rewrite; done; exit 3'
+	assert_le "$(du -sk trace | cut -f1)" "$((400 + 32 * $(nproc --all)))"
+	rm report.json
+	assert_eq "$(reported '[.findings[] | select(.kind == "events_lost") | .severity]')" '["info"]'
+	assert_clean
+}
+
 @test "if the recorder is killed, its daemon saves the trace and ends" {
 	# shellcheck disable=SC2016
 	run "$RDMATRACE" record --verbs -o trace -- sh -c '"$1" plain; kill -KILL $PPID' - "$PROGRAMS/mock_cases"

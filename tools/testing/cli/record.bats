@@ -50,7 +50,7 @@ markers() {
 	refused "--after needs --trigger" record --after 1s
 	refused "6 or 7" record --file-version 5
 	refused "need a command" record --verbs
-	refused "go only with" record --fabric --trigger error true
+	refused "go only with" record --fabric --profile full true
 	refused "rdmatrace report trace.dat" top trace.dat
 }
 

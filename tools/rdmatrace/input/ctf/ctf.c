@@ -31,6 +31,7 @@ struct ctf_trace {
 	struct ctf_class *classes;
 	unsigned int class_count;
 	s64 rank;
+	struct saved_ring ring;
 	bool salvaged, damaged;
 };
 
@@ -51,7 +52,7 @@ struct ctf_source {
 
 	unsigned int head_count;
 	bool head_taken;	/* the first was handed out, and lasts until the next call */
-	unsigned int damage_checked, damage_marked;
+	unsigned int wraps_checked, damage_checked, damage_marked;
 	s64 clock_origin_ns;	/* of the first trace */
 	struct trace_origins origins;
 	struct event event;
@@ -177,6 +178,7 @@ static void start_traces(struct ctf_source *ctf)
 {
 	ctf->head_count = 0;
 	ctf->head_taken = false;
+	ctf->wraps_checked = 0;
 	ctf->damage_checked = 0;
 	ctf->damage_marked = 0;
 	for (unsigned int i = 0; i < ctf->traces.count; i++) {
@@ -246,6 +248,25 @@ static struct event *next_damage(struct ctf_source *ctf)
 	return event;
 }
 
+/* These come first, as a gap is announced at its start. */
+static struct event *next_wrap(struct ctf_source *ctf)
+{
+	struct event *event = &ctf->event;
+
+	while (ctf->wraps_checked < ctf->traces.count) {
+		const struct ctf_trace *trace = &ctf->each[ctf->wraps_checked++];
+
+		if (!known(trace->ring.whole_since_ns) || !trace->origin)
+			continue;
+		event->origin = trace->origin;
+		event->time = shifted(trace, trace->ring.whole_since_ns);
+		event->cpu = -1;
+		source_mark_loss(&ctf->source, event, UNKNOWN, UNKNOWN, true);
+		return event;
+	}
+	return NULL;
+}
+
 static struct event *ctf_next(struct source *source)
 {
 	struct ctf_source *ctf = to_ctf(source);
@@ -253,6 +274,8 @@ static struct event *ctf_next(struct source *source)
 	struct event *event = &ctf->event;
 	const struct ctf_trace *trace;
 
+	if (next_wrap(ctf))
+		return event;
 	if (ctf->head_taken && advance(ctf, ctf->heads))
 		heads_sift_down(ctf->heads, ctf->head_count, 0);
 	else if (ctf->head_taken)
@@ -347,6 +370,13 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
 	return 0;
 }
 
+static void remove_trace(struct ctf_source *ctf, unsigned int index)
+{
+	if (ctf->each[index].salvaged)
+		ctf_salvage_remove(ctf->traces.paths[index]);
+	free(ctf->traces.paths[index]);
+}
+
 static void ctf_close(struct source *source)
 {
 	struct ctf_source *ctf = to_ctf(source);
@@ -354,9 +384,7 @@ static void ctf_close(struct source *source)
 	for (unsigned int i = 0; i < ctf->traces.count; i++) {
 		feed_free(&ctf->feeds[i]);
 		free(ctf->each[i].classes);
-		if (ctf->each[i].salvaged)
-			ctf_salvage_remove(ctf->traces.paths[i]);
-		free(ctf->traces.paths[i]);
+		remove_trace(ctf, i);
 	}
 	if (ctf->temporary)
 		nftw(ctf->temporary, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
@@ -390,6 +418,26 @@ static s64 rank_of_trace(const char *folder, const char *path)
 	return rank_in_path(path + own);
 }
 
+/* Saves of one ring repeat each other's events, so only the latest is read. */
+static void drop_older_save(struct ctf_source *ctf)
+{
+	unsigned int last = ctf->traces.count - 1, other = 0;
+	const struct saved_ring *ring = &ctf->each[last].ring;
+	unsigned int older;
+
+	while (ring->id && other < last && ctf->each[other].ring.id != ring->id)
+		other++;
+	if (!ring->id || other == last)
+		return;
+	older = ctf->each[other].ring.end_ns <= ring->end_ns ? other : last;
+	if (!ctf->source.info.passed_over++)
+		ctf->source.info.first_passed_over = intern_string(ctf->traces.paths[older]);
+	remove_trace(ctf, older);
+	ctf->each[older] = ctf->each[last];
+	ctf->traces.paths[older] = ctf->traces.paths[last];
+	ctf->traces.count--;
+}
+
 static void add_trace(struct ctf_source *ctf, const char *folder, const FTSENT *metadata)
 {
 	char *path = xasprintf("%.*s", metadata->fts_pathlen - metadata->fts_namelen,
@@ -399,7 +447,10 @@ static void add_trace(struct ctf_source *ctf, const char *folder, const FTSENT *
 
 	ctf->each = xreallocarray(ctf->each, index + 1, sizeof(*ctf->each));
 	ctf->each[index] = (struct ctf_trace){
-		.rank = rank_of_trace(folder, path), .salvaged = copy, .damaged = damage,
+		.rank = rank_of_trace(folder, path),
+		.ring = ctf_saved_ring(path),
+		.salvaged = copy,
+		.damaged = damage,
 	};
 	if (damage)
 		source_damage(&ctf->source, "%s", damage);
@@ -408,6 +459,7 @@ static void add_trace(struct ctf_source *ctf, const char *folder, const FTSENT *
 		free(path);
 	ctf->traces.paths = xreallocarray(ctf->traces.paths, index + 1, sizeof(char *));
 	ctf->traces.paths[index] = copy ? copy : path;
+	drop_older_save(ctf);
 }
 
 static int by_name(const FTSENT **a, const FTSENT **b)

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Keeps the whole packets of an LTTng trace that a crash or a full disk has cut. */
+/*
+ * What an LTTng trace's files say before libbabeltrace2 sees them: the whole packets of one
+ * that a crash or a full disk has cut, and how far back a saved ring goes.
+ */
 #include <dirent.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -10,6 +13,8 @@
 
 #include "input/ctf/wire.h"
 #include "input/extent.h"
+#include "input/reader.h"
+#include "lib/hash.h"
 
 #define PACKET_MAGIC	0xc1fc1fc1
 #define METADATA_MAGIC	0x75d11d57
@@ -32,9 +37,11 @@ struct packet_header {
 	u64 end_time;
 	u64 content_bits;
 	u64 packet_bits;
+	u64 sequence;
 };
 
-static bool written_by_lttng(int folder)
+/* Near its start. */
+static bool metadata_has(int folder, const char *word)
 {
 	int fd = openat(folder, "metadata", O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 	char text[4096];
@@ -44,8 +51,12 @@ static bool written_by_lttng(int folder)
 		return false;
 	size = read(fd, text, sizeof(text));
 	close(fd);
-	return size > 0 && memmem(text, size, "stream_instance_id", 18) &&
-	       memmem(text, size, "\"lttng-", 7);
+	return size > 0 && memmem(text, size, word, strlen(word));
+}
+
+static bool written_by_lttng(int folder)
+{
+	return metadata_has(folder, "stream_instance_id") && metadata_has(folder, "\"lttng-");
 }
 
 bool ctf_metadata_is_whole(const char *path)
@@ -68,20 +79,50 @@ bool ctf_metadata_is_whole(const char *path)
 	return !at || at == status.st_size;
 }
 
+/* A stream's packets are numbered from 0, so one that starts later has wrapped. */
+static void survey_ring_stream(int fd, struct saved_ring *ring)
+{
+	struct packet_header header;
+
+	for (u64 at = 0; pread(fd, &header, sizeof(header), at) == sizeof(header) &&
+	     header.magic == PACKET_MAGIC && header.packet_bits / 8 >= sizeof(header) &&
+	     header.end_time < TIME_MAX && header.begin_time < TIME_MAX; at += header.packet_bits / 8) {
+		if (!at && header.sequence)
+			ring->whole_since_ns = max64(ring->whole_since_ns, header.begin_time);
+		ring->end_ns = max64(ring->end_ns, header.end_time);
+		ring->id = hash_bytes(header.uuid, sizeof(header.uuid)) | BIT(32);
+	}
+}
+
+struct saved_ring ctf_saved_ring(const char *path)
+{
+	struct saved_ring ring = { .whole_since_ns = UNKNOWN, .end_ns = UNKNOWN };
+	DIR *folder = opendir(path);
+	const struct dirent *entry;
+	bool is_ring = folder && metadata_has(dirfd(folder), "\"rdmatrace-ring\"");
+
+	while (is_ring && (entry = readdir(folder))) {
+		int fd = openat(dirfd(folder), entry->d_name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+
+		if (fd < 0)
+			continue;
+		survey_ring_stream(fd, &ring);
+		close(fd);
+	}
+	if (folder)
+		closedir(folder);
+	return ring;
+}
+
 /* Its metadata is a sequence of JSON texts, of which the first is the preamble. */
 bool ctf_is_version_2(const char *path)
 {
-	char *name = xasprintf("%s/metadata", path);
-	int fd = open(name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-	char text[512];
-	ssize_t size;
+	int folder = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	bool is = folder >= 0 && metadata_has(folder, "\"preamble\"");
 
-	free(name);
-	if (fd < 0)
-		return false;
-	size = read(fd, text, sizeof(text));
-	close(fd);
-	return size > 0 && memmem(text, size, "\"preamble\"", strlen("\"preamble\""));
+	if (folder >= 0)
+		close(folder);
+	return is;
 }
 
 static u64 whole_packets(int fd, u64 size)

@@ -88,6 +88,15 @@ char *ctf_salvage(const char *path, char **damage);
 void ctf_salvage_remove(const char *path);
 /* libbabeltrace2 loops for ever on a metadata file that ends inside a packet. */
 bool ctf_metadata_is_whole(const char *path);
+
+/* A flight recorder's save. Its times are on the trace's own clock. */
+struct saved_ring {
+	u64 id;			/* the same for each save of one ring; 0 if the trace is none */
+	s64 whole_since_ns;	/* some CPU's events before this were overwritten; or UNKNOWN */
+	s64 end_ns;
+};
+
+struct saved_ring ctf_saved_ring(const char *path);
 /* Whether the trace in the folder @path is in CTF 2. */
 bool ctf_is_version_2(const char *path);
 

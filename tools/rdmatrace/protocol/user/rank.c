@@ -9,7 +9,7 @@
 /* The oldest go first: those of queue pairs that are long gone. */
 #define NAMES_MAX	(2 * USER_OBJECTS_MAX)
 
-enum { RANK, JOB, LAUNCHER, DURATION, ASLEEP, STATUS, SIGNAL, STOPPED };
+enum { RANK, JOB, LAUNCHER, DURATION, ASLEEP, STATUS, SIGNAL, STOPPED, TRIGGER };
 
 struct known_name {
 	struct entry entry;
@@ -67,7 +67,7 @@ struct rank_state *process_rank(struct user_state *user, struct process *process
 	state->launcher = process->launcher;
 	state->machine = origin->machine;
 	if (!process->seen_whole)
-		state->seen_since_ns = now_ns;
+		state->seen_since_ns = max64(now_ns, process->tracer->gap_end_ns);
 	return state;
 }
 
@@ -202,6 +202,13 @@ static void program_end(void *state, const struct event *event)
 	rank->rank.exit_signal = event_number(event, SIGNAL);
 }
 
+static void recording_saved(void *state, const struct event *event)
+{
+	const struct user_state *user = state;
+
+	session_set_fact(user->session, event->host, "trigger", event_string(event, TRIGGER) ?: "?");
+}
+
 #define IDENTITY	NUMBER("rank", RANK), STRING("job", JOB), STRING("launcher", LAUNCHER)
 
 const struct event_family rank_family = {
@@ -212,6 +219,8 @@ const struct event_family rank_family = {
 		{ "rdmatrace_recorder", "program_end", program_end,
 		  .fields = { IDENTITY, NUMBER("status", STATUS), NUMBER("signal", SIGNAL),
 			      NUMBER("stopped", STOPPED) } },
+		{ "rdmatrace_recorder", "recording_saved", recording_saved,
+		  .fields = { STRING("trigger", TRIGGER) } },
 		{}
 	},
 };

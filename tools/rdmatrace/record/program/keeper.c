@@ -29,11 +29,14 @@
 
 #define JOIN_TRIES	500
 #define JOIN_PAUSE_US	20000
+#define WATCH_MS	100
 #define FOLDERS_MAX	10000
 
 enum word_kind {
 	WORD_WELCOME,		/* from the keeper; @text is the daemon's home */
 	WORD_ENDING,		/* from a rank */
+	WORD_SAVE,		/* from a rank */
+	WORD_MESSAGE,		/* to a rank, for it to print @text */
 	WORD_LEAVING,		/* from a rank, which then waits for the end of the stream */
 	WORD_WRITTEN,		/* to the last rank; @traced is as from userspace_stop() */
 };
@@ -90,7 +93,7 @@ static struct sockaddr_un meeting_place(const struct userspace_options *options,
 		"/proc/self/ns/time",
 	};
 	struct sockaddr_un place = { AF_UNIX };
-	u64 hash = hash64(options->buffer_kb * 2 + options->fabric);
+	u64 hash = hash64(options->buffer_kb * 4 + options->triggered * 2UL + options->fabric);
 
 	hash = mix_text(mix_text(mix_text(hash, RDMATRACE_VERSION), options->output), job);
 	for (size_t i = 0; i < ARRAY_SIZE(namespaces); i++) {
@@ -164,6 +167,18 @@ static void admit(struct keeper *keeper)
 	keeper->fds[keeper->count++] = (struct pollfd){ rank, POLLIN };
 }
 
+static void watch(const struct keeper *keeper, int rank, bool asked, bool over)
+{
+	char *message = userspace_watch(keeper->session, asked, over);
+	struct word word = { WORD_MESSAGE };
+
+	if (!message)
+		return;
+	snprintf(word.text, sizeof(word.text), "%s", message);
+	say(rank, &word);
+	free(message);
+}
+
 /* Returns the socket of the last rank to leave, or -1. */
 static int serve(struct keeper *keeper)
 {
@@ -172,7 +187,8 @@ static int serve(struct keeper *keeper)
 	/* The rank that started the keeper has connected already. */
 	admit(keeper);
 	while (keeper->count > 1) {
-		if (poll(keeper->fds, keeper->count, -1) < 0)
+		watch(keeper, keeper->fds[1].fd, false, false);
+		if (poll(keeper->fds, keeper->count, WATCH_MS) < 0)
 			continue;
 		for (unsigned int i = keeper->count; --i;) {
 			struct word word = {};
@@ -181,6 +197,10 @@ static int serve(struct keeper *keeper)
 				continue;
 			if (hear(keeper->fds[i].fd, &word) && word.kind == WORD_ENDING) {
 				userspace_note_ending(keeper->session, &word.ending);
+				continue;
+			}
+			if (word.kind == WORD_SAVE) {
+				watch(keeper, keeper->fds[i].fd, true, false);
 				continue;
 			}
 			if (last >= 0)
@@ -207,6 +227,7 @@ static __noreturn void keep(int listener, struct userspace_options options)
 
 	detach(listener);
 	folder = make_host_folder(options.output);
+	options.ring.host = folder ? strrchr(folder, '/') + 1 : NULL;
 	options.output = folder;
 	options.flush_often = true;
 	keeper.session = folder ? userspace_start(&options) : NULL;
@@ -220,7 +241,10 @@ static __noreturn void keep(int listener, struct userspace_options options)
 	*keeper.fds = (struct pollfd){ listener, POLLIN };
 	last = serve(&keeper);
 	close(listener);
+	watch(&keeper, last, false, true);
 	written.traced = userspace_stop(keeper.session);
+	if (options.triggered)
+		rmdir(folder);
 	snprintf(written.text, sizeof(written.text), "%s", folder);
 	say(last, &written);
 	_exit(0);
@@ -265,6 +289,7 @@ bool keeper_join(struct keeper_link *link, const struct userspace_options *optio
 	struct sockaddr_un place = meeting_place(options, job);
 	bool started = false;
 
+	link->triggered = options->triggered;
 	for (int i = 0; i < JOIN_TRIES && !started; i++) {
 		struct word welcome = {};
 
@@ -289,22 +314,46 @@ void keeper_note_ending(const struct keeper_link *link, const struct ending *end
 	say(link->socket, &(struct word){ WORD_ENDING, .ending = *ending });
 }
 
+void keeper_watch(const struct keeper_link *link, bool save)
+{
+	struct pollfd input = { link->socket, POLLIN };
+	struct word word = {};
+
+	if (save)
+		say(link->socket, &(struct word){ WORD_SAVE });
+	while (poll(&input, 1, 0) > 0 && hear(link->socket, &word))
+		warning("%s", word.text);
+}
+
+static void report_written(const struct keeper_link *link, const struct word *word)
+{
+	if (link->triggered) {
+		if (!word->traced)
+			warning(NOTHING_SAVED);
+	} else if (word->traced > 0) {
+		warning("wrote %s", word->text);
+	} else if (word->traced < 0) {
+		warning("LTTng failed to finish %s, which may be cut short", word->text);
+	} else {
+		warning("nothing was traced in %s: no rank there opened an RDMA device or a fabric in sight of the probes",
+			word->text);
+	}
+}
+
 bool keeper_leave(struct keeper_link *link)
 {
 	struct word word = { WORD_LEAVING };
 	bool kept = say(link->socket, &word);
 
-	if (!kept) {
+	if (!kept)
 		warning("this host's recording ended before the program did");
-	} else if (hear(link->socket, &word)) {
+	while (kept && hear(link->socket, &word)) {
+		if (word.kind == WORD_MESSAGE) {
+			warning("%s", word.text);
+			continue;
+		}
+		report_written(link, &word);
 		kept = word.traced >= 0;
-		if (word.traced > 0)
-			warning("wrote %s", word.text);
-		else if (word.traced < 0)
-			warning("LTTng failed to finish %s, which may be cut short", word.text);
-		else
-			warning("nothing was traced in %s: no rank there opened an RDMA device or a fabric in sight of the probes",
-				word.text);
 	}
 	close(link->socket);
 	return kept;

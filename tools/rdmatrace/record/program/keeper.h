@@ -8,6 +8,7 @@
 
 struct keeper_link {
 	int socket;
+	bool triggered;
 	char lttng_home[NOTE_TEXT_MAX];
 };
 
@@ -15,6 +16,8 @@ struct keeper_link {
 bool keeper_join(struct keeper_link *link, const struct userspace_options *options,
 		 const char *job);
 void keeper_note_ending(const struct keeper_link *link, const struct ending *ending);
+/* Passes on a request to save the ring, and prints what the keeper has had to say. */
+void keeper_watch(const struct keeper_link *link, bool save);
 /* The last rank to leave waits until the trace is written. False if that failed. */
 bool keeper_leave(struct keeper_link *link);
 

@@ -18,7 +18,7 @@
 
 #define PACKET_MAGIC	0xc1fc1fc1
 
-enum note_id { NOTE_START, NOTE_ENDING, NOTE_END };
+enum note_id { NOTE_START, NOTE_ENDING, NOTE_END, NOTE_SAVE };
 
 struct note {
 	size_t size;
@@ -58,10 +58,12 @@ static char *metadata(void)
 		"\tfields := struct { s32 _rank; string _job; string _launcher; s32 _status;\n"
 		"\t\ts32 _signal; s32 _stopped; }; };\n"
 		"event { name = \"rdmatrace_recorder:recording_end\"; id = %d;\n"
-		"\tfields := struct { string _version; }; };\n",
+		"\tfields := struct { string _version; }; };\n"
+		"event { name = \"rdmatrace_recorder:recording_saved\"; id = %d;\n"
+		"\tfields := struct { string _trigger; }; };\n",
 		__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? "be" : "le", host.nodename, uuid,
 		max64(clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC), 0),
-		NOTE_START, NOTE_ENDING, NOTE_END);
+		NOTE_START, NOTE_ENDING, NOTE_END, NOTE_SAVE);
 	free(boot);
 	free(uuid);
 	return text;
@@ -146,6 +148,39 @@ void note_ending(int notes, const struct ending *ending)
 	put_number(&note, ending->signal);
 	put_number(&note, ending->stopped);
 	add_note(notes, &note);
+}
+
+void note_save(int notes, const char *trigger)
+{
+	struct note note = {};
+
+	put_header(&note, NOTE_SAVE);
+	put_text(&note, trigger);
+	add_note(notes, &note);
+}
+
+static bool copy_file(const char *from, const char *to, const char *name)
+{
+	char *path = xasprintf("%s/recorder/%s", from, name);
+	struct extent extent = EXTENT_NONE;
+	int fd = extent_open(&extent, path) ? create(to, name, "", 0) : -1;
+	bool copied = fd >= 0 && extent_copy(&extent, fd);
+
+	if (fd >= 0)
+		close(fd);
+	extent_close(&extent);
+	free(path);
+	return copied;
+}
+
+bool notes_copy(const char *from, const char *to)
+{
+	char *own = xasprintf("%s/recorder", to);
+	bool copied = !mkdir(own, 0770) && copy_file(from, own, "metadata") &&
+		      copy_file(from, own, "notes");
+
+	free(own);
+	return copied;
 }
 
 void notes_close(int notes)

@@ -17,6 +17,9 @@ struct ending {
 /* Makes @folder/recorder, and returns the descriptor for the rest; or warns and returns -1. */
 int notes_open(const char *folder);
 void note_ending(int notes, const struct ending *ending);
+void note_save(int notes, const char *trigger);
+/* Between two such folders. */
+bool notes_copy(const char *from, const char *to);
 void notes_close(int notes);
 
 #endif

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "lib/files.h"
@@ -42,6 +43,17 @@ static void tell_ending(const struct program_run *run, const struct workload *wo
 		keeper_note_ending(&run->keeper, &ending);
 }
 
+static void watch(const struct program_run *run, bool save, bool over)
+{
+	char *message = run->session ? userspace_watch(run->session, save, over) : NULL;
+
+	if (message)
+		warning("%s", message);
+	else if (!run->session)
+		keeper_watch(&run->keeper, save);
+	free(message);
+}
+
 /* A stop is noted as soon as it is asked for: SIGKILL may follow. Returns the program's status. */
 static int run_program(const struct program_run *run)
 {
@@ -62,6 +74,7 @@ static int run_program(const struct program_run *run)
 		if (!told && (stopped || !goes_on))
 			tell_ending(run, &workload, stopped);
 		told |= stopped;
+		watch(run, wakeup.save, !goes_on);
 	}
 	return workload.status;
 }
@@ -78,6 +91,8 @@ static int record_alone(struct program_run *run)
 	run->environment.lttng_home = userspace_home(run->session);
 	status = run_program(run);
 	traced = userspace_stop(run->session);
+	if (run->tracing.triggered && !traced)
+		warning(NOTHING_SAVED);
 	if (traced < 0 || (traced && !review_open(&review, output, NULL)))
 		return status ?: EXIT_BAD_INPUT;
 	if (traced) {
@@ -131,8 +146,25 @@ static int record_rank(struct program_run *run)
 	return status;
 }
 
-int record_program(const struct record_options *options)
+static struct ring_options ring_options(const struct record_options *options, const char *folder,
+					const char *host)
 {
+	const struct flight_limits *limits = &options->flight;
+
+	return (struct ring_options){
+		.conditions = options->conditions,
+		.after_ns = limits->after_ns,
+		.bytes = limits->ring_bytes,
+		.keep = max64(min64(limits->keep, limits->budget_bytes / limits->ring_bytes), 1),
+		.count = limits->count,
+		.folder = folder,
+		.host = host,
+	};
+}
+
+int record_program(const struct record_options *options, bool triggered)
+{
+	struct utsname host = {};
 	char *probes = userspace_find_probes();
 	char *output = probes ? userspace_make_output(options->output) : NULL;
 	struct program_run run = {
@@ -141,12 +173,15 @@ int record_program(const struct record_options *options)
 			.output = output,
 			.fabric = options->fabric,
 			.buffer_kb = options->tracer.buffer_bytes / 1024,
+			.triggered = triggered,
+			.ring = ring_options(options, output, host.nodename),
 		},
 		.environment = { .probes = probes, .fabric = options->fabric },
 		.launched = launched_as(),
 	};
 	int status = EXIT_BAD_INPUT;
 
+	uname(&host);
 	process_prepare();
 	if (output && options->fabric && !path_exists("%s/" FABRIC_HOOK_FILE, probes))
 		warning("cannot record: the probes in %s were built without libfabric", probes);

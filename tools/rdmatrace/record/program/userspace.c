@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "lib/files.h"
 #include "lib/launcher.h"
 #include "record/program/userspace.h"
 #include "record/program/userspace_lttng.h"
@@ -16,12 +17,18 @@
 #define SUBBUFFER_KB	256
 #define MIN_SUBBUFFERS	4
 #define ALL_BUFFERS_KB	(32 * 1024)
+/* What is logged without end. The rest, which says what these refer to, has a ring of its own. */
+#define DATA_EVENTS	"rdmatrace_verbs:post_*,rdmatrace_verbs:poll_cq,rdmatrace_verbs:cq_arm,"	\
+			"rdmatrace_verbs:cq_wa*,rdmatrace_verbs:mr_*,rdmatrace_fabric:op*,"	\
+			"rdmatrace_fabric:eagain,rdmatrace_fabric:completion*,rdmatrace_probe:polling"
+#define SETUP_SHARE	8
 #define FLUSH_OFTEN	"--switch-timer=500000"
 #define FLUSH_WHEN_FULL	"--switch-timer=0"
 
 struct userspace_session {
 	struct lttng_daemon daemon;
 	struct userspace_options options;
+	struct program_ring ring;
 	int notes;
 };
 
@@ -93,6 +100,15 @@ bool userspace_has_probes(void)
 	return usable;
 }
 
+static bool holds_saves(const char *folder)
+{
+	glob_t saves = find_paths("%s/save-[0-9]*", folder);
+	bool any = saves.gl_pathc;
+
+	globfree(&saves);
+	return any;
+}
+
 char *userspace_make_output(const char *path)
 {
 	char *absolute;
@@ -106,7 +122,8 @@ char *userspace_make_output(const char *path)
 		warning("%s is not a folder, which a user-space trace needs", path);
 		return NULL;
 	}
-	if (folder_has(path, "ust") || (folder_has(path, ".ranks") && launched_as().rank < 0)) {
+	if (folder_has(path, "ust") ||
+	    (launched_as().rank < 0 && (folder_has(path, ".ranks") || holds_saves(path)))) {
 		warning("%s holds a trace already: remove it, or name another folder with -o",
 			path);
 		return NULL;
@@ -129,6 +146,51 @@ static unsigned long count_subbuffers(unsigned long buffer_kb)
 	return count;
 }
 
+/* From 2.15 on, LTTng writes CTF 2, which libbabeltrace2 reads only from 2.1 on. May be NULL. */
+static const char *format_option(const struct lttng_daemon *daemon)
+{
+	return lttng_is_at_least(daemon, 2, 15) ? "--trace-format=ctf-1.8" : NULL;
+}
+
+/* Only whole sub-buffers are overwritten, so a small ring takes small ones. */
+static bool add_ring(const struct lttng_daemon *daemon, const char *name, s64 bytes)
+{
+	s64 each = bytes / max64(sysconf(_SC_NPROCESSORS_CONF), 1), size = getpagesize();
+	long count = MIN_SUBBUFFERS;
+	char size_text[32], count_text[32];
+
+	while (2 * size * count <= each) {
+		if (size < SUBBUFFER_KB * 1024LL && count >= 2L * MIN_SUBBUFFERS)
+			size *= 2;
+		else
+			count *= 2;
+	}
+	snprintf(size_text, sizeof(size_text), "%lld", size);
+	snprintf(count_text, sizeof(count_text), "%ld", count);
+	return lttng_command(daemon, "enable-channel", "--session=" RING_SESSION, "--userspace",
+			     "--overwrite", "--subbuf-size", size_text, "--num-subbuf", count_text, name,
+			     NULL);
+}
+
+static bool start_ring(struct userspace_session *session)
+{
+	const struct lttng_daemon *daemon = &session->daemon;
+	const char *own = "--session=" RING_SESSION;
+	s64 bytes = session->options.ring.bytes;
+
+	return ring_open(&session->ring, &session->options.ring, daemon->home) &&
+	       lttng_command(daemon, "create", RING_SESSION, "--snapshot", "--no-output",
+			     format_option(daemon), NULL) &&
+	       add_ring(daemon, "rdma", bytes) && add_ring(daemon, "setup", bytes / SETUP_SHARE) &&
+	       lttng_command(daemon, "add-context", own, "--userspace", "--type=vpid", "--type=vtid",
+			     NULL) &&
+	       lttng_command(daemon, "enable-event", own, "--userspace", "--channel=rdma",
+			     DATA_EVENTS, NULL) &&
+	       lttng_command(daemon, "enable-event", own, "--userspace", "--channel=setup",
+			     "--exclude=" DATA_EVENTS, "rdmatrace_*", NULL) &&
+	       lttng_command(daemon, "start", RING_SESSION, NULL);
+}
+
 static bool start_tracing(const struct userspace_session *session)
 {
 	const struct userspace_options *options = &session->options;
@@ -138,9 +200,8 @@ static bool start_tracing(const struct userspace_session *session)
 
 	snprintf(size, sizeof(size), "%dk", SUBBUFFER_KB);
 	snprintf(count, sizeof(count), "%lu", count_subbuffers(options->buffer_kb));
-	/* From 2.15 on, LTTng writes CTF 2, which libbabeltrace2 reads only from 2.1 on. */
 	return lttng_command(daemon, "create", "rdmatrace", "--output", options->output,
-			     lttng_is_at_least(daemon, 2, 15) ? "--trace-format=ctf-1.8" : NULL, NULL) &&
+			     format_option(daemon), NULL) &&
 	       lttng_command(daemon, "enable-channel", SESSION, "--userspace", "--subbuf-size",
 			     size, "--num-subbuf", count,
 			     options->flush_often ? FLUSH_OFTEN : FLUSH_WHEN_FULL, "rdma", NULL) &&
@@ -156,6 +217,7 @@ static bool start_tracing(const struct userspace_session *session)
 
 static void free_session(struct userspace_session *session)
 {
+	ring_close(&session->ring);
 	lttng_daemon_stop(&session->daemon);
 	free(session);
 }
@@ -165,8 +227,9 @@ struct userspace_session *userspace_start(const struct userspace_options *option
 	struct userspace_session *session = xzalloc(sizeof(*session));
 
 	session->options = *options;
-	if (lttng_daemon_start(&session->daemon) && start_tracing(session)) {
-		session->notes = notes_open(options->output);
+	if (lttng_daemon_start(&session->daemon) &&
+	    (options->triggered ? start_ring(session) : start_tracing(session))) {
+		session->notes = notes_open(options->triggered ? session->daemon.home : options->output);
 		if (session->notes >= 0)
 			return session;
 	}
@@ -179,9 +242,29 @@ const char *userspace_home(const struct userspace_session *session)
 	return session->daemon.home;
 }
 
-void userspace_note_ending(const struct userspace_session *session, const struct ending *ending)
+void userspace_note_ending(struct userspace_session *session, const struct ending *ending)
 {
 	note_ending(session->notes, ending);
+	if (!session->options.triggered)
+		return;
+	/* Whoever ends a job by hand wants to know what it was doing. */
+	if (ending->stopped && !session->ring.saves)
+		ring_fire(&session->ring, "stopped", session->options.ring.after_ns);
+	else if (ending->signal || ending->status)
+		ring_note_error(&session->ring);
+}
+
+char *userspace_watch(struct userspace_session *session, bool asked, bool over)
+{
+	struct program_ring *ring = &session->ring;
+
+	if (!session->options.triggered)
+		return NULL;
+	if (asked)
+		ring_fire(ring, "signal", 0);
+	if (ring_is_due(ring) || (over && ring->trigger))
+		return ring_save(ring, &session->daemon, session->notes);
+	return NULL;
 }
 
 /* Our events are declared in the trace only once a process has opened a device or fabric. */
@@ -225,7 +308,9 @@ int userspace_stop(struct userspace_session *session)
 	int result = -1;
 
 	notes_close(session->notes);
-	if (lttng_command(&session->daemon, "stop", "rdmatrace", NULL)) {
+	if (session->options.triggered) {
+		result = session->ring.failed ? -1 : !!session->ring.saves;
+	} else if (lttng_command(&session->daemon, "stop", "rdmatrace", NULL)) {
 		lttng_repeat_output(&session->daemon, "discarded");
 		if (lttng_command(&session->daemon, "destroy", "rdmatrace", NULL))
 			result = anything_traced(session);
