@@ -20,6 +20,13 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	    -Wformat=2 -Wno-unused-parameter -Wno-missing-field-initializers \
 	    $(if $(WERROR),-Werror)
 
+# For optional libraries. The first two give "y" or nothing.
+PKG_CONFIG ?= pkg-config
+has_library = $(shell $(PKG_CONFIG) --exists '$(1)' 2>/dev/null && echo y)
+has_header = $(shell $(CC) $(CPPFLAGS) -E -include $(1) -x c /dev/null >/dev/null 2>&1 && echo y)
+# $(call note_without,SETTING,LIBRARY,WHAT IS LOST)
+note_without = $(if $(1),,$(call say,NOTE,built without $(2): $(3)))
+
 .PHONY: all tools modules test-programs lint bench install uninstall clean distclean
 all: tools
 

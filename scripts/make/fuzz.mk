@@ -4,7 +4,8 @@
 FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 300
 fuzz_flags := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
-fuzz_sources := $(sort $(shell find tools/rdmatrace tools/testing/fuzz -name '*.c'))
+fuzz_sources := $(sort $(shell find tools/rdmatrace tools/testing/fuzz -name '*.c' \
+	! -name '*_absent.c' ! -path '*/lib/static/*'))
 fuzz_objects := $(fuzz_sources:%.c=$(BUILD)/fuzz/obj/%.o)
 
 # libFuzzer brings the main().

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0
-# The manual, installation and Debian packages.
+# The manual, installation and packages.
 
 # Not every shell expands PREFIX=~/.local, and the recipes quote their paths.
 override PREFIX := $(patsubst ~/%,$(HOME)/%,$(PREFIX))
@@ -7,13 +7,15 @@ BINDIR ?= $(PREFIX)/bin
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
 COMPLETIONDIR ?= $(DATADIR)/bash-completion/completions
+# What "make install" installs; it may be $(BUILD)/static/rdmatrace.
+COMMAND := $(BUILD)/bin/rdmatrace
 RST2MAN ?= rst2man
 SPHINX ?= sphinx-build
 
 man_pages := $(patsubst Documentation/man/%.rst,$(BUILD)/man/%.1,$(wildcard Documentation/man/*.rst))
 completion := tools/rdmatrace/completion.bash
 
-.PHONY: man docs install-command uninstall-command install-dkms deb check-install
+.PHONY: man docs install-command uninstall-command install-dkms deb rpm check-install
 install: install-command
 uninstall: uninstall-command
 
@@ -29,9 +31,9 @@ docs: man
 	$(Q)$(SPHINX) -q -E -W --keep-going -b html -d $(BUILD)/doctrees \
 		-D version=$(VERSION) -D release=$(VERSION) Documentation $(BUILD)/docs
 
-install-command: $(BUILD)/bin/rdmatrace man
+install-command: $(COMMAND) man
 	$(call say,INSTALL,$(DESTDIR)$(BINDIR)/rdmatrace)
-	$(Q)install -D -t '$(DESTDIR)$(BINDIR)' $(BUILD)/bin/rdmatrace
+	$(Q)install -D -t '$(DESTDIR)$(BINDIR)' $(COMMAND)
 	$(Q)install -D -m644 -t '$(DESTDIR)$(MANDIR)/man1' $(man_pages)
 	$(Q)install -D -m644 $(completion) '$(DESTDIR)$(COMPLETIONDIR)/rdmatrace'
 
@@ -57,6 +59,34 @@ deb:
 	$(Q)mv $(BUILD)/deb-source/rdmatrace*_* $(BUILD)/deb
 	$(Q)rm -rf $(BUILD)/deb-source
 	$(Q)ls $(BUILD)/deb/*.deb
+
+# What is linked to another distribution's libraries would install nowhere, so a host that
+# does not itself run on RPM packs the static command.
+RPM_STATIC = $(if $(shell rpm -q --quiet rpm 2>/dev/null && echo y),,y)
+rpm_work := $(BUILD)/rpm-source
+rpm_options = $(if $(RPM_STATIC),--with static) $(if $(BABELTRACE),,--without ctf) \
+	$(if $(LIBBPF),,--without bpf) $(if $(PROBES),,--without probes)
+
+# The second make sees what the first step installed.
+rpm:
+	$(Q)scripts/deps build package
+	+$(Q)$(MAKE) rpm-packages
+
+.PHONY: rpm-packages
+rpm-packages:
+	$(Q)rm -rf $(BUILD)/rpm $(rpm_work)
+	$(Q)mkdir -p $(BUILD)/rpm $(rpm_work)/SOURCES
+	$(Q)tar -czf $(rpm_work)/SOURCES/rdmatrace-$(VERSION).tar.gz --exclude=__pycache__ \
+		--exclude=tools/testing --transform 's,^,rdmatrace-$(VERSION)/,S' \
+		$(filter-out $(firstword $(subst /, ,$(BUILD))) build,$(wildcard *))
+	$(Q)sed -e 's/@VERSION@/$(VERSION)/g' \
+		-e "s/@DATE@/$$(LC_ALL=C date -ud "$$(sed -n 's/^ -- .*>  //p;T;q' debian/changelog)" '+%a %b %d %Y')/" \
+		packaging/rdmatrace.spec.in >$(rpm_work)/rdmatrace.spec
+	$(Q)env -u MAKEFLAGS -u MAKELEVEL rpmbuild -ba --nodeps --define '_topdir $(abspath $(rpm_work))' \
+		$(rpm_options) $(RPMBUILD_FLAGS) $(rpm_work)/rdmatrace.spec
+	$(Q)mv $(rpm_work)/RPMS/*/*.rpm $(rpm_work)/SRPMS/*.rpm $(BUILD)/rpm
+	$(Q)rm -rf $(rpm_work)
+	$(Q)ls $(BUILD)/rpm/*.rpm
 
 check-install:
 	$(Q)scripts/deps build lab test package

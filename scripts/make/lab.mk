@@ -15,13 +15,15 @@ help:
 	@echo '  menuconfig     choose the drivers to instrument'
 	@echo '  install        the command, probes and man pages (PREFIX=, DESTDIR=)'
 	@echo '  uninstall      remove them'
+	@echo '  static         the command as one file that needs no library, in build/static'
 	@echo '  deb            Debian packages, in build/deb'
+	@echo '  rpm            RPM packages, in build/rpm'
 	@echo '  docs           the manual, in build/docs'
 	@echo 'Working on it'
 	@echo '  check          set up, build, lint, and run the tests'
 	@echo '  quickcheck     the tests that need no guest'
 	@echo '  check-install  the slow tests of packages and of a fresh host'
-	@echo '  check-platforms  the slow tests on the kernels of other Debian releases'
+	@echo '  check-platforms  the slow tests on other Debian releases, and on arm64'
 	@echo '  lab            unpack the kernels and the root of the guests'
 	@echo '  test-programs  build all that tools/testing/run needs'
 	@echo '  refresh-examples  rewrite the output that the manual shows'
@@ -58,8 +60,8 @@ quickcheck:
 	$(Q)tools/testing/run --no-vm
 
 check-platforms:
-	$(Q)scripts/deps
+	$(Q)scripts/deps build lab test package platforms
 	$(Q)scripts/lab/prepare
 	$(Q)scripts/lab/prepare-platforms
-	+$(Q)$(parallel_make) tools
+	+$(Q)$(parallel_make) tools static
 	$(Q)tools/testing/run --platforms

@@ -12,7 +12,11 @@ struct mr_init_attr_head {
 	int access;
 };
 
+/* Older headers lack these. */
 struct ibv_mr_init_attr;
+/* NOLINTNEXTLINE(readability-redundant-declaration) */
+struct ibv_mr *ibv_reg_dmabuf_mr(struct ibv_pd *pd, uint64_t offset, size_t length, uint64_t iova,
+				 int fd, int access);
 struct ibv_mr *ibv_reg_mr_ex(struct ibv_pd *pd, struct ibv_mr_init_attr *attr);
 
 /* The entry points call each other; only the outermost is traced. */

@@ -79,9 +79,11 @@ static inline s64 load(const u8 *bytes, unsigned int size, bool is_signed, bool 
 static bool choose_layout(struct binding *binding, const struct tep_format_field *field,
 			  enum field_type type)
 {
-	if (field->flags & TEP_FIELD_IS_DYNAMIC) {
-		binding->layout = field->flags & TEP_FIELD_IS_RELATIVE ? LAYOUT_REL_LOC :
-									 LAYOUT_DATA_LOC;
+	/* libtraceevent has a flag for this only since 1.5. */
+	bool is_relative = !strncmp(field->type, "__rel_loc", strlen("__rel_loc"));
+
+	if (is_relative || field->flags & TEP_FIELD_IS_DYNAMIC) {
+		binding->layout = is_relative ? LAYOUT_REL_LOC : LAYOUT_DATA_LOC;
 		return type != FIELD_NUMBER && field->size == 4;
 	}
 	if (type == FIELD_NUMBER) {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <fcntl.h>
 #include <kbuffer.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,6 +10,7 @@
 #include <unistd.h>
 
 #include "input/live_pages.h"
+#include "lib/files.h"
 
 /* A page is a time, a kernel long with the length and flags, and events. */
 #define PAGE_LOST_EVENTS	BIT(31)
@@ -19,7 +22,7 @@ struct kbuffer *page_cursor_new(const struct page_layout *layout)
 	struct kbuffer *cursor;
 
 	cursor = kbuffer_alloc(layout->long_size == 8 ? KBUFFER_LSIZE_8 : KBUFFER_LSIZE_4,
-			       KBUFFER_ENDIAN_SAME_AS_HOST);
+			       tep_is_bigendian() ? KBUFFER_ENDIAN_BIG : KBUFFER_ENDIAN_LITTLE);
 	if (!cursor)
 		die("out of memory");
 	return cursor;
@@ -150,39 +153,43 @@ bool page_trim(const struct page_layout *layout, void *page, s64 since, s64 unti
 	return true;
 }
 
-static void read_layout(struct tracefs_instance *instance, struct page_layout *layout)
+/* A page ends with its field "data", which follows the time and one of the kernel's longs. */
+static void read_layout(const char *instance, struct page_layout *layout)
 {
-	int length;
-	char *text = tracefs_instance_file_read(instance, "events/header_page", &length);
-	struct tep_handle *tep = tep_alloc();
+	char *text = read_text("%s/events/header_page", instance);
+	const char *field = text ? strstr(text, " data;") : NULL;
+	const char *offset = field ? strstr(field, "offset:") : NULL;
+	const char *size = field ? strstr(field, "size:") : NULL;
+	unsigned int start = offset ? strtoul(offset + strlen("offset:"), NULL, 10) : 0;
 
-	if (!text || !tep || tep_parse_header_page(tep, text, length, sizeof(long)))
+	if (!size || start <= sizeof(u64))
 		die("cannot read events/header_page in tracefs");
-	page_layout_init(layout, tep_get_sub_buffer_size(tep), tep_get_header_page_size(tep));
-	tep_free(tep);
+	page_layout_init(layout, start + strtoul(size + strlen("size:"), NULL, 10),
+			 start - sizeof(u64));
 	free(text);
 }
 
-struct live_pages *live_pages_open(struct tracefs_instance *instance)
+struct live_pages *live_pages_open(const char *instance)
 {
 	struct live_pages *pages = xzalloc(sizeof(*pages));
-	long long kib = 0;
+	char *kib = read_line("%s/buffer_size_kb", instance);
 
 	read_layout(instance, &pages->layout);
 	pages->names = process_names_new();
-	tracefs_instance_file_read_number(instance, "buffer_size_kb", &kib);
-	pages->pages_per_cpu = kib * 1024 / page_capacity(&pages->layout) + 2;
+	pages->pages_per_cpu = strtoull(kib ?: "", NULL, 10) * 1024 / page_capacity(&pages->layout) + 2;
+	free(kib);
 
 	for (;;) {
-		char name[48];
+		char name[PATH_MAX];
 		int fd;
 
-		snprintf(name, sizeof(name), "per_cpu/cpu%u/trace_pipe_raw", pages->cpu_count);
-		fd = tracefs_instance_file_open(instance, name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+		snprintf(name, sizeof(name), "%s/per_cpu/cpu%u/trace_pipe_raw", instance,
+			 pages->cpu_count);
+		fd = open(name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
 		if (fd < 0 && errno == ENOENT && pages->cpu_count)
 			return pages;
 		if (fd < 0)
-			die("cannot open %s in tracefs: %s", name, strerror(errno));
+			die("cannot open %s: %s", name, strerror(errno));
 		pages->fds = xreallocarray(pages->fds, pages->cpu_count + 1, sizeof(int));
 		pages->fds[pages->cpu_count++] = fd;
 	}

@@ -3,7 +3,7 @@
 #ifndef RDMATRACE_INPUT_LIVE_PAGES_H
 #define RDMATRACE_INPUT_LIVE_PAGES_H
 
-#include <tracefs.h>
+#include <event-parse.h>
 
 #include "input/live_names.h"
 #include "input/live_notes.h"
@@ -23,8 +23,8 @@ struct live_pages {
 	struct page_notes *notes;	/* may be set; it is freed with the rest */
 };
 
-/* While these are open, the kernel refuses to remove @instance. */
-struct live_pages *live_pages_open(struct tracefs_instance *instance);
+/* While these are open, the kernel refuses to remove the folder @instance. */
+struct live_pages *live_pages_open(const char *instance);
 void live_pages_close(struct live_pages *pages);
 /* Takes @cpu's oldest page, however full, out of the kernel. False if it has none. */
 bool live_pages_read(struct live_pages *pages, unsigned int cpu, void *page);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "lib/errno_names.h"
 #include "protocol/rdma.h"
 
 const struct symbol wc_statuses[] = {
@@ -117,7 +118,5 @@ const char *reject_reason_text(s64 reason)
 
 const char *errno_name(s64 error)
 {
-	bool in_range = error > -4096 && error < 4096;
-
-	return name_or_number(in_range ? strerrorname_np(abs((int)error)) : NULL, "error", error);
+	return name_or_number(errno_symbol(error < 0 ? -(u64)error : (u64)error), "error", error);
 }

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
 # Missing host packages. scripts/deps runs on a copy with lists of its own; nothing is installed.
+# shellcheck disable=SC2016
 
 bats_require_minimum_version 1.5.0
 set -o pipefail
@@ -31,6 +32,21 @@ setup() {
 	done
 	run -1 env PATH="$PWD/bin" scripts/deps
 	[[ $output == *"missing: libtraceevent"*rdmatrace-absent*"make tools"* ]]
+}
+
+@test "with dnf, it asks for what rpm lacks, and an optional package may be unavailable" {
+	for program in cat dirname echo env fold sed sort xargs; do
+		ln -s "$(type -P $program)" bin/
+	done
+	cp "$BATS_TEST_DIRNAME"/../../../scripts/packages/dnf-*.list scripts/packages/
+	printf '#!/bin/bash\necho 0\n' >bin/id
+	printf '#!/bin/bash\n[[ ! $* =~ libmnl|babeltrace ]]\n' >bin/rpm
+	printf '#!/bin/bash\necho "$*" >>asked\n[[ $* != *$UNAVAILABLE* ]]\n' >bin/dnf
+	chmod +x bin/{id,rpm,dnf}
+	run -0 env PATH="$PWD/bin" UNAVAILABLE=babeltrace scripts/deps
+	[[ $(<asked) == install*"False libmnl-devel"?install*"strict=0 libbabeltrace2-devel" ]]
+	run -1 env PATH="$PWD/bin" UNAVAILABLE=libmnl scripts/deps build
+	[[ $output == *"CRB and EPEL"* ]]
 }
 
 @test "the project's lists would install no kernel and no NFS server" {

@@ -16,7 +16,7 @@ as_user() {
 
 @test "make deps uses sudo, says what it installs, and brings no kernel or service" {
 	run -0 as_user 'git clone -q file:///origin.git src; make -C src deps DEPS=build'
-	[[ $output == *"will be installed"*libtracefs-dev* ]]
+	[[ $output == *"will be installed"*libtraceevent-dev* ]]
 	run -1 grep -E '^Package: (linux-(image|headers|source)|systemd$)' "$ROOT/var/lib/dpkg/status"
 	rm "$ROOT/etc/sudoers.d/user"
 }

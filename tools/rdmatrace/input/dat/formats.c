@@ -18,7 +18,9 @@ struct tep_handle *dat_new_tep(const struct dat_file *file)
 
 	if (!tep)
 		die("out of memory");
+#ifdef HAVE_TEP_LOGLEVEL
 	tep_set_loglevel(TEP_LOG_NONE);
+#endif
 	tep_set_file_bigendian(tep, file->big_endian ? TEP_BIG_ENDIAN : TEP_LITTLE_ENDIAN);
 	tep_set_local_bigendian(tep, __BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? TEP_BIG_ENDIAN :
 									      TEP_LITTLE_ENDIAN);

@@ -10,17 +10,17 @@
 #define ESCAPE		0x1b
 
 /* By the byte order mark, or else by the zeroes of ASCII. NULL for UTF-8 and its like. */
-static const char *wide_charset(const u8 *head, size_t size)
+static struct wide_form wide_form_of(const u8 *head, size_t size)
 {
 	if (size < 4)
-		return NULL;
+		return (struct wide_form){};
 	if (!memcmp(head, "\xff\xfe\0\0", 4) || !memcmp(head, "\0\0\xfe\xff", 4))
-		return head[0] ? "UTF-32LE" : "UTF-32BE";
+		return (struct wide_form){ 4, !head[0] };
 	if (!memcmp(head, "\xff\xfe", 2) || (head[0] && !head[1] && head[2] && !head[3]))
-		return "UTF-16LE";
+		return (struct wide_form){ 2, false };
 	if (!memcmp(head, "\xfe\xff", 2) || (!head[0] && head[1] && !head[2] && head[3]))
-		return "UTF-16BE";
-	return NULL;
+		return (struct wide_form){ 2, true };
+	return (struct wide_form){};
 }
 
 void lines_start(struct lines *lines, struct stream *stream)
@@ -29,14 +29,9 @@ void lines_start(struct lines *lines, struct stream *stream)
 	size_t size = stream_peek(stream, 16, &head);
 
 	if (!lines->buffer) {
-		const char *charset = wide_charset(head, size);
-
-		if (charset) {
+		lines->wide = wide_form_of(head, size);
+		if (lines->wide.unit)
 			lines->encoding = ENCODING_WIDE;
-			lines->converter = iconv_open("UTF-8", charset);
-			if ((intptr_t)lines->converter == -1)
-				die("cannot convert text from %s: %m", charset);
-		}
 		lines->encoded = xzalloc(READ_SIZE);
 		lines->buffer = xzalloc(BUFFER_SIZE);
 		lines->buffer[0] = '\n';
@@ -44,7 +39,7 @@ void lines_start(struct lines *lines, struct stream *stream)
 	*lines = (struct lines){
 		.stream = stream,
 		.encoding = lines->encoding,
-		.converter = lines->converter,
+		.wide = lines->wide,
 		.buffer = lines->buffer,
 		.partial = lines->buffer + 1,
 		.encoded = lines->encoded,
@@ -53,23 +48,57 @@ void lines_start(struct lines *lines, struct stream *stream)
 
 void lines_release(struct lines *lines)
 {
-	if (lines->encoding == ENCODING_WIDE)
-		iconv_close(lines->converter);
 	free(lines->buffer);
 	free(lines->encoded);
 }
 
-/* Each decoder returns how many bytes it took, and moves *@out on. */
+static u32 wide_unit(struct wide_form form, const u8 *at)
+{
+	u32 unit = 0;
+
+	for (unsigned int i = 0; i < form.unit; i++)
+		unit = unit << 8 | at[form.big_endian ? i : form.unit - 1 - i];
+	return unit;
+}
+
+/* What is no character, such as half of a surrogate pair, is left out. */
+static char *put_utf8(char *to, u32 code)
+{
+	static const u8 leads[] = { 0, 0xc0, 0xe0, 0xf0 };
+	unsigned int more = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
+
+	if (code > 0x10ffff || (code >= 0xd800 && code < 0xe000))
+		return to;
+	*to++ = (char)(leads[more] | code >> 6 * more);
+	while (more--)
+		*to++ = (char)(0x80 | (code >> 6 * more & 0x3f));
+	return to;
+}
+
+/*
+ * Each decoder returns how many bytes it took, and moves *@out on. iconv() would
+ * load this one from a library, which the static build must not need.
+ */
 static size_t decode_wide(struct lines *lines, size_t size, char **out)
 {
-	size_t left = size, room = READ_SIZE * 3 / 2;
-	char *in = (char *)lines->encoded;
+	const struct wide_form form = lines->wide;
+	size_t at;
 
-	while (iconv(lines->converter, &in, &left, out, &room) == (size_t)-1 && errno == EILSEQ) {
-		in += 2;
-		left -= 2;
+	for (at = 0; at + form.unit <= size; at += form.unit) {
+		u32 code = wide_unit(form, lines->encoded + at), low;
+
+		if (form.unit == 2 && code >> 10 == 0xd800 >> 10) {
+			if (at + 4 > size)
+				break;
+			low = wide_unit(form, lines->encoded + at + 2);
+			if (low >> 10 == 0xdc00 >> 10) {
+				code = 0x10000 + ((code & 0x3ff) << 10 | (low & 0x3ff));
+				at += 2;
+			}
+		}
+		*out = put_utf8(*out, code);
 	}
-	return size - left;
+	return at;
 }
 
 static size_t decode_quoted_printable(const u8 *in, size_t size, char **out)

@@ -3,8 +3,6 @@
 #ifndef RDMATRACE_INPUT_TEXT_LINES_H
 #define RDMATRACE_INPUT_TEXT_LINES_H
 
-#include <iconv.h>
-
 #include "input/stream.h"
 #include "input/text/chars.h"
 
@@ -16,10 +14,16 @@ enum encoding {
 	ENCODING_QUOTED_PRINTABLE,
 };
 
+/* UTF-16 or UTF-32. */
+struct wide_form {
+	unsigned int unit;	/* bytes; 0 for neither */
+	bool big_endian;
+};
+
 struct lines {
 	struct stream *stream;
 	enum encoding encoding;
-	iconv_t converter;
+	struct wide_form wide;
 	char *buffer;
 	char *next;		/* whole lines, each with a newline, lie from here to @end */
 	char *end;

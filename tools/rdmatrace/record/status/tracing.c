@@ -2,13 +2,13 @@
 /* What "record" and "top" could trace on this host, or why not. It mounts and loads nothing. */
 #include <stdlib.h>
 #include <string.h>
-#include <tracefs.h>
 #include <unistd.h>
 
 #include "lib/files.h"
 #include "record/program/userspace.h"
 #include "record/status/probes.h"
 #include "record/tracefs/choice.h"
+#include "record/tracefs/instance.h"
 
 static void put_answer(struct status_sink *sink, const char *what, bool possible, const char *how)
 {
@@ -72,11 +72,9 @@ static void put_driver(struct status_sink *sink, const char *tracefs,
 
 void probe_tracing(struct status_sink *sink)
 {
-	const char *tracefs = NULL;
+	const char *tracefs = find_tracefs();
 	bool any = false, probes;
 
-	if (tracefs_tracing_dir_is_mounted(false, &tracefs) != 1)
-		tracefs = NULL;
 	for_each_driver(driver) {
 		if (!path_exists("/sys/module/%s", driver->module))
 			continue;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
+#include <fcntl.h>
+#include <mntent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,12 +30,36 @@ static bool kernel_has_tracefs(void)
 	return has;
 }
 
+/* debugfs mounts it too, on first use. */
+const char *find_tracefs(void)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	const struct mntent *mount;
+	const char *path = NULL;
+	bool own_mount = false;
+
+	while (mounts && !own_mount && (mount = getmntent(mounts))) {
+		own_mount = !strcmp(mount->mnt_type, "tracefs");
+		if (own_mount) {
+			path = intern_string(mount->mnt_dir);
+		} else if (!path && !strcmp(mount->mnt_type, "debugfs")) {
+			char *below = xasprintf("%s/tracing", mount->mnt_dir);
+
+			path = !access(below, F_OK) || errno == EACCES ? intern_string(below) : NULL;
+			free(below);
+		}
+	}
+	if (mounts)
+		endmntent(mounts);
+	return path;
+}
+
 const char *require_tracefs(void)
 {
-	const char *path = NULL;
+	const char *path = find_tracefs();
 	char *instances;
 
-	if (tracefs_tracing_dir_is_mounted(false, &path) != 1) {
+	if (!path) {
 		if (!kernel_has_tracefs())
 			die("this kernel has no tracefs; it needs CONFIG_FTRACE and "
 			    "CONFIG_EVENT_TRACING");
@@ -102,12 +128,12 @@ void instance_create(struct instance *instance, const char *tracefs)
 		free(instance->path);
 	}
 	instance->owner_fd = lock_folder(instance->path, LOCK_EX);
-	instance->handle = tracefs_instance_alloc(tracefs, basename(instance->path));
-	if (!instance->handle) {
-		rmdir(instance->path);
-		die("cannot open %s", instance->path);
-	}
-	tracefs_trace_off(instance->handle);
+	instance_set_tracing(instance, false);
+}
+
+bool instance_set_tracing(const struct instance *instance, bool on)
+{
+	return write_text(on ? "1" : "0", "%s/tracing_on", instance->path);
 }
 
 static void apply(struct instance *instance, const char *file, const char *value)
@@ -137,8 +163,7 @@ void instance_configure(struct instance *instance, s64 buffer_bytes)
 
 	/* Should this process be killed, the kernel stops tracing and frees the buffer. */
 	apply(instance, "options/disable_on_free", "1");
-	instance->free_fd = tracefs_instance_file_open(instance->handle, "free_buffer",
-						       O_WRONLY | O_CLOEXEC);
+	instance->free_fd = openat(instance->owner_fd, "free_buffer", O_WRONLY | O_CLOEXEC);
 }
 
 static bool has_events_on(const char *path)
@@ -176,6 +201,5 @@ void instance_remove(struct instance *instance)
 			strerror(errno));
 		write_text("0", "%s/events/enable", instance->path);
 	}
-	tracefs_instance_free(instance->handle);
 	free(instance->path);
 }

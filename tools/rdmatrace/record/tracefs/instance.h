@@ -3,19 +3,18 @@
 #ifndef RDMATRACE_RECORD_TRACEFS_INSTANCE_H
 #define RDMATRACE_RECORD_TRACEFS_INSTANCE_H
 
-#include <tracefs.h>
-
 #include "lib/base.h"
 
 struct instance {
 	const char *tracefs;		/* where that is mounted */
-	struct tracefs_instance *handle;
 	char *path;
 	int owner_fd;
 	int free_fd;
 	bool notes_names;		/* of processes, in saved_cmdlines */
 };
 
+/* Where tracefs is mounted, or NULL. */
+const char *find_tracefs(void);
 /* Dies, saying what to do, unless this process may use tracefs. */
 const char *require_tracefs(void);
 
@@ -29,6 +28,9 @@ void instances_clear_stale(const char *tracefs);
 /* An instance with tracing off. Both need the set-up lock. */
 void instance_create(struct instance *instance, const char *tracefs);
 void instance_remove(struct instance *instance);
+
+/* False with errno set. */
+bool instance_set_tracing(const struct instance *instance, bool on);
 
 /* Sets the clock and options that the readers count on, and each CPU's buffer. */
 void instance_configure(struct instance *instance, s64 buffer_bytes);

@@ -138,7 +138,7 @@ static void follow_processes(struct tracer *tracer)
 static void open_pages(struct tracer *tracer)
 {
 	const struct traced_event *print = remember_by_name(tracer, "ftrace", "print");
-	struct live_pages *pages = live_pages_open(tracer->instance.handle);
+	struct live_pages *pages = live_pages_open(tracer->instance.path);
 
 	tracer->pages = pages;
 	if (print)
@@ -226,7 +226,7 @@ struct tracer *tracer_start(const struct tracer_options *options)
 	survey_host(tracer, true);
 	enable_events(tracer);
 	tracer->refreshed_ns = live_now();
-	if (tracefs_trace_on(tracer->instance.handle))
+	if (!instance_set_tracing(&tracer->instance, true))
 		die("cannot start tracing in %s: %s", tracer->instance.path, strerror(errno));
 	tracer->sampler = sampler_start(&tracer->marker);
 	return tracer;
@@ -313,7 +313,7 @@ static void stop_sampler(struct tracer *tracer)
 
 void tracer_stop(struct tracer *tracer)
 {
-	tracefs_trace_off(tracer->instance.handle);
+	instance_set_tracing(&tracer->instance, false);
 	stop_sampler(tracer);
 }
 
