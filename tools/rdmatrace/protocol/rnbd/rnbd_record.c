@@ -31,6 +31,16 @@ static char *filter_client(const struct event_choice *event)
 			 (client_major + 1) << MINOR_BITS);
 }
 
+/* Once the queue is full a worker sends each request, and only its bio says whose it is. */
+static bool client_needs(const struct event_choice *event)
+{
+	if (!strcmp(event->name, "block_bio_queue"))
+		return true;
+	return event->build != BUILD_INSTRUMENTED &&
+	       (!strcmp(event->name, "block_rq_issue") || !strcmp(event->name, "block_rq_requeue") ||
+		!strcmp(event->name, "block_rq_complete"));
+}
+
 static void write_facts(struct fact_sink *sink)
 {
 	if (client_major)
@@ -67,9 +77,10 @@ static const struct traced_driver drivers[] = {
 		.systems = (const struct traced_system[]){
 			{ "rnbd_clt", SYSTEM_WHOLE },
 			{ "rtrs_clt", SYSTEM_WHOLE | SYSTEM_UNSAFE_IF_STOCK },
-			{ "block", SYSTEM_STOCK_ONLY },
+			{ "block", SYSTEM_AS_NEEDED },
 			{}
 		},
+		.also_needs = client_needs,
 		.filter = filter_client,
 	}, {
 		.name = "RNBD server",

@@ -30,6 +30,9 @@ verify() {
 		summarise $build.dat
 		assert_matches_fio $build.json $build.fio
 	done
+	trace-cmd report ours.dat >ours.txt
+	assert_grep ' block_bio_queue: ' ours.txt
+	refute_grep ' block_rq_issue: ' ours.txt
 	assert_grep '^rnbd_srv:process_rdma$' stock.enabled
 	refute_grep '^rtrs_' stock.enabled
 	assert_grep '^rtrs_clt:rtrs_clt_close_conns$' ours.enabled
