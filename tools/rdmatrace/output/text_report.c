@@ -142,7 +142,7 @@ static void print_how_to_record(FILE *out)
 	      "  trace-cmd record -e nvme -e nvmet -e block -e rdma_cma sleep 30\n"
 	      "  trace-cmd record -e rnbd_srv -e block sleep 30\n", out);
 	print_wrapped(out, 0,
-		      "An NFS mount must have proto=rdma: RPCs over TCP don't count. For a program that uses libibverbs or libfabric, see --verbs and --fabric in rdmatrace-record(1).");
+		      "An NFS mount must have proto=rdma: RPCs over TCP don't count. An NVMe controller that connected before the trace began must be named with --nvme. For a program that uses libibverbs or libfabric, see --verbs and --fabric in rdmatrace-record(1).");
 }
 
 static void print_head(FILE *out, const struct summary *summary)

@@ -34,27 +34,32 @@ static struct cm_id *id_new(struct table *table, u64 high, u64 low)
 
 /*
  * An id is numbered just after cm_id_attach, so only its addresses lead from that
- * event to the next. Numbers repeat across devices, which the local address tells apart.
+ * event to the next. One that is bound first has only its local address by then.
+ * Numbers repeat across devices, which the local address tells apart.
  */
 static struct cm_id *id_of(struct cm_state *cm, const struct cm_message *message)
 {
 	const struct address *local = &message->local, *remote = &message->remote;
-	u64 ports = key_pair(message->event->host, local->port << 16 | remote->port);
-	u64 hosts = hash64((uintptr_t)local->host) + (uintptr_t)remote->host;
+	u64 no_ports = key_pair(message->event->host, 0), bound = hash64((uintptr_t)local->host);
+	u64 ports = no_ports | (remote->port ? local->port << 16 | remote->port : 0);
+	u64 hosts = bound + (remote->port ? (uintptr_t)remote->host : 0);
 	u64 number = key_pair(message->event->host, message->id);
-	struct cm_id *attached = table_get(&cm->attached, ports, hosts), *id;
+	struct cm_id *attached = table_get(&cm->attached, ports, hosts), *id, *source;
 
 	if (message->step == CM_STEP_ATTACH) {
 		id = attached ? attached : id_new(&cm->attached, ports, hosts);
 		id->device = event_string(message->event, DEVICE);
 		return id;
 	}
+	if (!remote->port)
+		attached = NULL;
 	id = table_get(&cm->ids, number, (uintptr_t)local->host);
 	if (id && !attached)
 		return id;
 	table_delete(&cm->ids, id);
 	id = id_new(&cm->ids, number, (uintptr_t)local->host);
-	id->device = attached ? attached->device : NULL;
+	source = attached ?: table_get(&cm->attached, no_ports, bound);
+	id->device = source ? source->device : NULL;
 	table_delete(&cm->attached, attached);
 	return id;
 }

@@ -51,8 +51,10 @@ static void property_set(struct nvme *nvme, const struct event *event,
 	    (!shutdown && association && known(association->building_ns)))
 		return;
 	association = going_association(nvme, event, controller);
-	if (association)
+	if (association) {
+		association->closed_by_worker = shutdown && nvme_is_worker(event_process(event));
 		nvme_end_closing(nvme, association, event->time, false);
+	}
 	controller->deleted_ns = shutdown ? event->time : UNKNOWN;
 }
 

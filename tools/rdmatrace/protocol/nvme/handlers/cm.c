@@ -163,8 +163,7 @@ static void target_event(struct nvme *nvme, const struct cm_message *cm,
 	if (!by_peer && thread->answering_id == cm->id + 1)
 		return;
 	thread->answering_id = by_peer ? cm->id + 1 : 0;
-	/* The driver's own reasons are acted on by a worker; anyone else is the one asking. */
-	if (by_peer || !process || !strncmp(process, "kworker", strlen("kworker")) || *process == '<')
+	if (by_peer || nvme_is_worker(process))
 		process = NULL;
 	host->disconnect = (typeof(host->disconnect)){
 		cm->event->time, cm->remote, cm->local, by_peer, { process, cm->event->pid }
@@ -175,25 +174,35 @@ static void target_event(struct nvme *nvme, const struct cm_message *cm,
 				   process ? &host->disconnect.asker : NULL);
 }
 
-/* The driver deletes a device's controllers as if asked to, and only then is the device gone. */
+/* Whether the client has just deleted the controller, because the device is going. */
+static bool left_with_device(const struct association *association, const struct cm_message *cm)
+{
+	const char *device = connection_resolve(association->connection)->client_device;
+
+	return association->host == cm->event->host && association->life.phase == PHASE_CLOSED &&
+	       association->closed_by_worker && (!device || device == cm->device) &&
+	       cm->event->time - association->life.phase_ns <= REMOVAL_NS;
+}
+
+/* The drivers close a device's controllers as if asked to, and only then is the device gone. */
 static void device_removed(struct nvme *nvme, const struct cm_message *cm)
 {
 	struct association *association;
+	struct signal_origin at;
 
 	table_for_each(association, &nvme->associations, entry) {
-		struct connection *connection = connection_resolve(association->connection);
-		struct signal_origin at;
-
-		if (!connection || association->host != cm->event->host ||
-		    association->life.phase != PHASE_CLOSED ||
-		    cm->event->time - association->life.phase_ns > REMOVAL_NS ||
-		    cm->device != (association->side == SIDE_CLIENT ? connection->client_device :
-								      connection->server_device))
+		if (!association->connection)
 			continue;
-		at = nvme_origin(nvme, association, association->side, association->life.phase_ns);
-		association->life.phase = PHASE_UP;
-		signal_device_removed(&at, cm->device);
-		life_lost(&at, NULL);
+		if (left_with_device(association, cm)) {
+			at = nvme_origin(nvme, association, SIDE_CLIENT, association->life.phase_ns);
+			association->life.phase = PHASE_UP;
+			signal_device_removed(&at, cm->device);
+			life_lost(&at, NULL);
+		} else if (association->target_closer && association->target_closer == cm->event->pid &&
+			   cm->event->time - association->target_closed_ns <= REMOVAL_NS) {
+			at = nvme_origin(nvme, association, SIDE_SERVER, association->target_closed_ns);
+			signal_device_removed(&at, cm->device);
+		}
 	}
 }
 
@@ -206,7 +215,7 @@ void nvme_on_cm(void *state, const struct cm_message *cm)
 	struct nvme_queue *queue;
 
 	host->saw_cm = true;
-	if (cm->step == CM_STEP_REMOVE_DEVICE && cm->device && !host->own_client)
+	if (cm->step == CM_STEP_REMOVE_DEVICE && cm->device)
 		device_removed(nvme, cm);
 	if (cm->step == CM_STEP_ATTACH || !cm->remote.port)
 		return;

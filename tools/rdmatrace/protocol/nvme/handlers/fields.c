@@ -104,12 +104,14 @@ struct nvme_queue nvme_event_queue(const struct event *event, enum side side)
 	return queue;
 }
 
-static struct signal_origin own_origin(struct nvme *nvme, const struct event *event)
+struct signal_origin nvme_own_origin(struct nvme *nvme, const struct event *event)
 {
-	enum side side = strcmp(event->spec->system, "nvme_rdma") ? SIDE_SERVER : SIDE_CLIENT;
+	enum side side = strcmp(event->spec->system, "nvmet_rdma") ? SIDE_CLIENT : SIDE_SERVER;
 	struct controller *controller = nvme_own_controller(nvme, event, side);
+	bool exists = controller && (controller->association || !controller->former);
 
-	return nvme_origin(nvme, controller ? controller->association : NULL, side, event->time);
+	return nvme_origin(nvme, exists ? nvme_association_of(nvme, controller) : NULL, side,
+			   event->time);
 }
 
 void nvme_qp_event(void *state, const struct event *event)
@@ -119,7 +121,7 @@ void nvme_qp_event(void *state, const struct event *event)
 
 	if (!is_fatal_qp_event(kind))
 		return;
-	at = own_origin(state, event);
+	at = nvme_own_origin(state, event);
 	if (life_seems_up(&at))
 		signal_printf(&at, SIGNAL_OTHER_CAUSE, CAUSE_QP_ERROR,
 			      "the %s's queue pair reported %s",
@@ -128,7 +130,7 @@ void nvme_qp_event(void *state, const struct event *event)
 
 void nvme_post_failed(void *state, const struct event *event)
 {
-	struct signal_origin at = own_origin(state, event);
+	struct signal_origin at = nvme_own_origin(state, event);
 	const char *op = event_string(event, N_NAME);
 
 	signal_post_failed(&at, op ? op : "a post", (s32)event_number(event, N_ERROR));

@@ -59,6 +59,7 @@ void nvme_own_step(void *state, const struct event *event);
 void nvme_own_map(void *state, const struct event *event);
 void nvme_own_reg(void *state, const struct event *event);
 void nvme_own_send(void *state, const struct event *event);
+void nvme_own_send_done(void *state, const struct event *event);
 void nvme_own_response(void *state, const struct event *event);
 void nvme_own_queue_close(void *state, const struct event *event);
 
@@ -70,6 +71,8 @@ bool nvme_connects_admin_queue(const struct event *event);
 bool nvme_stops_controller(const struct event *event, bool or_disables);
 /* Of one of our events, which proves its transport. NULL if it has none yet. */
 struct controller *nvme_own_controller(struct nvme *nvme, const struct event *event, enum side side);
+/* Where to signal what it reports. */
+struct signal_origin nvme_own_origin(struct nvme *nvme, const struct event *event);
 /* What one of our events says of a queue. */
 struct nvme_queue nvme_event_queue(const struct event *event, enum side side);
 /* Handlers for our events that both sides have. */

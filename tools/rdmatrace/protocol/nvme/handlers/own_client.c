@@ -40,6 +40,8 @@ static void ctrl_connect(void *state, const struct event *event)
 		own = nvme_associations_with(state, event->host, SIDE_CLIENT, &ends.server);
 		while (own && (own->controller || own->life.phase != PHASE_DOWN))
 			own = nvme_association_next(own);
+		if (own)
+			own->life.lost = true;
 		nvme_bind(controller, own ? own : nvme_association_new(state, event->host, SIDE_CLIENT,
 								       ends.client, ends.server));
 	} else if (!own->server.host) {
@@ -253,8 +255,9 @@ static const struct event_spec specs[] = {
 	STEP("map", nvme_own_map, NUMBER("length", N_LENGTH)),
 	STEP("reg", nvme_own_reg),
 	STEP("send", nvme_own_send, NUMBER("opcode", N_OPCODE)),
+	STEP("send_done", nvme_own_send_done, STATUS_FIELD),
 	STEP("response", nvme_own_response, NUMBER("nvme_status", N_STATUS)),
-	STEP("reg_done", nvme_own_step), STEP("send_done", nvme_own_step),
+	STEP("reg_done", nvme_own_step),
 	STEP("remote_inv", nvme_own_step), STEP("local_inv", nvme_own_step),
 	STEP("local_inv_done", nvme_own_step), STEP("mr_release", nvme_own_step),
 	{ "nvme_rdma", "nvme_rdma_wc_flush" },

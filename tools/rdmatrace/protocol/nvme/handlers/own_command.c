@@ -93,7 +93,30 @@ static struct nvme_command *cancelled_in_vain(struct nvme *nvme, const struct ev
 	return NULL;
 }
 
-/* Nothing here says whether the host retries an error, so only a path's is taken to be. */
+/*
+ * A command ends with both its response and its Send's completion, in either order.
+ * Nothing here says whether the host retries an error, so only a path's is taken to be.
+ */
+static void end_if_whole(struct nvme *nvme, struct nvme_command *command, const struct event *event)
+{
+	if (command->responded && (command->delivered || !nvme->hosts[event->host].saw_send_done))
+		nvme_command_end(nvme, command, event->time,
+				 !command->half.capsule.qid ||
+				 !nvme_is_path_error(command->half.status));
+}
+
+void nvme_own_send_done(void *state, const struct event *event)
+{
+	struct nvme_command *command = step(state, event);
+	struct nvme *nvme = state;
+
+	nvme->hosts[event->host].saw_send_done = true;
+	if (!command || !stands_alone(nvme, event) || event_number(event, N_STATUS) != WC_SUCCESS)
+		return;
+	command->delivered = true;
+	end_if_whole(nvme, command, event);
+}
+
 void nvme_own_response(void *state, const struct event *event)
 {
 	struct nvme_command *command = step(state, event);
@@ -105,8 +128,8 @@ void nvme_own_response(void *state, const struct event *event)
 		return;
 	nvme_evidence(state, command->half.controller)->ends = true;
 	command->half.status = event_number(event, N_STATUS);
-	nvme_command_end(state, command, event->time,
-			 !command->half.capsule.qid || !nvme_is_path_error(command->half.status));
+	command->responded = true;
+	end_if_whole(state, command, event);
 }
 
 void nvme_own_queue_close(void *state, const struct event *event)

@@ -2,13 +2,7 @@
 /* This project's events for a target. They time the RDMA Read, and say why a controller went. */
 #include "protocol/nvme/handlers/handlers.h"
 
-static struct signal_origin event_origin(struct nvme *nvme, const struct event *event)
-{
-	struct controller *controller = nvme_own_controller(nvme, event, SIDE_SERVER);
-
-	return nvme_origin(nvme, controller ? controller->association : NULL, SIDE_SERVER,
-			   event->time);
-}
+#define SAME_FAILURE_NS	(10 * NSEC_PER_MSEC)
 
 static void queue_open(void *state, const struct event *event)
 {
@@ -36,10 +30,8 @@ static void ctrl_close(void *state, const struct event *event)
 	nvme->hosts[event->host].own_target = true;
 	if (!controller)
 		return;
-	if (!controller->generation)
-		nvme_association_of(nvme, controller);
 	controller->shut_down |= event_number(event, N_SHUTDOWN);
-	at = event_origin(nvme, event);
+	at = nvme_own_origin(nvme, event);
 	if (life_seems_up(&at) && reason == WHY_DEVICE_REMOVED)
 		signal_device_removed(&at, at.connection->server_device);
 	else if (life_seems_up(&at) && event_number(event, N_EXPIRED) && reason == WHY_CTRL_FATAL)
@@ -62,11 +54,14 @@ static void reject(void *state, const struct event *event)
 
 static void wc_error(void *state, const struct event *event)
 {
-	struct signal_origin at = event_origin(state, event);
+	struct signal_origin at = nvme_own_origin(state, event);
 	const char *op = event_string(event, N_NAME);
 	s64 status = event_number(event, N_STATUS);
 
-	if (life_seems_up(&at))
+	/* The host's queue may be flushed before the target learns of the error that did it. */
+	if (life_seems_up(&at) ||
+	    (at.life && at.life->lost &&
+	     event->time - at.life->lost_ns < SAME_FAILURE_NS + session_clock_slack(at.session)))
 		signal_printf(&at, SIGNAL_COMPLETION_ERROR, completion_cause(status),
 			      "%s on the target's %s", wc_status_name(status),
 			      op ? op : "work request");
@@ -74,7 +69,7 @@ static void wc_error(void *state, const struct event *event)
 
 static void recv_drop(void *state, const struct event *event)
 {
-	struct signal_origin at = event_origin(state, event);
+	struct signal_origin at = nvme_own_origin(state, event);
 
 	signal_printf(&at, SIGNAL_PROTOCOL_ERROR, CAUSE_REQUEST_DROPPED,
 		      "the target dropped a command of %u bytes without a reply",

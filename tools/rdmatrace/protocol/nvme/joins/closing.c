@@ -21,10 +21,9 @@
 /* nvme_core.io_timeout is in whole seconds. */
 #define TIMEOUT_MIN_NS	NSEC_PER_SEC
 
-/* The target's disk, if that has held @command long enough to make its client give up. */
-static const char *stalled_disk(const struct nvme_command *command, s64 now_ns)
+/* The disk of @exec, if that has held it for nearly all of @waited_ns, and for a timeout. */
+static const char *stalled_disk(const struct nvme_execution *exec, s64 waited_ns, s64 now_ns)
 {
-	const struct nvme_execution *exec = command->exec;
 	s64 since_ns;
 
 	if (!exec || known(exec->done_ns) || !exec->half.disk || exec->half.flags & REQUEST_NEAR_LOSS)
@@ -32,10 +31,15 @@ static const char *stalled_disk(const struct nvme_command *command, s64 now_ns)
 	/* Until its bio, a write may be waiting for its data. */
 	since_ns = known(exec->started_ns) || exec->half.capsule.op == NVME_WRITE ?
 		   exec->started_ns : exec->arrived_ns;
-	if (!known(since_ns) ||
-	    now_ns - since_ns < max64(TIMEOUT_MIN_NS, now_ns - command->sent_ns) * 9 / 10)
+	if (!known(since_ns) || now_ns - since_ns < max64(TIMEOUT_MIN_NS, waited_ns) / 10 * 9)
 		return NULL;
 	return stand_in(SECRET_DEVICE, exec->half.disk->name);
+}
+
+static void signal_disk(const struct signal_origin *at, const char *disk)
+{
+	signal_printf(at, SIGNAL_OTHER_CAUSE, CAUSE_DISK_TIMEOUT,
+		      "the host gave up on a command that was stuck in the target's disk %s", disk);
 }
 
 /* Teardown is about to cancel these commands. */
@@ -62,7 +66,7 @@ static void note_in_flight(struct association *association, s64 now_ns)
 			  commands->count, plural(commands->count),
 			  nvme_op_name(oldest->half.capsule.op),
 			  format_duration(now_ns - oldest->sent_ns).text, where, disk);
-	association->stalled_disk = stalled_disk(oldest, now_ns);
+	association->stalled_disk = stalled_disk(exec, now_ns - oldest->sent_ns, now_ns);
 }
 
 void nvme_begin_closing(struct nvme *nvme, struct association *association, s64 time_ns)
@@ -78,9 +82,7 @@ void nvme_begin_closing(struct nvme *nvme, struct association *association, s64 
 bool nvme_signal_stalled_disk(const struct signal_origin *at, const struct association *association)
 {
 	if (association->stalled_disk)
-		signal_printf(at, SIGNAL_OTHER_CAUSE, CAUSE_DISK_TIMEOUT,
-			      "the host gave up on a command that was stuck in the target's disk %s",
-			      association->stalled_disk);
+		signal_disk(at, association->stalled_disk);
 	return association->stalled_disk;
 }
 
@@ -158,9 +160,25 @@ void nvme_signal_failover(struct nvme *nvme, struct association *from, s64 time_
 	signal_plain(&at, SIGNAL_FAILOVER, "a request moved to another path");
 }
 
+/* The same, as a target sees it: of the oldest command of @controller. */
+static const char *targets_stalled_disk(struct nvme *nvme, const struct controller *controller,
+					s64 now_ns)
+{
+	const struct nvme_execution *exec;
+
+	pending_for_each(exec, &nvme->running, half.pending) {
+		if (exec->half.pending.since_ns > now_ns - TIMEOUT_MIN_NS / 2)
+			break;
+		if (exec->half.controller == controller && exec->generation == controller->generation)
+			return nvme_lacks_ends(nvme, controller) ? NULL : stalled_disk(exec, 0, now_ns);
+	}
+	return NULL;
+}
+
 void nvme_target_closed(struct nvme *nvme, struct controller *controller, s64 time_ns, bool by_peer,
 			const struct submitter *asker)
 {
+	const char *disk = by_peer ? targets_stalled_disk(nvme, controller, time_ns) : NULL;
 	struct association *association = controller->association;
 	struct signal_origin at;
 
@@ -169,6 +187,8 @@ void nvme_target_closed(struct nvme *nvme, struct controller *controller, s64 ti
 		return;
 	controller->association = NULL;
 	controller->former = association;
+	association->target_closer = asker ? asker->pid : 0;
+	association->target_closed_ns = time_ns;
 	at = nvme_origin(nvme, association, SIDE_SERVER, time_ns);
 	if (association->side == SIDE_CLIENT) {
 		/* Its client says what became of it, and may have moved on to a new controller. */
@@ -186,9 +206,11 @@ void nvme_target_closed(struct nvme *nvme, struct controller *controller, s64 ti
 	}
 	if (asker && life_seems_up(&at))
 		signal_printf(&at, SIGNAL_OTHER_CAUSE, CAUSE_LOCAL_REQUEST,
-			      "%s (pid %d) closed the connection while its host was using it",
+			      "%s (pid %d) closed a controller that its host had not shut down",
 			      asker->process, asker->pid);
-	if (by_peer && life_seems_up(&at))
+	else if (disk && life_seems_up(&at))
+		signal_disk(&at, disk);
+	else if (by_peer && life_seems_up(&at))
 		signal_plain(&at, SIGNAL_PEER_CLOSED,
 			     "the host disconnected without shutting the controller down");
 	life_lost(&at, by_peer ? NULL : "the target deleted the controller");

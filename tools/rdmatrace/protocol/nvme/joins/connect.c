@@ -210,15 +210,32 @@ static struct association *client_end(struct nvme *nvme, const struct nvme_queue
 	return other ? other->association : NULL;
 }
 
-/* A client that comes back gets a new controller, so only its address shows who it is. */
+/*
+ * A client that comes back gets a new controller, so only its address shows who it is.
+ * One whose address was never seen is taken to be the first that comes.
+ */
+static struct association *lost_target_end(struct nvme *nvme, unsigned int host,
+					   const struct nvme_queue *queue)
+{
+	const struct address *clients[] = { &queue->client, &(struct address){} };
+	struct association *each;
+
+	for (size_t i = 0; i < ARRAY_SIZE(clients); i++)
+		for (each = nvme_associations_with(nvme, host, SIDE_SERVER, clients[i]); each;
+		     each = nvme_association_next(each))
+			if (each->side == SIDE_SERVER && each->life.phase == PHASE_DOWN &&
+			    same_target(&each->server, &queue->server))
+				return each;
+	return NULL;
+}
+
 static struct association *target_end(struct nvme *nvme, unsigned int host,
 				      const struct nvme_queue *queue)
 {
-	struct association *each = nvme_associations_with(nvme, host, SIDE_SERVER, &queue->client);
+	struct association *each = lost_target_end(nvme, host, queue);
 
-	for (; each; each = nvme_association_next(each))
-		if (each->life.phase == PHASE_DOWN && same_target(&each->server, &queue->server))
-			return each;
+	if (each)
+		return each;
 	each = nvme_association_new(nvme, host, SIDE_SERVER, queue->client, queue->server);
 	if (each)
 		each->life.phase = PHASE_CONNECTING;
@@ -229,8 +246,17 @@ void nvme_target_opens(struct nvme *nvme, struct controller *controller, struct 
 		       s64 time_ns)
 {
 	struct association *association = client_end(nvme, queue);
+	struct association *lost = NULL;
 	struct signal_origin at;
 
+	/* Both ends reported the loss, before anything had shown that they are one connection. */
+	if (association && known(time_ns))
+		lost = lost_target_end(nvme, controller->host, queue);
+	if (lost) {
+		at = nvme_origin(nvme, lost, SIDE_SERVER, time_ns);
+		life_up(&at);
+		connection_merge(nvme_connection(nvme, association), at.connection);
+	}
 	if (!association)
 		association = controller->association ? controller->association :
 							target_end(nvme, controller->host, queue);
@@ -282,8 +308,13 @@ void nvme_target_connected(struct nvme *nvme, const struct event *event,
 	controller->generation++;
 	controller->peer = NULL;
 	nvme_forget_transport(nvme, controller);
-	if (!queue)
+	if (!queue) {
+		struct nvme_queue unseen = { .side = SIDE_SERVER, .qp_number = UNKNOWN };
+
+		if (controller->transport == TRANSPORT_RDMA && lost_target_end(nvme, event->host, &unseen))
+			nvme_target_opens(nvme, controller, &unseen, event->time);
 		return;
+	}
 	queue->controller = controller;
 	queue->generation = controller->generation;
 	nvme_target_opens(nvme, controller, queue, event->time);

@@ -52,6 +52,8 @@ void nvme_command_send(struct nvme *nvme, struct nvme_command *command, s64 time
 	command->first_sent_ns = command->attempts > 1 ? command->first_sent_ns : time_ns;
 	command->sent_ns = time_ns;
 	command->end_ns = UNKNOWN;
+	command->delivered = false;
+	command->responded = false;
 	command->found_no_path = false;
 	command->error = 0;
 	half->status = 0;

@@ -33,6 +33,11 @@ struct association {
 	s64 building_ns;
 	bool has_io_queue;		/* among those steps */
 
+	/* Either may turn out to have been the removal of a device. */
+	bool closed_by_worker;
+	s32 target_closer;		/* the process that closed the target's end, or 0 */
+	s64 target_closed_ns;
+
 	/* While it is @closing. */
 	bool peer_closed, cancelled;
 	unsigned int failed_over;
@@ -123,6 +128,7 @@ struct nvme_command {
 	unsigned int attempts, executions, mrs;
 	bool opens_controller;		/* it is the Connect of an admin queue */
 	bool reconnects;		/* it is one of the steps that end an outage */
+	bool delivered, responded;	/* its Send has completed; its response has come */
 	bool found_no_path;		/* it failed while it waited to be sent */
 	int error;			/* what the block layer then reported, or 0 */
 	struct association *left;	/* the first path that failed under it */
@@ -166,6 +172,7 @@ struct nvme_host {
 	struct nvme_evidence evidence[SIDE_BOTH];	/* by side */
 	/* Once our events say what happens to controllers, the connection manager's need not. */
 	bool own_client, own_target;
+	bool saw_send_done;
 	unsigned int port;		/* of NVMe, if not the usual one */
 	struct pending_list unclaimed[SIDE_BOTH];	/* queues, by side */
 	/* The last of a target's queues to go whose controller is not known. */
@@ -196,6 +203,12 @@ struct nvme {
 static inline struct nvme_thread *nvme_thread(struct nvme *nvme, const struct event *event)
 {
 	return thread_get(&nvme->threads, event);
+}
+
+/* Whether the kernel acts for reasons of its own, and not because this process has asked. */
+static inline bool nvme_is_worker(const char *process)
+{
+	return !process || *process == '<' || !strncmp(process, "kworker", strlen("kworker"));
 }
 
 static inline void nvme_keep(struct nvme *nvme, struct nvme_half *half, const struct event *event)
