@@ -14,7 +14,8 @@ TOP=/src
 # use stock|ours
 use() {
 	use_drivers "$1" "$1"
-	serve /dev/ram0
+	nvmet_export lab /dev/ram0
+	nvmet_listen 1 rdma "$ADDR" lab
 	# The clock races ahead whenever the guest waits for a file of the host.
 	ctrl=$(nvme_connect lab rdma "$ADDR" keep_alive_tmo=0)
 	device=$(nvme_disk "$ctrl")

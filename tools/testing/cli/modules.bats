@@ -151,3 +151,34 @@ EOF
 	run -2 make -C "$TOP" modules BUILD="$PWD/build" KSRC="$PWD/linux" KDIR="$KDIR"
 	[[ $output == *"selects no driver"* ]]
 }
+
+@test "of NVMe's folder only the RDMA driver is built, even if the core is built in" {
+	mkdir -p kdir/include/config
+	cp -r "$KDIR/include/generated" kdir/include
+	printf 'CONFIG_NVME_CORE=y\nCONFIG_NVME_RDMA=m\n' >kdir/include/config/auto.conf
+	# In place of kbuild, which would take half a minute to say the same.
+	printf 'modules:\n\t$(error core=$(CONFIG_NVME_CORE) tcp=$(CONFIG_NVME_TCP) rdma=$(CONFIG_NVME_RDMA).)\n' \
+		>kdir/Makefile
+	run -1 build --kdir kdir nvme-rdma
+	[[ $output == *"core= tcp= rdma=m."* ]]
+	run -1 build --kdir kdir nvmet-rdma
+	[[ $output == *"lacks CONFIG_NVME_TARGET_RDMA=m"*DRIVERS=* ]]
+	echo CONFIG_NVME_RDMA=y >kdir/include/config/auto.conf
+	run -1 build --kdir kdir nvme-rdma
+	[[ $output == *"has CONFIG_NVME_RDMA=y"* ]]
+}
+
+@test "a new way into NVMe's error recovery, which would have no reason" {
+	printf 'void added(struct nvme_rdma_queue *queue)\n{\n\tnvme_rdma_error_recovery(queue->ctrl);\n}\n' \
+		>>linux/drivers/nvme/host/rdma.c
+	run -1 build nvme-rdma
+	[[ $output == *"added(): too many calls of nvme_rdma_cause: 1, expected 0"* ]]
+}
+
+@test "the kept source of an older kernel serves, though it lacks a driver that is not wanted" {
+	mkdir cache
+	mv linux "cache/${SOURCE##*/}"
+	rm -r cache/*/drivers/nvme
+	run -0 "$TOP/scripts/kernel/build-modules" --kdir "$KDIR" --cache cache --check-rules rnbd
+	[[ $output != *UNPACK* ]]
+}

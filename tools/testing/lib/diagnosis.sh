@@ -15,14 +15,14 @@ tracepoints() {
 
 # select_events SIDE [FILE_OF_NAMES_TO_LEAVE_OUT] <TEXT
 select_events() {
-	awk -v side="$1" -v names="${2:-/dev/null}" -v major="$(cat ../setup/rnbd-major 2>/dev/null)" '
+	awk -v side="$1" -v names="${2:-/dev/null}" -v major="$(cat ../setup/*-major 2>/dev/null)" '
 	BEGIN { while ((getline name <names) > 0) skip[name ":"] }
 	!match($0, /[0-9]\.[0-9]+: [a-z0-9_]+: */) { print; next }
 	{
 		split(substr($0, RSTART), word)
-		server = word[2] ~ /^(svc|nfsd_|cache_|r..._srv_|process_|send_io_|[a-z]+_sess:)/
+		server = word[2] ~ /^(svc|nfsd_|cache_|nvmet_|r..._srv_|process_|send_io_|[a-z]+_sess:)/
 		if (word[2] ~ /^cm_/)
-			server = word[4] ~ /:(20049|1234)$/
+			server = word[4] ~ /:(20049|1234|4420)$/
 		if (word[2] ~ /^block_/)
 			server = index(word[3], major ",") != 1
 		if (word[2] == "print:" ||

@@ -113,6 +113,18 @@ fio_says() {
 	jq ".jobs[0].$2.$3" "$1.json"
 }
 
+# counts_match VIEWS SCAN_READS [FIO_NAME]: each request counts once, however often it was sent.
+counts_match() {
+	local view
+
+	for view in $1; do
+		read_view report "$view"
+		assert_eq "$(operation "$view" READ .completed) $(operation "$view" WRITE .completed)" \
+			"$(($(fio_says "${3:-load}" read total_ios) + $2)) $(fio_says "${3:-load}" write total_ios)" \
+			"view $view: reads and writes"
+	done
+}
+
 # judge <PYTHON: run it with all of nvme_events.py, and trace.dat's events in "events".
 judge() {
 	[[ ! -e trace.dat || trace.txt -nt trace.dat ]] ||

@@ -57,4 +57,11 @@ for host, _ in pairs:
         assert 0 < host["reg_done"].post_to_cqe_ns <= host.ms("reg", "reg_done") * MS + 10000
 same(events.named("nvme_rdma_recovery", "nvme_rdma_wc_error", "nvmet_rdma_wc_error"), [], "faults")
 EOT
+	ours_alone
+	counts_match "$BOTH $CLIENT $SERVER alone.txt" 5
+	diagnose "$BOTH $CLIENT $SERVER alone.txt"
+	for view in $BOTH $CLIENT $SERVER alone.txt; do
+		assert_eq "$(operation "$view" WRITE .bytes)" "$(fio_says load write io_bytes)" "$view: bytes"
+	done
+	stages_add_up both
 }

@@ -67,4 +67,7 @@ same(part.named("nvme_rdma_reconnect_wait").values("attempt", "max_attempts", "d
 same(part.named("nvme_rdma_ctrl_failed").values("attempt"), [1, 2], "attempts")
 same(part.one("nvme_rdma_ctrl_close").reason, "GAVE_UP", "close")
 EOT
+	diagnose "both client" connect_rejected connect_failed connection_lost
+	finds "both client" connect_rejected '.summary | test("NO_RSC")'
+	finds "both client" connect_failed '(.summary | test("gave up")) and .recovered == false'
 }

@@ -95,4 +95,13 @@ for target in commands(part, "nvmet"):
     assert TARGET_STEPS.fullmatch(target.steps), target.steps
 same_as_fio(moved(commands(part, "nvmet"), "recv"), fio())
 EOT
+	loses host-qp qp_error QP_FATAL
+	loses response-post command_timeout 'had acknowledged'
+	loses bad-rkey completion_error REM_ACCESS_ERR
+	loses short-response protocol_error 'too short'
+	loses bad-cid protocol_error 'unknown command'
+	loses stray-inv protocol_error 'wrong key'
+	loses bad-key completion_error MW_BIND_ERR
+	read_view requests both
+	assert_eq "$(jq -s 'any(.stages.server_queue)' both.requests.json)" true "a wait for the send queue"
 }

@@ -23,4 +23,10 @@ assert len(slow) > 5
 for target in slow:
     assert target.ms("execute", "response") > 390 and target.ms("recv", "execute") < 20, target
 EOT
+	ours_alone
+	counts_match "$BOTH $CLIENT $SERVER" 3
+	diagnose "$BOTH $SERVER alone.txt" slow_server
+	finds_once "$BOTH $SERVER alone.txt" slow_server
+	diagnose "$CLIENT" slow_remote
+	finds_once "$CLIENT" slow_remote
 }

@@ -21,4 +21,6 @@ assert len(slow) > 5
 for target in slow[1:]:
     assert target.ms("read", "read_done") > 115 and target.ms("execute", "response") < 20, target
 EOT
+	diagnose "$BOTH" slow_network
+	finds_once "$BOTH" slow_network
 }

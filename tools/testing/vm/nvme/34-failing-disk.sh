@@ -19,4 +19,6 @@ assert len(failed) > 10
 same(len(failed), fio()["total_err"], "failed commands")
 same(events.named("nvme_rdma_recovery"), [], "recoveries")
 EOT
+	diagnose "$BOTH $CLIENT $SERVER" io_errors
+	finds_once "$BOTH $CLIENT $SERVER" io_errors ".requests == $(jq '.jobs[0].total_err' load.json)"
 }

@@ -25,4 +25,11 @@ same(part.named("nvme_rdma_rejected").values("cm_status", "nvme_reject", "reject
 same(part.named("nvme_rdma_ctrl_failed").values("attempt"), [1, 2, 3], "failed attempts")
 same(part.one("nvme_rdma_ctrl_open").attempt, 4, "the good attempt")
 EOT
+	ours_alone
+	counts_match "$BOTH $CLIENT alone.txt" 3
+	diagnose "$SERVER" connection_lost
+	finds_once "$SERVER" connection_lost '.cause == "local_request" and .recovered'
+	diagnose "$BOTH $CLIENT" connection_lost connect_rejected
+	finds_once "$BOTH $CLIENT" connection_lost '.cause == "peer_closed" and .recovered'
+	finds_once "$BOTH $CLIENT" connect_rejected
 }

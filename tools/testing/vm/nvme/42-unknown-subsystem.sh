@@ -21,4 +21,6 @@ for name in "nvmet_rdma_response", "nvme_rdma_connect_failed", "nvme_rdma_ctrl_f
 same(reasons(events, "nvme_rdma_ctrl_close"), ["CONNECT_FAILED"] * 3, "closes")
 same(events.named("nvme_rdma_rejected", "nvme_rdma_queue_open", "nvmet_rdma_queue_open"), [], "events")
 EOT
+	diagnose "$BOTH $CLIENT $SERVER" connect_rejected
+	finds_once "$BOTH $CLIENT $SERVER" connect_rejected '.summary | test("^3 .*0x4182")'
 }

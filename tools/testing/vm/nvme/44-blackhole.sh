@@ -30,4 +30,9 @@ else:
 phase(events, "wire: sound").one("nvme_rdma_ctrl_open")
 same(fio()["error"], 0, "fio's error")
 EOT
+	ours_alone
+	counts_match "$BOTH $CLIENT alone.txt" 3
+	diagnose "$BOTH $CLIENT" connection_lost
+	finds_once "$BOTH $CLIENT" connection_lost '.recovered and .party != "server"'
+	finds "both client" connection_lost '.cause != "unknown"'
 }

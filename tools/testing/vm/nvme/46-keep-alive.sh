@@ -23,4 +23,10 @@ same(part.named("nvme_rdma_timeout")[0].get("opcode", "awaited", "state"), (KEEP
 same(part.one("nvmet_rdma_ctrl_close").get("reason", "shutdown", "keep_alive_expired"),
      ("CTRL_FATAL", 0, 1), "the target's close")
 EOT
+	diagnose "$BOTH $CLIENT" connection_lost
+	finds_once "$BOTH $CLIENT" connection_lost .recovered
+	finds "both client" connection_lost '.cause == "keep_alive_timeout"'
+	diagnose "$SERVER" connection_lost
+	finds_once "$SERVER" connection_lost .recovered
+	finds server connection_lost '.cause == "keep_alive_timeout"'
 }

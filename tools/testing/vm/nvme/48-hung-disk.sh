@@ -29,4 +29,8 @@ same(part.named("nvmet_rdma_queue_free", qid=1), [], "queues freed while the dis
 assert phase(events, "resumed").named("nvmet_rdma_queue_free", qid=1)
 same(fio()["error"], 0, "fio's error")
 EOT
+	counts_match "$BOTH $CLIENT" 3
+	diagnose "$BOTH $CLIENT $SERVER" connection_lost reconnect_storm
+	finds "$BOTH $SERVER" connection_lost '.cause == "command_timeout" and .party == "server" and .recovered'
+	finds client connection_lost '.cause == "command_timeout" and (.summary | test("had acknowledged"))'
 }

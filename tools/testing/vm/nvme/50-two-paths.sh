@@ -25,4 +25,9 @@ same(events.named("nvme_rdma_recovery", ctrl_id=spare), [], "recoveries of the s
 assert events.named("nvme_complete_rq", ctrl_id=wired, qid=1, status=0x371)
 same(fio()["error"], 0, "fio's error")
 EOT
+	ours_alone
+	counts_match "$BOTH $CLIENT alone.txt" 3
+	diagnose "$BOTH $CLIENT" connection_lost path_failover
+	finds_once "$BOTH $CLIENT" connection_lost .recovered
+	finds_once "$BOTH $CLIENT" path_failover
 }

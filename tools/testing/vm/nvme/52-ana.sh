@@ -21,4 +21,6 @@ same(len({host["send"].ctrl_id for host in commands(phase(events, "inaccessible"
           if "send" in host}), 1, "paths in use at the end")
 same(fio()["error"], 0, "fio's error")
 EOT
+	counts_match "$BOTH $CLIENT $SERVER" 3
+	diagnose "$BOTH $CLIENT $SERVER"
 }

@@ -21,4 +21,7 @@ every_queue_closes(events)
 same(reasons(phase(events, "target"), "nvmet_rdma_queue_close"), ["DEVICE_REMOVED"] * 2, "the target")
 same(reasons(phase(events, "host"), "nvme_rdma_ctrl_close"), ["DEVICE_REMOVED"], "the host")
 EOT
+	diagnose "$BOTH $CLIENT $SERVER" connection_lost connect_rejected connect_failed
+	finds "$BOTH $CLIENT" connection_lost '.cause == "device_removed" and .party == "client"'
+	finds "$BOTH server" connection_lost '.cause == "device_removed" and .party == "server"'
 }
