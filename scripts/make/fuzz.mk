@@ -5,7 +5,7 @@ FUZZ_CC ?= clang
 FUZZ_SECONDS ?= 300
 fuzz_flags := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 fuzz_sources := $(sort $(shell find tools/rdmatrace tools/testing/fuzz -name '*.c' \
-	! -name '*_absent.c' ! -path '*/lib/static/*'))
+	! -name '*_absent.c' ! -name '*.bpf.c' ! -path '*/lib/static/*'))
 fuzz_objects := $(fuzz_sources:%.c=$(BUILD)/fuzz/obj/%.o)
 
 # libFuzzer brings the main().
@@ -15,7 +15,7 @@ $(fuzz_objects): $(BUILD)/fuzz/obj/%.o: %.c
 	$(Q)mkdir -p $(@D)
 	$(Q)$(FUZZ_CC) $(RDMATRACE_CPPFLAGS) $(fuzz_flags) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
 
-$(BUILD)/fuzz/commands: $(fuzz_objects)
+$(BUILD)/fuzz/commands: $(fuzz_objects) $(rdmatrace_generated)
 	$(call say,LD,$@)
 	$(Q)$(FUZZ_CC) $(fuzz_flags) -fsanitize=fuzzer -o $@ $^ $(RDMATRACE_LDLIBS)
 

@@ -6,7 +6,7 @@ live_units := $(patsubst tools/monitoring/%.in,%,$(wildcard tools/monitoring/*.s
 live_data := $(wildcard tools/monitoring/*.yml tools/monitoring/*.json)
 node_exporter := $(BUILD)/node-exporter/usr/bin/prometheus-node-exporter
 
-.PHONY: install-live uninstall-live bench-record-cost bench-live-memory
+.PHONY: install-live uninstall-live bench-record-cost bench-top-cost bench-live-memory
 install: install-live
 uninstall: uninstall-live
 
@@ -41,9 +41,20 @@ $(node_exporter):
 		apt-get -qq -o APT::Sandbox::User="$$(id -un)" download prometheus-node-exporter && \
 		dpkg-deb -x prometheus-node-exporter_*.deb .
 
-bench: bench-record-cost bench-live-memory
+bench: bench-record-cost bench-top-cost bench-live-memory
 bench-record-cost: tools instrumented-modules $(BUILD)/bench/timed-io
 	$(Q)tools/testing/bench/record-cost $(RELEASES)
+
+nfsdist := $(BUILD)/libbpf-tools/usr/sbin/nfsdist
+$(nfsdist):
+	$(call say,UNPACK,libbpf-tools)
+	$(Q)rm -rf $(BUILD)/libbpf-tools && mkdir -p $(BUILD)/libbpf-tools
+	$(Q)cd $(BUILD)/libbpf-tools && \
+		apt-get -qq -o APT::Sandbox::User="$$(id -un)" download libbpf-tools && \
+		dpkg-deb -x libbpf-tools_*.deb .
+
+bench-top-cost: tools lab $(BUILD)/bench/timed-io $(nfsdist)
+	$(Q)tools/testing/bench/top-cost $(RELEASES)
 
 bench-live-memory: tools lab
 	$(Q)tools/testing/bench/live-memory

@@ -17,8 +17,18 @@ RDMATRACE_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Itools/rdm
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(RDMATRACE_LIBRARIES)))
 RDMATRACE_LDLIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(RDMATRACE_LIBRARIES)) -lm -pthread
 
+# The BPF programs. Optional too: "make CLANG=" leaves them out.
+CLANG := $(shell echo '_Static_assert(__clang_major__ >= 12, "");' | \
+	clang -target bpf -fsyntax-only -x c - 2>/dev/null && echo clang)
+BPF_CFLAGS = -target bpf -mcpu=v3 -ffreestanding -std=gnu11 -O2 -g -fdebug-compilation-dir=. \
+	-Itools/rdmatrace -idirafter /usr/include/$(shell $(CC) -print-multiarch) \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I libbpf))
+bpf_sources := $(sort $(shell find tools/rdmatrace -name '*.bpf.c'))
+bpf_objects := $(bpf_sources:%.c=$(BUILD)/obj/%.o)
+rdmatrace_generated := $(bpf_sources:%.bpf.c=$(BUILD)/obj/%.image.o)
+
 # A feature that is left out has a file that says so in the place of its own.
-all_sources := $(sort $(shell find tools/rdmatrace -name '*.c'))
+all_sources := $(sort $(shell find tools/rdmatrace -name '*.c' ! -name '*.bpf.c'))
 unused_sources = $(if $(1),%/ctf_absent.c,tools/rdmatrace/input/ctf/%) \
 	$(if $(NCURSES),%/top_screen_absent.c,%/top_screen.c)
 rdmatrace_sources := $(filter-out $(call unused_sources,$(BABELTRACE)) tools/rdmatrace/lib/static/%,\
@@ -38,6 +48,18 @@ $(sort $(rdmatrace_objects) $(static_objects)) $(unit_objects): $(BUILD)/obj/%.o
 	$(Q)mkdir -p $(@D)
 	$(Q)$(CC) $(RDMATRACE_CPPFLAGS) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 
+$(bpf_objects): $(BUILD)/obj/%.o: %.c
+	$(call say,BPF,$<)
+	$(Q)mkdir -p $(@D)
+	$(Q)$(CLANG) $(BPF_CFLAGS) $(filter-out -Wmissing-prototypes,$(WARNINGS)) -MMD -MP -c -o $@ $<
+
+# NAME.bpf.c becomes NAME_agent_image, which is empty if it cannot be compiled.
+$(rdmatrace_generated): $(BUILD)/obj/%.image.o: scripts/embed-bpf \
+		$(and $(CLANG),$(LIBBPF),$(BUILD)/obj/%.bpf.o)
+	$(Q)mkdir -p $(@D)
+	$(Q)$< $(notdir $*) $(filter %.bpf.o,$^) >$(@:.o=.c)
+	$(Q)$(CC) $(RDMATRACE_CPPFLAGS) $(CPPFLAGS) $(CFLAGS) -c -o $@ $(@:.o=.c)
+
 $(rdmatrace_archive): $(filter-out $(rdmatrace_commands),$(rdmatrace_objects)) $(rdmatrace_generated)
 	$(Q)rm -f $@
 	$(Q)$(AR) rcs $@ $^
@@ -45,6 +67,7 @@ $(rdmatrace_archive): $(filter-out $(rdmatrace_commands),$(rdmatrace_objects)) $
 define note_features
 $(call note_without,$(NCURSES),ncursesw,top needs --batch)
 $(call note_without,$(LIBBPF),libbpf 1.0,top has no BPF source)
+$(call note_without,$(CLANG),clang 12,top has no BPF source)
 endef
 
 $(BUILD)/bin/rdmatrace: $(rdmatrace_commands) $(rdmatrace_archive)
@@ -76,4 +99,4 @@ $(unit_tests): $(BUILD)/tests/%: $(BUILD)/obj/tools/testing/%.o $(rdmatrace_arch
 tools: $(if $(rdmatrace_commands),$(BUILD)/bin/rdmatrace,$(rdmatrace_archive))
 test-programs: tools static $(unit_tests)
 
--include $(all_sources:%.c=$(BUILD)/obj/%.d) $(unit_objects:.o=.d)
+-include $(all_sources:%.c=$(BUILD)/obj/%.d) $(unit_objects:.o=.d) $(bpf_objects:.o=.d)

@@ -8,6 +8,7 @@ _rdmatrace() {
 	case $previous in
 	--by) choices='op peer connection device process pid user job mount export file host client rank' ;;
 	--fail-on) choices='info warning error' ;;
+	--source) choices='auto bpf tracefs' ;;
 	--format) choices='html perfetto openmetrics csv' ;;
 	*)
 		if [[ $COMP_CWORD == 1 || $previous == help ]]; then

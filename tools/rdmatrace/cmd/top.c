@@ -10,6 +10,7 @@
 #define INTERVAL_LEAST		(100 * NSEC_PER_MSEC)
 #define INTERVAL_DEFAULT	NSEC_PER_SEC
 #define INTERVAL_METRICS	(10 * NSEC_PER_SEC)
+#define RECORD_DEFAULT		(10 * NSEC_PER_SEC)
 
 #define AT(member)	offsetof(struct top_options, member)
 
@@ -24,6 +25,20 @@ static void set_sort(const struct argument *argument, void *value)
 	bad_argument(argument, "rate, throughput, latency, errors or name");
 }
 
+static void set_source(const struct argument *argument, void *value)
+{
+	static const char *const names[] = {
+		[SOURCE_AUTO] = "auto", [SOURCE_BPF] = "bpf", [SOURCE_TRACEFS] = "tracefs",
+	};
+	enum source_choice *source = value;
+
+	for (*source = 0; *source < ARRAY_SIZE(names); ++*source) {
+		if (!strcmp(argument->text, names[*source]))
+			return;
+	}
+	bad_argument(argument, "auto, bpf or tracefs");
+}
+
 static const struct option_spec specs[] = {
 	{ "interval", "TIME", "between updates (1s; 10s with --openmetrics)", set_duration,
 	  AT(interval_ns), .least = INTERVAL_LEAST, .letter = 'i' },
@@ -35,6 +50,12 @@ static const struct option_spec specs[] = {
 	{ "openmetrics", "FILE",
 	  "rewrite FILE for node_exporter, and show nothing\nunless --batch is given too",
 	  set_text, AT(metrics) },
+	{ "source", "FROM", "bpf, tracefs, or auto (the default), which prefers BPF", set_source,
+	  AT(source) },
+	{ "record", "FOLDER", "save a full recording there after a new finding", set_text,
+	  AT(record) },
+	{ "record-for", "TIME", "its length (10s)", set_duration, AT(record_ns),
+	  .least = NSEC_PER_SEC },
 	{ "peer", "ADDRESS", "only the connections with this address", set_ip_address,
 	  AT(tracer.peer) },
 	{ "threshold", "NAME=V", "change a finding's threshold, as for diagnose", set_threshold,
@@ -66,6 +87,10 @@ int cmd_top(int argc, char **argv)
 		usage_error("top",
 			    "it shows the running kernel; to read a file: rdmatrace report %s",
 			    argv[optind]);
+
+	if (options.record_ns && !options.record)
+		usage_error("top", "--record-for needs --record");
+	options.record_ns = options.record_ns ?: RECORD_DEFAULT;
 
 	if (options.metrics) {
 		/* As a service, it starts before the first mount loads a driver. */

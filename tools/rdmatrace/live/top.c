@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "live/recorder.h"
 #include "live/top.h"
 #include "output/atomic_file.h"
 #include "protocol/protocol.h"
@@ -14,6 +15,8 @@
 struct top {
 	const struct top_options *options;
 	struct monitor monitor;
+	struct agents *agents;
+	struct recorder recorder;
 	struct recent recent;
 	struct recent_who who;
 	struct places places;
@@ -36,6 +39,7 @@ static void start_counting(struct top *top)
 	top->who.places = top->options->metrics ? &top->places : NULL;
 	recent_start(&top->recent, top->monitor.session, &filter, &top->options->thresholds,
 		     top->monitor.now_ns);
+	agents_start(top->agents, &top->monitor);
 }
 
 static void note_drivers(struct top *top)
@@ -99,6 +103,9 @@ static void place_stuck(struct top *top, const struct backlog *stuck)
 {
 	struct place place = { intern_string(stuck->name), PLACE_PEER, stuck->protocol, SIDE_CLIENT };
 
+	/* BPF's walk has shown them one by one. */
+	if (agents_covered(top->agents) & BIT(stuck->protocol))
+		return;
 	if (protocol_info(stuck->protocol)->serves_disks)
 		place.kind = PLACE_DISK;
 	places_add(&top->places, place, &(struct place_sums){
@@ -134,6 +141,8 @@ static void follow_stuck(struct top *top)
 
 static void close_window(struct top *top)
 {
+	agents_update(top->agents);
+	top->view.sources = agents_describe(top->agents);
 	monitor_each_pending(&top->monitor, &top->recent.observer);
 	monitor_each_pending(&top->monitor, &top->who.observer);
 	recent_who_close_window(&top->who);
@@ -148,6 +157,7 @@ static void close_window(struct top *top)
 static bool update(struct top *top)
 {
 	close_window(top);
+	recorder_consider(&top->recorder, &top->recent);
 	note_drivers(top);
 	/* The wall clock can be set, as it is early in a boot. */
 	session_edit_host(top->monitor.session, 0)->wall_offset_ns = live_wall_offset();
@@ -161,6 +171,7 @@ static bool update(struct top *top)
 			return false;
 	}
 	if (monitor_is_cluttered(&top->monitor)) {
+		agents_stop(top->agents);
 		recent_stop(&top->recent);
 		recent_who_stop(&top->who);
 		monitor_renew(&top->monitor);
@@ -191,6 +202,10 @@ static void watch(struct top *top)
 			top->failed = true;
 			return;
 		}
+		recorder_poll(&top->recorder, monitor->now_ns);
+		agents_poll(top->agents);
+		/* That may have freed a reason, which a key would show. */
+		top->view.sources = agents_describe(top->agents);
 	}
 	/* So that the file's last counts are complete. */
 	monitor_read_now(monitor);
@@ -200,11 +215,18 @@ static void watch(struct top *top)
 int top_run(const struct top_options *options)
 {
 	struct top top = { .options = options, .view = { .sort = options->sort } };
+	const struct thresholds *limits = &options->thresholds;
+	struct tracer_options tracing = options->tracer;
 	struct tracer *tracer;
 
 	require_tracefs();
+	top.recorder = (struct recorder){ options->record, options->record_ns, options->screen };
+	recorder_prepare(&top.recorder);
 	process_prepare();
-	tracer = tracer_start(&options->tracer);
+	top.agents = agents_open(options->source,
+				   min64(limits->slow_server_ns, limits->slow_network_ns));
+	tracing.left_out = agents_covered(top.agents);
+	tracer = tracer_start(&tracing);
 	monitor_open(&top.monitor, tracer, (struct page_tap){});
 	facts_write(tracer);
 	start_counting(&top);
@@ -212,6 +234,7 @@ int top_run(const struct top_options *options)
 	top.started_ns = top.monitor.now_ns;
 	top.view.places = &top.places;
 	top.view.recent = &top.recent;
+	top.view.sources = agents_describe(top.agents);
 	top.view.who = &top.who;
 	note_drivers(&top);
 	if (options->metrics && !write_metrics(&top))
@@ -223,6 +246,9 @@ int top_run(const struct top_options *options)
 
 	if (top.screen)
 		top_screen_close(top.screen);
+	recorder_finish(&top.recorder);
+	agents_stop(top.agents);
+	agents_close(top.agents);
 	recent_stop(&top.recent);
 	recent_who_stop(&top.who);
 	places_clear(&top.places);

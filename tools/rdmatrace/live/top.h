@@ -3,16 +3,20 @@
 #ifndef RDMATRACE_LIVE_TOP_H
 #define RDMATRACE_LIVE_TOP_H
 
+#include "live/bpf/agents.h"
 #include "output/top.h"
 #include "record/tracefs/tracer.h"
 
 struct top_options {
 	struct tracer_options tracer;
 	struct thresholds thresholds;
+	enum source_choice source;
 	enum top_sort sort;
 	s64 interval_ns;
 	unsigned int count;		/* of updates; 0 for no limit */
 	bool screen, batch;
+	const char *record;		/* a folder for the recordings of findings, or NULL */
+	s64 record_ns;
 	const char *metrics;		/* a file, or NULL */
 };
 

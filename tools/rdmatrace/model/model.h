@@ -98,6 +98,7 @@ enum request_flag {
 	REQUEST_TURNED_AWAY	= 1 << 7,	/* told to try again; see @backoff_ns */
 	REQUEST_REFUSED		= 1 << 8,	/* with an error that is not routine, as ENOENT is */
 	REQUEST_TIMED_OUT	= 1 << 9,	/* the client gave up, as a soft mount does */
+	REQUEST_CHUNKS_UNSEEN	= 1 << 15,	/* so @chunks being empty says nothing */
 };
 
 /* A server's reason for telling the client to try again. */

@@ -12,6 +12,7 @@
 #include "model/model.h"
 
 struct status_sink;
+struct protocol_agent;
 
 enum driver_build {
 	BUILD_ABSENT,
@@ -83,6 +84,8 @@ struct backlogs {
 /* Each list ends with NULL, or with an item that has no name. Only @drivers is required. */
 struct protocol_recording {
 	const struct traced_driver *drivers;
+	/* BPF programs that can stand in for the drivers' events in top. */
+	const struct protocol_agent *agent;
 	/* Their versions are noted, and --signal-fastreg sets their parameter of that name. */
 	const char *const *modules;
 	/* The full profile keeps the symbols of the modules whose names begin with these. */

@@ -19,11 +19,24 @@ enum top_sort {
 
 const char *top_sort_name(enum top_sort sort);
 
+/* Where top has each protocol from, for those whose driver is loaded. */
+struct top_sources {
+	struct top_source {
+		enum protocol_id protocol;
+		bool from_bpf;
+		const char *why_not;	/* NULL if it is, or if tracefs was asked for */
+	} protocols[PROTOCOL_COUNT];
+	unsigned int count;
+	u64 summed;			/* slow or failed requests that BPF could only count */
+	u64 pending_left_out;		/* by the last walks */
+};
+
 struct top_view {
 	const struct recent *recent;
 	const struct recent_who *who;
 	const struct places *places;
 	const char *drivers;
+	const struct top_sources *sources;	/* may be NULL */
 	const char *lacks;		/* what this host cannot show, or NULL */
 	/* Requests that have hung since before the start, so that no event shows them. */
 	u64 unseen;

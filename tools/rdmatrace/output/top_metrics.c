@@ -106,6 +106,20 @@ static void write_place_family(FILE *out, const struct places *places, enum plac
 	}
 }
 
+static void write_sources(FILE *out, const struct top_sources *sources)
+{
+	begin_family(out, "source", "1 for where a protocol's requests are taken from.");
+	for (unsigned int i = 0; i < sources->count; i++)
+		fprintf(out, "rdmatrace_source{protocol=\"%s\",source=\"%s\"} 1\n",
+			protocol_name(sources->protocols[i].protocol),
+			sources->protocols[i].from_bpf ? "bpf" : "tracefs");
+	openmetrics_family(out, "unlisted_requests_total", "counter",
+			   "Slow or failed requests that BPF counted, and had no room to list.");
+	fprintf(out, "rdmatrace_unlisted_requests_total %llu\n", sources->summed);
+	begin_family(out, "unlisted_pending", "Requests in flight that BPF had no room to show.");
+	fprintf(out, "rdmatrace_unlisted_pending %llu\n", sources->pending_left_out);
+}
+
 void top_write_metrics(FILE *out, const struct top_view *view)
 {
 	const struct recent *recent = view->recent;
@@ -115,6 +129,8 @@ void top_write_metrics(FILE *out, const struct top_view *view)
 		for (size_t i = 0; i < ARRAY_SIZE(place_metrics); i++)
 			write_place_family(out, view->places, kind, &place_metrics[i]);
 	write_finding_times(out, recent);
+	if (view->sources)
+		write_sources(out, view->sources);
 	begin_family(out, "oldest_pending_seconds",
 		     "How long the oldest request in flight has waited.");
 	fprintf(out, "rdmatrace_oldest_pending_seconds %.9f\n",

@@ -353,6 +353,31 @@ static void fill_findings(struct text_table *table, const struct frame *frame)
 	}
 }
 
+/* "Source: BPF for nfs; tracefs for rnbd, as ...". Returns the number of lines. */
+static unsigned int write_sources(FILE *out, const struct top_sources *sources)
+{
+	unsigned int written = 0;
+
+	for (unsigned int i = 0; sources && i < sources->count; i++) {
+		const struct top_source *each = &sources->protocols[i];
+
+		if (each->from_bpf || each->why_not)
+			fprintf(out, "%s%s for %s%s%s", written++ ? "; " : "Source: ",
+				each->from_bpf ? "BPF" : "tracefs", protocol_name(each->protocol),
+				each->why_not ? ", as " : "", each->why_not ?: "");
+	}
+	if (!written)
+		return 0;
+	if (sources->summed)
+		fprintf(out, ". %s slow or failed requests were counted but not listed",
+			format_count(sources->summed).text);
+	if (sources->pending_left_out)
+		fprintf(out, ". %s more are in flight than are shown",
+			format_count(sources->pending_left_out).text);
+	fputc('\n', out);
+	return 1;
+}
+
 /* Returns the number of lines. */
 static unsigned int write_head(FILE *out, const struct frame *frame)
 {
@@ -375,6 +400,7 @@ static unsigned int write_head(FILE *out, const struct frame *frame)
 			plural(total->lost_gaps));
 	else
 		fputs("no events lost\n", out);
+	lines += write_sources(out, frame->view->sources);
 	if (frame->view->lacks) {
 		fprintf(out, "Note: %s\n", frame->view->lacks);
 		lines++;

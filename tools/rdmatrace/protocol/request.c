@@ -176,6 +176,10 @@ static void hide_owner(struct request *request)
 
 void session_emit(struct session *session, struct request *request)
 {
+	s64 left_ns = session->run.left_ns[request->protocol];
+
+	if (left_ns && request->end_ns >= left_ns)
+		return;
 	if (session->has_time)
 		settle_times(request);
 	else

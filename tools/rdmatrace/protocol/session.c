@@ -238,6 +238,33 @@ static void emit_pending(struct session *session)
 	for (unsigned int i = 0; i < registry->reader_count; i++)
 		if (registry->readers[i]->each_pending)
 			registry->readers[i]->each_pending(session->run.states[i]);
+	if (session->run.more_pending)
+		session->run.more_pending(session->run.more_pending_context);
+}
+
+void session_add_pending(struct session *session, void (*emit)(void *context), void *context)
+{
+	session->run.more_pending = emit;
+	session->run.more_pending_context = context;
+}
+
+void session_leave_protocol(struct session *session, enum protocol_id protocol, s64 time_ns)
+{
+	session->run.left_ns[protocol] = time_ns;
+}
+
+void session_reset_protocol(struct session *session, enum protocol_id protocol)
+{
+	const struct protocol *reader = protocol_info(protocol)->reader;
+	unsigned int i = 0;
+
+	while (registry_get()->readers[i] != reader)
+		i++;
+	if (reader->finish)
+		reader->finish(session->run.states[i]);
+	reader->destroy(session->run.states[i]);
+	session->run.states[i] = reader->create(session);
+	session->run.left_ns[protocol] = 0;
 }
 
 void session_each_pending(struct session *session, struct observer *observer)

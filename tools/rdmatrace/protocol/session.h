@@ -67,6 +67,13 @@ void session_rewind(struct session *session);
 /* Shows @observer alone each request that is in flight now. */
 void session_each_pending(struct session *session, struct observer *observer);
 
+/* For a live session that also has requests from elsewhere: @emit emits those in flight. */
+void session_add_pending(struct session *session, void (*emit)(void *context), void *context);
+/* Drops @protocol's requests that end from @time_ns on, since something else counts them. */
+void session_leave_protocol(struct session *session, enum protocol_id protocol, s64 time_ns);
+/* Once its events are off and read: ends that, and forgets the requests in flight. */
+void session_reset_protocol(struct session *session, enum protocol_id protocol);
+
 unsigned int session_source_count(const struct session *session);
 const struct placed_source *session_source(const struct session *session, unsigned int index);
 /* Those read so far. One that several sources hold counts once. */

@@ -57,6 +57,9 @@ struct session {
 		const struct job *job;
 		struct mr_totals mrs[PROTOCOL_COUNT];
 		struct coverage coverage[FAMILIES_MAX];
+		s64 left_ns[PROTOCOL_COUNT];	/* see session_leave_protocol(); or 0 */
+		void (*more_pending)(void *context);
+		void *more_pending_context;
 		bool keeping_events;
 		s64 keep_since_ns, keep_until_ns;
 		s64 now_ns;

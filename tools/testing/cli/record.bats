@@ -43,6 +43,7 @@ markers() {
 	refused "--keep takes" record --trigger error --keep 0
 	refused "--output needs a value" record --output
 	refused "--sort takes" top --sort size
+	refused "auto, bpf or tracefs" top --source perf
 	refused "--interval must be at least" top -i 1ms
 }
 
@@ -51,6 +52,7 @@ markers() {
 	refused "6 or 7" record --file-version 5
 	refused "need a command" record --verbs
 	refused "go only with" record --fabric --profile full true
+	refused "--record-for needs --record" top --record-for 5s
 	refused "rdmatrace report trace.dat" top trace.dat
 }
 

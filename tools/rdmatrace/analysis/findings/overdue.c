@@ -47,6 +47,12 @@ struct overdue_scan {
 	struct overdue overdue[PROTOCOL_COUNT];
 };
 
+static bool shows_chunks(const struct request *request)
+{
+	return protocol_info(request->protocol)->has_chunks &&
+	       !(request->flags & REQUEST_CHUNKS_UNSEEN);
+}
+
 static bool take_request(void *state, struct diagnosis *diagnosis, const struct request *request)
 {
 	struct answered *answered = state;
@@ -57,7 +63,7 @@ static bool take_request(void *state, struct diagnosis *diagnosis, const struct 
 		return false;
 	histogram_add(&answered->latency[request->protocol], request->latency_ns,
 		      request_weight(request));
-	if (protocol_info(request->protocol)->has_chunks)
+	if (shows_chunks(request))
 		answered->by_chunks[chunk_kinds(request->chunks)] += request_weight(request);
 	answered->last_start_ns[is_large(request)] = request->start_ns;
 	return false;
@@ -108,7 +114,7 @@ static bool is_overdue(struct overdue_scan *scan, const struct request *request,
 
 static void add_to_group(struct overdue *overdue, const struct request *request, enum stage stage)
 {
-	const char *chunks = protocol_info(request->protocol)->has_chunks && request->attempts ?
+	const char *chunks = shows_chunks(request) && request->attempts ?
 			     chunks_phrase(chunk_kinds(request->chunks)) : NULL;
 	struct overdue_group *group = overdue->groups;
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "lib/files.h"
+#include "protocol/nfs/nfs_agent.h"
 #include "protocol/nfs/nfs_record.h"
 
 #define RPC_CLIENT		"/sys/kernel/sunrpc/rpc-clients/clnt-"
@@ -162,6 +163,7 @@ static const struct traced_driver drivers[] = {
 
 const struct protocol_recording nfs_recording = {
 	.drivers = drivers,
+	.agent = &nfs_agent,
 	.modules = (const char *const []){ "rpcrdma", NULL },
 	.symbol_modules = (const char *const []){ "sunrpc", "rpcrdma", "nfs", "lockd", NULL },
 	.survey = survey,

@@ -5,6 +5,7 @@
 
 #include "lib/files.h"
 #include "protocol/nvme/nvme.h"
+#include "protocol/nvme/nvme_agent.h"
 #include "protocol/nvme/stores/wire.h"
 
 /* A filter must fit in a page. Events that it would have dropped are left out when read. */
@@ -206,6 +207,7 @@ static const struct traced_driver drivers[] = {
 
 const struct protocol_recording nvme_recording = {
 	.drivers = drivers,
+	.agent = &nvme_agent,
 	.modules = (const char *const []){ "nvme_rdma", "nvmet_rdma", NULL },
 	.keyed_facts = (const char *const []){ "nvme", NULL },
 	.survey = survey,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "lib/files.h"
+#include "protocol/rnbd/rnbd_agent.h"
 #include "protocol/rnbd/rnbd_record.h"
 
 #define MINOR_BITS	20
@@ -105,6 +106,7 @@ static const struct traced_driver drivers[] = {
 
 const struct protocol_recording rnbd_recording = {
 	.drivers = drivers,
+	.agent = &rnbd_agent,
 	.modules = (const char *const []){
 		"rtrs_core", "rtrs_client", "rtrs_server", "rnbd_client", "rnbd_server", NULL
 	},

@@ -12,7 +12,6 @@
 #include "model/recording.h"
 #include "record/host/owners.h"
 
-#define POD_LOGS	"/var/log/pods"
 #define POD_UID_LEAST	32		/* a static pod's is a hash, with no dashes */
 #define KTHREADD_PID	2
 /* Past these, the oldest is looked up or noted once more. */
@@ -62,7 +61,7 @@ static bool needs_note(struct owners *owners, enum note_kind kind, u64 id, u64 c
 	return true;
 }
 
-static const char *user_name(struct owners *owners, uid_t uid)
+const char *owners_user_name(struct owners *owners, uid_t uid)
 {
 	struct user_name *user = table_get(&owners->users, uid, 0);
 	const struct passwd *account;
@@ -184,7 +183,7 @@ static void note_thread(struct owners *owners, s32 tid, s32 pid, uid_t uid, s64 
 {
 	char *cgroups = read_text("/proc/%d/cgroup", tid), *name = read_line("/proc/%d/comm", pid);
 	char *job = cgroups ? job_of_cgroups(cgroups, POD_LOGS) : NULL;
-	char *text = xasprintf("%d %s %s %s", pid, fact_word(user_name(owners, uid)).text,
+	char *text = xasprintf("%d %s %s %s", pid, fact_word(owners_user_name(owners, uid)).text,
 			       fact_word(job).text, fact_word(name).text);
 
 	if (cgroups && name &&

@@ -7,7 +7,11 @@
 #ifndef RDMATRACE_RECORD_HOST_OWNERS_H
 #define RDMATRACE_RECORD_HOST_OWNERS_H
 
+#include <sys/types.h>
+
 #include "input/live_pages.h"
+
+#define POD_LOGS	"/var/log/pods"
 
 struct owners;
 
@@ -16,6 +20,8 @@ struct owners *owners_new(struct live_pages *pages, bool with_files);
 void owners_free(struct owners *owners);
 /* A trace may begin at @time_ns, so each thread is noted again after that. */
 void owners_restart(struct owners *owners, s64 time_ns);
+/* Its name, or else its number. Valid until the next call. */
+const char *owners_user_name(struct owners *owners, uid_t uid);
 
 /*
  * "slurm:4711", "pod:NAMESPACE/NAME" or "pod:UID" from the text of /proc/PID/cgroup, for

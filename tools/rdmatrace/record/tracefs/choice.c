@@ -141,13 +141,27 @@ static void choose_from(struct chosen_event **list, const struct traced_driver *
 	}
 }
 
-void choose_events(struct event_choice base, choice_fn *chosen, void *context)
+static bool is_left_out(const struct traced_driver *driver, u64 protocols)
+{
+	for (enum protocol_id protocol = 0; protocol < PROTOCOL_COUNT; protocol++) {
+		const struct traced_driver *each;
+
+		if (!(protocols & BIT(protocol)))
+			continue;
+		for (each = protocol_info(protocol)->recording->drivers; each->name; each++)
+			if (each == driver)
+				return true;
+	}
+	return false;
+}
+
+void choose_events(struct event_choice base, u64 left_out, choice_fn *chosen, void *context)
 {
 	struct chosen_event *list = NULL, *each, *next;
 
 	for_each_driver(driver) {
 		base.build = driver_build(base.events, driver);
-		if (base.build == BUILD_ABSENT)
+		if (base.build == BUILD_ABSENT || is_left_out(driver, left_out))
 			continue;
 		choose_from(&list, driver, driver->systems, base);
 		choose_from(&list, driver, core_systems, base);

@@ -21,8 +21,8 @@ typedef void choice_fn(void *context, const struct event_choice *event, const ch
 
 /*
  * Calls @chosen for each event of the profile that the kernel has and that is safe.
- * @base has the folder, the profile and the peer.
+ * @base has the folder, the profile and the peer. @left_out has a bit for each protocol to skip.
  */
-void choose_events(struct event_choice base, choice_fn *chosen, void *context);
+void choose_events(struct event_choice base, u64 left_out, choice_fn *chosen, void *context);
 
 #endif

@@ -95,8 +95,10 @@ static void take_chosen(void *tracer, const struct event_choice *choice, const c
 	struct traced_event *event = remember_event(tracer, choice->system, choice->name,
 						    choice->format);
 
-	if (event)
-		enable_event(tracer, event, filter);
+	if (!event)
+		return;
+	enable_event(tracer, event, filter);
+	event->choice = ((struct tracer *)tracer)->choices;
 }
 
 static void enable_events(struct tracer *tracer)
@@ -112,7 +114,8 @@ static void enable_events(struct tracer *tracer)
 	/* A module that loads meanwhile must not pass for one that was seen to. */
 	do {
 		before = choice_fingerprint(tracer->events_path);
-		choose_events(choice, take_chosen, tracer);
+		tracer->choices++;
+		choose_events(choice, tracer->options.left_out, take_chosen, tracer);
 		tracer->fingerprint = choice_fingerprint(tracer->events_path);
 	} while (tracer->fingerprint != before);
 	unlock_setup();
@@ -250,6 +253,21 @@ bool tracer_refresh(struct tracer *tracer)
 		claim_signalling(tracer);
 	facts_write(tracer);
 	return true;
+}
+
+void tracer_leave_out(struct tracer *tracer, u64 protocols)
+{
+	struct traced_event *event;
+
+	tracer->options.left_out = protocols;
+	enable_events(tracer);
+	LL_FOREACH(tracer->events, event) {
+		if (!event->choice || event->choice == tracer->choices)
+			continue;
+		write_text("0", "%s/%s/%s/enable", tracer->events_path, event->system, event->name);
+		event->choice = 0;
+	}
+	tracer->fingerprint = choice_fingerprint(tracer->events_path);
 }
 
 s64 tracer_rest(const struct tracer *tracer, u64 pages, s64 elapsed_ns)

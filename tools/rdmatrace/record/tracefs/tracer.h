@@ -13,6 +13,7 @@ struct tracer_options {
 	bool signal_fastreg;
 	s64 buffer_bytes;		/* for each CPU; 0 for the default */
 	bool wait_for_drivers;		/* start even though none is loaded */
+	u64 left_out;			/* a bit for each protocol that is watched otherwise */
 };
 
 /* The format of an event that is, or was, enabled. Its module may have gone. */
@@ -22,6 +23,7 @@ struct traced_event {
 	char *format;
 	int id;
 	bool filtered;
+	u64 choice;			/* the last that took it; 0 if it is no driver's, or off */
 };
 
 struct tracer {
@@ -35,6 +37,7 @@ struct tracer {
 	struct owners *owners;
 	char *lacks;			/* what the trace cannot show on this host, or NULL */
 	u64 fingerprint;
+	u64 choices;			/* how often the events have been chosen */
 	s64 refreshed_ns;
 	bool ids_clash;
 };
@@ -51,6 +54,8 @@ void tracer_close(struct tracer *tracer);
  * and the new; tracer_close() says so.
  */
 bool tracer_refresh(struct tracer *tracer);
+/* Changes options.left_out, and turns events on and off to match. */
+void tracer_leave_out(struct tracer *tracer, u64 protocols);
 
 /*
  * How long a reader may sleep, given that its busiest CPU filled @pages in

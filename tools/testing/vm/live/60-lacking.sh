@@ -21,6 +21,7 @@ guest() {
 	load_without_tracepoints
 	refute test -e "$TRACEFS/events/rpcrdma"
 	nfs_mount 3
+	refute rdmatrace top --source bpf --count 1 2>insisted.err
 	start top top --batch --openmetrics untraced.prom --interval 1s
 	start untraced record -o /run/untraced.dat
 	mixed_io /run/nfs/data untraced.fio
@@ -43,6 +44,8 @@ verify() {
 	assert_grep "$lost" <(query untraced.json 'facts["lacks"]')
 	assert_grep "$lost" untraced.err
 	assert_grep "$lost" top.out
+	assert_grep '^Source: tracefs for nfs, as its driver has no tracepoints' top.out
+	assert_grep 'cannot use BPF for nfs: its driver has no tracepoints' insisted.err
 	assert_eq "$(query untraced.json 'ops["READ"]["completed"], ops["WRITE"]["completed"]')" \
 		"$(query untraced.fio '(job := d["jobs"][0])["read"]["total_ios"], job["write"]["total_ios"]')" \
 		"reads and writes"

@@ -25,29 +25,12 @@ static void server_io_fails(void *state, const struct event *event)
 		call->status = (s32)event_number(event, F_STATUS);
 }
 
-/* As a client would report @status: an errno where NFS has one, else the negated code. */
-static int reply_status(s64 status)
-{
-	static const struct {
-		int code, error;
-	} errors[] = {
-		{ 63, ENAMETOOLONG }, { 66, ENOTEMPTY }, { 69, EDQUOT }, { 70, ESTALE },
-		{ 71, EREMOTE }, { 10006, EREMOTEIO },
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(errors); i++)
-		if (errors[i].code == status)
-			return -errors[i].error;
-	/* The low codes equal errno's. From 11000 on they are nfsd's own, and never sent. */
-	return (status > 0 && status <= EMLINK) || (status > 10000 && status < 11000) ? -status : 0;
-}
-
 static void refuses_handle(void *state, const struct event *event)
 {
 	struct call *call = call_of_thread(state, event);
 
 	if (call)
-		call->status = reply_status(event_number(event, F_STATUS));
+		call->status = status_of_reply(event_number(event, F_STATUS));
 }
 
 /* Up to 5.15 only these show a stale handle. Other errors of theirs defer the call. */
@@ -86,7 +69,7 @@ static void runs_operation(void *state, const struct event *event)
 		call->op = intern_string(name);
 		call->op_rank = operation_rank(name);
 	}
-	call->status = reply_status(status);
+	call->status = status_of_reply(status);
 }
 
 #define REPLY_FROM_CACHE	1

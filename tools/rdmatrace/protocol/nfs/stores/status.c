@@ -154,3 +154,19 @@ enum status_class status_class(int status)
 		return STATUS_REFUSAL;
 	}
 }
+
+int status_of_reply(s64 status)
+{
+	static const struct {
+		int code, error;
+	} errors[] = {
+		{ 63, ENAMETOOLONG }, { 66, ENOTEMPTY }, { 69, EDQUOT }, { 70, ESTALE },
+		{ 71, EREMOTE }, { 10006, EREMOTEIO },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(errors); i++)
+		if (errors[i].code == status)
+			return -errors[i].error;
+	/* The low codes equal errno's. From 11000 on they are nfsd's own, and never sent. */
+	return (status > 0 && status <= EMLINK) || (status > 10000 && status < 11000) ? -status : 0;
+}

@@ -14,6 +14,8 @@ enum status_class {
 
 enum status_class status_class(int status);
 enum deferral status_deferral(int status);
+/* A reply's code as a client would report it: an errno where NFS has one, else negated. */
+int status_of_reply(s64 status);
 /* Never NULL. */
 const char *status_name(int status);
 

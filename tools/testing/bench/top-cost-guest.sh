@@ -1,0 +1,114 @@
+# SPDX-License-Identifier: GPL-2.0
+# The guests' half of top-cost.
+set -e
+# shellcheck source=scripts/lab/guest.sh
+. /src/scripts/lab/guest.sh
+
+READS=300
+
+start_top() {
+	rm -f top.prom
+	rdmatrace top --source bpf --interval 1s --openmetrics top.prom &
+	wait_for 600 test -e top.prom
+}
+
+start_nfsdist() {
+	stdbuf -oL ./nfsdist >nfsdist.out &
+	wait_for 600 grep -q Tracing nfsdist.out
+}
+
+start_record() {
+	rdmatrace record -f -o record.dat 2>record.err &
+	wait_for 600 grep -q recording record.err
+}
+
+stop_tool() {
+	kill -TERM $!
+	wait $! || true
+}
+
+cpu_ns() {
+	awk '{ ns += $1 } END { printf "%.0f\n", ns }' /proc/$!/task/*/schedstat
+}
+
+reads() {
+	dd if=/run/nfs/data of=/dev/null bs=4k count="$1" iflag=direct status=none
+}
+
+# Two virtual seconds of reads, and so two updates.
+measure_user_space() {
+	local cpu began
+
+	cpu=$(cpu_ns) began=$(date +%s%N)
+	reads 12000
+	echo "user $(($(cpu_ns) - cpu)) $(($(date +%s%N) - began))"
+	echo "$(($(cut -d- -f2 /sys/devices/system/cpu/possible) + 1))" \
+		"$(awk '/^map_type/ { map = FILENAME } /^memlock/ && map == FILENAME { n += $2 }
+			END { print n }' /proc/$!/fdinfo/*)" >maps
+}
+
+alternate() {
+	local rounds round tool off
+
+	rounds=$(</mnt/rounds)
+	cp /src/build/bench/timed-io /src/build/libbpf-tools/usr/sbin/nfsdist .
+	# Whether a woken worker preempts its waker varies, and a switch costs 4% of a read.
+	echo NO_WAKEUP_PREEMPTION >/sys/kernel/debug/sched/features
+	for ((round = 1; round <= rounds; round++)); do
+		for tool in top nfsdist record; do
+			off=$(./timed-io read /run/nfs/data $READS)
+			start_$tool
+			echo "$tool $off $(./timed-io read /run/nfs/data $READS)"
+			[ $tool$round != top1 ] || measure_user_space
+			stop_tool
+		done
+	done >figures
+	cp figures maps /mnt
+}
+
+# The kernel's count of each program's runs and time. kallsyms has their names, by tag.
+program_times() {
+	awk 'FILENAME == "/proc/kallsyms" {
+		if ($3 ~ /^bpf_prog_/) name[substr($3, 10, 16)] = substr($3, 27)
+		next
+	}
+	$1 == "link_type:" { link = FILENAME }
+	$1 == "prog_tag:" { tag = $2 }
+	$1 == "run_time_ns:" { ns = $2 }
+	$1 == "run_cnt:" && link != FILENAME { print name[tag], $2, ns }' /proc/kallsyms /proc/$!/fdinfo/*
+}
+
+count_side() {
+	start_top
+	signal "$ROLE-ready"
+	await client-ready
+	await server-ready
+	echo 1 >/proc/sys/kernel/bpf_stats_enabled
+	signal "$ROLE-counting"
+	if [ "$ROLE" = client ]; then
+		await server-counting
+		reads 2000
+		signal read
+	fi
+	await read
+	{
+		echo "reads 2000"
+		program_times
+	} >"/mnt/$ROLE"
+	signal "$ROLE-done"
+	await server-done
+}
+
+mkdir /run/results
+cd /run/results
+rdma_up
+if [ "${ROLE:-}" != client ]; then
+	nfs_serve
+	truncate -s 48M /run/export/data
+	[ -z "${ROLE:-}" ] || signal serving
+fi
+if [ "${ROLE:-}" != server ]; then
+	[ -z "${ROLE:-}" ] || await serving
+	nfs_mount 3
+fi
+if [ "${ROLE:-}" ]; then count_side; else alternate; fi
