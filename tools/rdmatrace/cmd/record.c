@@ -53,6 +53,9 @@ static const struct option_spec specs[] = {
 	  AT(tracer.peer) },
 	{ "signal-fastreg", NULL, "make memory registrations complete, to time them", set_flag,
 	  AT(tracer.signal_fastreg) },
+	{ "completions", NULL, "the failed ones of any kernel consumer, such as SRP", set_flag,
+	  AT(tracer.completions) },
+	{ "no-probes", NULL, "place no probes on stock modules", set_flag, AT(tracer.no_probes) },
 	BUFFER_SIZE_OPTION(AT(tracer.buffer_bytes)),
 
 	{ .help = "Flight recorder; OUT is a folder (rdmatrace-flight):" },
@@ -112,7 +115,7 @@ static void check_program_options(const struct record_options *options)
 	if (!options->command)
 		usage_error("record", "--verbs and --fabric need a command, after --");
 	if (options->force || kernel->full || kernel->peer || kernel->signal_fastreg ||
-	    options->file_version == 6)
+	    options->file_version == 6 || kernel->completions || kernel->no_probes)
 		usage_error("record",
 			    "--verbs and --fabric go only with --output, --duration, --buffer-size and --trigger; to record the kernel too, run this under a second rdmatrace record");
 }
@@ -131,6 +134,8 @@ int cmd_record(int argc, char **argv)
 	};
 	bool triggered = is_triggered(parse_arguments(&syntax, &options, argc, argv));
 
+	if (options.tracer.completions && options.tracer.no_probes)
+		usage_error("record", "--completions needs probes");
 	options.command = optind < argc ? argv + optind : NULL;
 	if (options.verbs || options.fabric)
 		check_program_options(&options);

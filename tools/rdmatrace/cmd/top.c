@@ -60,6 +60,7 @@ static const struct option_spec specs[] = {
 	  AT(tracer.peer) },
 	{ "threshold", "NAME=V", "change a finding's threshold, as for diagnose", set_threshold,
 	  AT(thresholds) },
+	{ "no-probes", NULL, "place no probes on stock modules", set_flag, AT(tracer.no_probes) },
 	BUFFER_SIZE_OPTION(AT(tracer.buffer_bytes)),
 };
 

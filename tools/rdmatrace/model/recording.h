@@ -10,6 +10,7 @@
 #define RDMATRACE_MODEL_RECORDING_H
 
 #include "model/model.h"
+#include "model/probe.h"
 
 struct status_sink;
 struct protocol_agent;
@@ -44,6 +45,7 @@ struct event_choice {
 	const char *format;		/* the text of its "format" file */
 	enum driver_build build;
 	bool full;			/* the profile */
+	bool any_consumer;		/* the core's events are wanted with no driver too */
 	const char *peer;		/* a numeric address, or NULL */
 };
 
@@ -61,6 +63,8 @@ struct traced_driver {
 	bool (*also_needs)(const struct event_choice *event);
 	/* Optional. A kernel filter, for the caller to free; NULL to keep every event. */
 	char *(*filter)(const struct event_choice *event);
+	/* Optional, up to NULL. They are placed only on its stock build. */
+	const struct probe_spec *const *probes;
 };
 
 /* Takes the lines of Documentation/recording-format.rst. */
@@ -86,6 +90,8 @@ struct protocol_recording {
 	const struct traced_driver *drivers;
 	/* BPF programs that can stand in for the drivers' events in top. */
 	const struct protocol_agent *agent;
+	/* Those that need no driver. */
+	const struct probe_spec *const *probes;
 	/* Their versions are noted, and --signal-fastreg sets their parameter of that name. */
 	const char *const *modules;
 	/* The full profile keeps the symbols of the modules whose names begin with these. */

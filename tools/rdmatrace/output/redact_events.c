@@ -29,7 +29,7 @@
 #define LOG_DIGITS_MAX	7
 
 static const char kernel_words[] =
-	"call op port procedure procname progname protocol q_name reason rwbs service";
+	"call handler module op port procedure procname progname protocol q_name reason rwbs service";
 static const char process_fields[] = "comm newcomm oldcomm";
 static const char device_fields[] = "device dev_name devname disk domain";
 static const char key_fields[] = "handle fh_hash key lkey rkey inv_rkey buf_rkey";
@@ -48,7 +48,7 @@ static const struct fact_shape {
 	const char *names, *words;
 	bool lasting;
 } fact_shapes[] = {
-	{ "format wall_offset_ns recorder kernel drivers lacks module profile rnbd_major", ".", true },
+	{ "format wall_offset_ns recorder kernel drivers probes lacks module profile rnbd_major", ".", true },
 	{ "hostname peer", "h", true },
 	{ "thread", "...ujp", true },
 	{ "mount", "...h.f", true },

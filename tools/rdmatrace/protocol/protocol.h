@@ -7,6 +7,7 @@
 
 struct block_message;
 struct cm_message;
+struct qp_trouble;
 
 /* Events that are recorded together, and handled with the protocol's state. */
 struct event_family {
@@ -28,6 +29,8 @@ struct protocol {
 	/* The rest may be NULL or 0. */
 	void (*cm)(void *state, const struct cm_message *message);
 	void (*block)(void *state, const struct block_message *message);
+	/* Of a queue pair that one of its modules owns. */
+	void (*qp_trouble)(void *state, const struct qp_trouble *trouble);
 	void (*events_lost)(void *state, const struct event *marker);
 	/* Now and then: hand out requests that were held for late events. */
 	void (*advance)(void *state, s64 now_ns);

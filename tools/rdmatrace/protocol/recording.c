@@ -89,6 +89,8 @@ static void read_connection(struct recorded_host *host, char *value)
 
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
 		words[i] = strsep(&value, " ");
+	if (words[4])
+		recording_note_connection(host, words);
 	if (words[4] && host->connections.shown < CONNECTIONS_SHOWN)
 		fact_list_add(&host->connections, "%s -> %s (%s %s qp %s)", words[3], words[4],
 			      words[0], words[1], words[2]);
@@ -99,8 +101,11 @@ static void end_connections(struct recorded_host *host, char *value)
 {
 	u64 total;
 
+	if (!host->connections.total)
+		recording_forget_connections(host);
 	if (fact_number(value, &total))
 		host->connections.total = total;
+	host->listed_all = host->connections.total == table_count(&host->listed);
 	fact_list_publish(&host->connections, host,
 			  host->listed_once ? "connections at end" : "connections at start",
 			  "none");
@@ -145,6 +150,7 @@ static const struct fact_reader {
 	{ "drivers" },
 	{ "profile" },
 	{ "peer" },
+	{ "probes" },
 	{ "lacks" },
 	{ "trigger" },
 	{ "log_lost" },
@@ -249,7 +255,7 @@ void recording_note_tgid(struct session *session, const struct event *event)
 	recording_thread_in_process(find_host(session->run.recording, event->host), event);
 }
 
-static struct recorded_host *host_if_any(const struct session *session, unsigned int index)
+struct recorded_host *recording_host_if_any(const struct session *session, unsigned int index)
 {
 	const struct recording *recording = session->run.recording;
 
@@ -258,14 +264,14 @@ static struct recorded_host *host_if_any(const struct session *session, unsigned
 
 const struct recorded_mount *recording_mounts(const struct session *session, unsigned int index)
 {
-	const struct recorded_host *host = host_if_any(session, index);
+	const struct recorded_host *host = recording_host_if_any(session, index);
 
 	return host ? host->mounts : NULL;
 }
 
 void recording_add_owners(struct session *session, struct request *request)
 {
-	struct recorded_host *host = host_if_any(session, request->host);
+	struct recorded_host *host = recording_host_if_any(session, request->host);
 
 	if (host)
 		recording_name_owners(host, request);
@@ -298,6 +304,7 @@ static void recording_destroy(void *state)
 			continue;
 		recording_free_counters(recording->hosts[i]);
 		recording_free_owners(recording->hosts[i]);
+		recording_forget_connections(recording->hosts[i]);
 		free(recording->hosts[i]);
 	}
 	free(recording->hosts);

@@ -38,6 +38,22 @@ bool recorded_storage_parse(struct recorded_storage *storage, char *value);
 /* Those that the trace has named for host @index so far, unmounted or not. */
 const struct recorded_mount *recording_mounts(const struct session *session, unsigned int index);
 
+/* A connection of the kernel's, as the recorder last listed it. Its names are interned. */
+struct listed_connection {
+	const char *module, *device;
+	u32 qp_number;
+	struct address local, remote;
+};
+
+/* These two may return NULL. It may have closed since, and its number have gone to another. */
+const struct listed_connection *recording_connection(const struct session *session,
+						     unsigned int index, const char *device,
+						     u32 qp_number);
+/* The one from @client to this host's @port, if it is sure that there is no other. */
+const struct listed_connection *recording_only_connection(const struct session *session,
+							  unsigned int index, const char *client,
+							  unsigned int port);
+
 /* For an event whose text gives its thread's process. */
 void recording_note_tgid(struct session *session, const struct event *event);
 /* Turns @request's thread into its process, and adds its user, job, mount, export and file. */

@@ -30,6 +30,8 @@ struct recorded_host {
 	unsigned int keyed_count;
 	bool listed_once, in_flight_once;
 	struct fact_list connections;
+	struct table listed, listed_by_peer;
+	bool listed_all;		/* the list has ended, and was not cut */
 
 	struct counter_set *counter_sets;
 	unsigned int counter_count;
@@ -73,6 +75,12 @@ void recording_read_storage(struct recorded_host *host, char *value);
 
 /* Sets a fact of which a host can have any number, up to a limit. */
 void recording_set_keyed(struct recorded_host *host, const char *name, const char *value);
+
+struct recorded_host *recording_host_if_any(const struct session *session, unsigned int index);
+
+/* @words are the five of a "connection" fact. The first of a list replaces the last list. */
+void recording_note_connection(struct recorded_host *host, char *const *words);
+void recording_forget_connections(struct recorded_host *host);
 
 /* For task_newtask and task_rename, which are about the thread @tid. */
 void recording_thread_forked(struct recorded_host *host, s32 tid, const struct event *event);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "protocol/blind_spot.h"
+#include "protocol/cm/consumers.h"
 #include "protocol/common/block.h"
 #include "protocol/common/cm.h"
 #include "protocol/log/log.h"
@@ -89,6 +90,7 @@ const struct registry *registry_get(void)
 		add_reader(&registry, protocol_info(id)->reader);
 	add_reader(&registry, &block_tracker);
 	add_reader(&registry, &cm_tracker);
+	add_reader(&registry, &consumer_tracker);
 	add_reader(&registry, &recording_protocol);
 	add_reader(&registry, &log_protocol);
 	registry.table.log_anchors = log_anchors();

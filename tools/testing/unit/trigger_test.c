@@ -125,9 +125,30 @@ static void another_peers_fault_does_not_fire(void **state)
 	assert_string_equal(trigger.fired, "error");
 }
 
+static bool show_port(struct trigger *trigger, const char *port, bool up)
+{
+	trigger->observer.measurement(&trigger->observer, &(struct measurement){
+		.kind = MEASURED_PORT_UP, .time_ns = 100 * MS, .object = intern_string(port), .value = up,
+	});
+	return trigger->fired;
+}
+
+static void a_port_fires_as_it_goes_down(void **state)
+{
+	struct trigger trigger = armed("disconnect", NULL);
+
+	assert_false(show_port(&trigger, "mlx5_0/1", true));
+	assert_false(show_port(&trigger, "mlx5_1/1", false));
+	assert_true(show_port(&trigger, "mlx5_0/1", false));
+	trigger_rearm(&trigger, 0);
+	assert_false(show_port(&trigger, "mlx5_0/1", false));
+	trigger_release(&trigger);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_port_fires_as_it_goes_down),
 		cmocka_unit_test(a_hung_request_fires_once),
 		cmocka_unit_test(a_request_that_may_have_ended_is_not_hung),
 		cmocka_unit_test(each_condition_ignores_the_others),

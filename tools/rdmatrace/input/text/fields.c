@@ -395,6 +395,14 @@ static const char *read_pair(struct field_reader *reader, const struct field_spe
 	if (field->type != FIELD_STRING && hex_value(at[0]) < 16 && at[1] && at[2] == ',')
 		return read_array(reader, field, at, event);
 	end = field->type == FIELD_STRING ? string_end(at) : strchrnul(at, ' ');
+	/* A probe event quotes its strings, and prints "(fault)" for one that it could not read. */
+	if (field->type == FIELD_STRING && !strcmp(reader->spec->system ?: "", "rdmatrace")) {
+		const char *quote = *at == '"' ? strchr(at + 1, '"') : NULL;
+
+		at += !!quote;
+		set_bytes(event, field, at, *at == '(' ? at : quote ?: end);
+		return quote ?: end;
+	}
 	set_bytes(event, field, at, end);
 	return end;
 }

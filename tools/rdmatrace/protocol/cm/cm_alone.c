@@ -9,6 +9,7 @@
  */
 #include <stdlib.h>
 
+#include "protocol/cm/consumers.h"
 #include "protocol/common/cm.h"
 #include "protocol/common/life.h"
 #include "protocol/common/pending.h"
@@ -248,5 +249,6 @@ static const struct protocol reader = {
 const struct protocol_info cm_info = {
 	.name = "rdma_cm",
 	.reader = &reader,
+	.recording = &core_recording,
 	.in_kernel = true,
 };

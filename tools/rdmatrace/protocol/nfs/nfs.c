@@ -86,7 +86,7 @@ static const struct event_family *const families[] = {
 	&nfs_server_rdma_events, &nfs_server_rpc_events,
 	&nfs_link_rdma_events, &nfs_link_rpc_events, &nfs_callback_events,
 	&nfs_cm_events, &nfs_client_file_events, &nfs_server_file_events,
-	&nfs_own_client_events, &nfs_own_server_events,
+	&nfs_own_client_events, &nfs_own_server_events, &nfs_probed_events,
 	NULL
 };
 
@@ -95,6 +95,7 @@ const struct protocol nfs_protocol = {
 	.create = nfs_create,
 	.destroy = nfs_destroy,
 	.cm = nfs_on_cm,
+	.qp_trouble = nfs_on_qp_trouble,
 	.events_lost = nfs_events_lost,
 	.advance = nfs_advance,
 	.finish = nfs_finish,

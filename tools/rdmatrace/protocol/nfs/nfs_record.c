@@ -157,6 +157,7 @@ static const struct traced_driver drivers[] = {
 		},
 		.also_needs = also_needs,
 		.filter = filter,
+		.probes = nfs_probes,
 	},
 	{}
 };

@@ -17,6 +17,7 @@ struct mountinfo_line {
 };
 
 extern const struct protocol_recording nfs_recording;
+extern const struct probe_spec *const nfs_probes[];
 
 /* A file system that is mounted in several places goes by the first. */
 void nfs_each_mount(void (*visit)(const struct mountinfo_line *mount, void *context),

@@ -96,7 +96,7 @@ void nfs_each_mount_counters(void (*visit)(const char *point, struct counter_rea
 					   void *context), void *context)
 {
 	static const char mounted_on[] = " mounted on ";
-	char *mountstats = read_text("/proc/self/mountstats"), *rest = mountstats;
+	char *mountstats = nfs_read_mount_table("mountstats"), *rest = mountstats;
 
 	while (rest) {
 		char *point = strstr(strsep(&rest, "\n"), mounted_on);

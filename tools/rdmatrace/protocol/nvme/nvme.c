@@ -107,7 +107,7 @@ static void nvme_finish(void *state)
 const struct protocol nvme_protocol = {
 	.families = (const struct event_family *const[]){
 		&nvme_client_family, &nvme_target_family, &nvme_block_family, &nvme_cm_family,
-		&nvme_own_client_family, &nvme_own_target_family, NULL
+		&nvme_own_client_family, &nvme_own_target_family, &nvme_probed_family, NULL
 	},
 	.create = nvme_create,
 	.destroy = nvme_destroy,

@@ -10,6 +10,7 @@
 extern const struct protocol nvme_protocol;
 extern const struct protocol_advice nvme_advice;
 extern const struct protocol_recording nvme_recording;
+extern const struct probe_spec *const nvme_host_probes[], *const nvme_target_probes[];
 
 void nvme_read_status(struct status_sink *sink);
 

@@ -192,6 +192,7 @@ static const struct traced_driver drivers[] = {
 		},
 		.also_needs = client_needs,
 		.filter = filter_client,
+		.probes = nvme_host_probes,
 	}, {
 		.name = "NVMe target",
 		.module = "nvmet_rdma",
@@ -201,6 +202,7 @@ static const struct traced_driver drivers[] = {
 			{ "nvmet" }, { "nvmet_rdma", SYSTEM_WHOLE }, { "block", SYSTEM_AS_NEEDED }, {}
 		},
 		.also_needs = target_needs,
+		.probes = nvme_target_probes,
 	},
 	{}
 };

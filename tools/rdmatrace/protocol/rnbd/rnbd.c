@@ -143,6 +143,7 @@ const struct protocol rnbd_protocol = {
 	.create = rnbd_create,
 	.destroy = rnbd_destroy,
 	.cm = rnbd_on_cm,
+	.qp_trouble = rnbd_on_qp_trouble,
 	.block = rnbd_on_block,
 	.events_lost = rnbd_events_lost,
 	.advance = rnbd_advance,

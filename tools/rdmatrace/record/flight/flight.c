@@ -324,6 +324,7 @@ int record_flight(const struct record_options *options)
 	warning("watched %llu events, with %llu gap%s; triggered %u time%s", info->events,
 		info->lost_gaps, plural(info->lost_gaps), flight.saves, plural(flight.saves));
 	monitor_close(&flight.monitor);
+	trigger_release(&flight.trigger);
 	ring_release(&flight.ring);
 	tracer_close(flight.tracer);
 	workload_finish(&workload);

@@ -143,11 +143,43 @@ static void see_signal(struct observer *observer, const struct signal *signal)
 		     connection ? connection_name(connection).text : "");
 }
 
+struct watched_port {
+	struct entry entry;
+	bool up;
+};
+
+/* A server that is cut off gets no event from its idle connections, which only wait. */
+static void see_measurement(struct observer *observer, const struct measurement *measurement)
+{
+	struct trigger *trigger = container_of(observer, struct trigger, observer);
+	bool disconnect = trigger->conditions.disconnect;
+	u64 key = (uintptr_t)measurement->object;
+	struct watched_port *port;
+
+	if (measurement->kind != MEASURED_PORT_UP || !(disconnect || trigger->conditions.error))
+		return;
+	/* The names are interned, and so have a limit. */
+	port = table_get(&trigger->ports, key, 0) ?:
+	       table_new(&trigger->ports, sizeof(*port), UINT32_MAX, key, 0);
+	if (port->up && !measurement->value &&
+	    should_fire(trigger, disconnect ? CONDITION_DISCONNECT : CONDITION_ERROR,
+			measurement->time_ns, NULL))
+		trigger_fire(trigger, disconnect ? "disconnect" : "error", measurement->time_ns,
+			     "port %s went down", measurement->object);
+	port->up = measurement->value;
+}
+
+void trigger_release(struct trigger *trigger)
+{
+	table_delete_all(&trigger->ports);
+}
+
 void trigger_init(struct trigger *trigger, const struct trigger_conditions *conditions,
 		  const char *peer)
 {
 	*trigger = (struct trigger){
-		.observer = { .request = see_request, .signal = see_signal },
+		.observer = { .request = see_request, .signal = see_signal,
+			      .measurement = see_measurement },
 		.conditions = *conditions,
 		.peer = peer,
 	};

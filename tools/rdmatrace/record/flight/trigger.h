@@ -3,6 +3,7 @@
 #ifndef RDMATRACE_RECORD_FLIGHT_TRIGGER_H
 #define RDMATRACE_RECORD_FLIGHT_TRIGGER_H
 
+#include "lib/table.h"
 #include "protocol/session.h"
 
 struct trigger_conditions {
@@ -29,6 +30,7 @@ struct trigger {
 	const char *peer;		/* or NULL for any */
 	s64 armed_ns;			/* faults up to here are in a file already */
 	s64 calm_ns[CONDITION_COUNT];	/* faults before this only prolong the last */
+	struct table ports;
 
 	const char *fired;		/* the condition, or NULL while armed */
 	s64 since_ns;			/* when the trouble began */
@@ -37,6 +39,7 @@ struct trigger {
 
 void trigger_init(struct trigger *trigger, const struct trigger_conditions *conditions,
 		  const char *peer);
+void trigger_release(struct trigger *trigger);
 /* Does nothing if it has fired already. */
 __printf(4, 5) void trigger_fire(struct trigger *trigger, const char *condition, s64 since_ns,
 				 const char *detail, ...);

@@ -47,7 +47,7 @@ static void write_connection(void *context, const struct cm_connection *connecti
 static void write_identity(struct tracer *tracer)
 {
 	struct fact_sink *sink = &tracer->marker;
-	char *drivers = tracer_drivers(tracer);
+	char *drivers = tracer_drivers(tracer), *probes = probes_names(&tracer->probes);
 	struct utsname host;
 
 	uname(&host);
@@ -62,9 +62,12 @@ static void write_identity(struct tracer *tracer)
 		for_each_name(module, recording->modules)
 			write_module(sink, *module, host.release);
 	fact_write(sink, "profile", "%s", tracer->options.full ? "full" : "default");
+	if (probes)
+		fact_write(sink, "probes", "%s", probes);
 	if (tracer->options.peer)
 		fact_write(sink, "peer", "%s", tracer->options.peer);
 	free(drivers);
+	free(probes);
 }
 
 static void write_backlogs(struct fact_sink *sink)

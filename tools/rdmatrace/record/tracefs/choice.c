@@ -22,7 +22,7 @@ struct chosen_event {
 };
 
 /* A module's events come before it is live, and go only after it has stopped being so. */
-static bool is_live(const char *module)
+bool module_is_live(const char *module)
 {
 	char *state = read_line("/sys/module/%s/initstate", module);
 	/* One that is built in has no such file. */
@@ -34,13 +34,13 @@ static bool is_live(const char *module)
 
 enum driver_build driver_build(const char *events, const struct traced_driver *driver)
 {
-	bool live = is_live(driver->module);
+	bool live = module_is_live(driver->module);
 
 	if (path_exists("%s/%s", events, driver->own_event))
 		return BUILD_INSTRUMENTED;
 	if (driver->system && path_exists("%s/%s", events, driver->system))
 		return BUILD_STOCK;
-	if (!live || !is_live(driver->module))
+	if (!live || !module_is_live(driver->module))
 		return BUILD_ABSENT;
 	return driver->untraced_lacks ? BUILD_UNTRACED : BUILD_STOCK;
 }
@@ -166,6 +166,9 @@ void choose_events(struct event_choice base, u64 left_out, choice_fn *chosen, vo
 		choose_from(&list, driver, driver->systems, base);
 		choose_from(&list, driver, core_systems, base);
 	}
+	base.build = BUILD_STOCK;
+	if (base.any_consumer)
+		choose_from(&list, &(struct traced_driver){}, core_systems, base);
 	LL_FOREACH_SAFE(list, each, next) {
 		base.system = each->system;
 		base.name = each->name;

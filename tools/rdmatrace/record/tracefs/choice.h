@@ -10,6 +10,8 @@
 		for (const struct traced_driver *(each) = _recording->drivers; (each)->name; \
 		     (each)++)
 
+bool module_is_live(const char *module);
+
 /* @events is the "events" folder of a tracefs instance. */
 enum driver_build driver_build(const char *events, const struct traced_driver *driver);
 

@@ -101,11 +101,28 @@ static void take_chosen(void *tracer, const struct event_choice *choice, const c
 	event->choice = ((struct tracer *)tracer)->choices;
 }
 
+/* A probe is not worth ending the run for. */
+static bool accept_probe(void *context, const char *name, const char *format)
+{
+	struct tracer *tracer = context;
+	bool clashed = tracer->ids_clash;
+	bool accepted = remember_event(tracer, PROBE_SYSTEM, name, format);
+
+	tracer->ids_clash = clashed;
+	return accepted;
+}
+
+static u64 modules_fingerprint(const struct tracer *tracer)
+{
+	return choice_fingerprint(tracer->events_path) + probes_fingerprint();
+}
+
 static void enable_events(struct tracer *tracer)
 {
 	struct event_choice choice = {
 		.events = tracer->events_path,
 		.full = tracer->options.full,
+		.any_consumer = tracer->options.completions,
 		.peer = tracer->options.peer,
 	};
 	u64 before;
@@ -113,10 +130,12 @@ static void enable_events(struct tracer *tracer)
 	lock_setup(tracer->instance.tracefs);
 	/* A module that loads meanwhile must not pass for one that was seen to. */
 	do {
-		before = choice_fingerprint(tracer->events_path);
+		before = modules_fingerprint(tracer);
 		tracer->choices++;
 		choose_events(choice, tracer->options.left_out, take_chosen, tracer);
-		tracer->fingerprint = choice_fingerprint(tracer->events_path);
+		if (!tracer->options.no_probes)
+			probes_update(&tracer->probes, tracer->options.left_out);
+		tracer->fingerprint = modules_fingerprint(tracer);
 	} while (tracer->fingerprint != before);
 	unlock_setup();
 }
@@ -207,6 +226,7 @@ struct tracer *tracer_start(const struct tracer_options *options)
 
 	lock_setup(tracefs);
 	instances_clear_stale(tracefs);
+	probes_clear_stale(tracefs);
 	signalling_release();
 	instance_create(&tracer->instance, tracefs);
 	unlock_setup();
@@ -214,11 +234,14 @@ struct tracer *tracer_start(const struct tracer_options *options)
 	tracer->options = *options;
 	tracer->marker.write = write_marker;
 	tracer->events_path = xasprintf("%s/events", tracer->instance.path);
+	tracer->probes = (struct probes){
+		&tracer->instance, options->peer, options->completions, accept_probe, tracer
+	};
 	active = tracer;
 	active_pid = getpid();
 	atexit(close_at_exit);
 
-	if (!options->wait_for_drivers)
+	if (!options->wait_for_drivers && !options->completions)
 		require_driver(tracer);
 	if (options->signal_fastreg && !claim_signalling(tracer))
 		warning("--signal-fastreg has no effect on stock modules; it needs those of "
@@ -242,8 +265,7 @@ bool tracer_refresh(struct tracer *tracer)
 	if (now - tracer->refreshed_ns < REFRESH_EVERY)
 		return true;
 	tracer->refreshed_ns = now;
-	if (!survey_host(tracer, false) &&
-	    choice_fingerprint(tracer->events_path) == tracer->fingerprint)
+	if (!survey_host(tracer, false) && modules_fingerprint(tracer) == tracer->fingerprint)
 		return true;
 
 	enable_events(tracer);
@@ -267,7 +289,7 @@ void tracer_leave_out(struct tracer *tracer, u64 protocols)
 		write_text("0", "%s/%s/%s/enable", tracer->events_path, event->system, event->name);
 		event->choice = 0;
 	}
-	tracer->fingerprint = choice_fingerprint(tracer->events_path);
+	tracer->fingerprint = modules_fingerprint(tracer);
 }
 
 s64 tracer_rest(const struct tracer *tracer, u64 pages, s64 elapsed_ns)
@@ -314,6 +336,7 @@ void tracer_replay_connections(struct tracer *tracer)
 			replayed = driver->debugfs;
 		}
 	}
+	probes_explain(&tracer->probes, &lacks);
 	if (!tracer->pages->names)
 		list_append(&lacks, ". ", "in a PID namespace, users and jobs cannot be seen");
 	if (lacks && strcmp(lacks, tracer->lacks ?: "") != 0)
@@ -349,7 +372,9 @@ void tracer_close(struct tracer *tracer)
 	lock_setup(tracer->instance.tracefs);
 	signalling_release();
 	instance_remove(&tracer->instance);
+	probes_clear_stale(tracer->instance.tracefs);
 	unlock_setup();
+	probes_free(&tracer->probes);
 
 	while (tracer->events) {
 		struct traced_event *event = tracer->events;

@@ -5,12 +5,14 @@
 
 #include "input/live_pages.h"
 #include "model/recording.h"
-#include "record/tracefs/instance.h"
+#include "record/tracefs/probes.h"
 
 struct tracer_options {
 	bool full;			/* the profile */
 	const char *peer;		/* a numeric address, or NULL */
 	bool signal_fastreg;
+	bool no_probes;
+	bool completions;		/* probe those of every consumer */
 	s64 buffer_bytes;		/* for each CPU; 0 for the default */
 	bool wait_for_drivers;		/* start even though none is loaded */
 	u64 left_out;			/* a bit for each protocol that is watched otherwise */
@@ -32,6 +34,7 @@ struct tracer {
 	char *events_path;
 	struct live_pages *pages;
 	struct traced_event *events;
+	struct probes probes;
 	struct fact_sink marker;	/* writes into the trace */
 	struct sampler *sampler;
 	struct owners *owners;

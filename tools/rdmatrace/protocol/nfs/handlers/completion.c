@@ -85,6 +85,10 @@ void post_fails(void *state, const struct event *event)
 	if (!transport && event_has(event, F_CQ))
 		transport = transport_of_cq(state, event->host, client_cq(event));
 	at = client_origin(state, transport, event->time);
+	if (transport && !strstr(event->spec->name, "recvs")) {
+		transport->post_refused = true;
+		transport->post_refused_ns = event->time;
+	}
 	signal_post_failed(&at, event->spec->name, (s32)event_number(event, F_STATUS));
 }
 

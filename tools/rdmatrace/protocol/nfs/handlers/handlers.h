@@ -6,8 +6,6 @@
 #include "protocol/nfs/joins/client.h"
 #include "protocol/nfs/joins/server.h"
 
-#define NFS_RDMA_PORT	20049
-
 /* How most client events name their task. */
 #define TASK_FIELDS	NUMBER("task_id", F_TASK), NUMBER("client_id", F_CLIENT)
 #define TASK_TEXT	"task:{task_id:x}@{client_id:p}"
@@ -34,12 +32,15 @@ extern const struct event_family nfs_completion_events, nfs_old_transport_events
 extern const struct event_family nfs_server_rdma_events, nfs_server_rpc_events;
 extern const struct event_family nfs_link_rdma_events, nfs_link_rpc_events;
 extern const struct event_family nfs_server_file_events, nfs_callback_events;
-extern const struct event_family nfs_own_server_events;
+extern const struct event_family nfs_own_server_events, nfs_probed_events;
 
 /* task.c: for events that only add to what "show" lists */
 void rpc_mention(void *state, const struct event *event);
 
 /* cm.c */
 void nfs_on_cm(void *nfs, const struct cm_message *cm);
+
+/* probed.c */
+void nfs_on_qp_trouble(void *state, const struct qp_trouble *trouble);
 
 #endif

@@ -121,6 +121,11 @@ static void post_fails(void *state, const struct event *event)
 			    link_of_peer(state, event);
 	struct signal_origin at = link_origin(state, link, event->time);
 
+	if (link && !known(link->ended_ns) && !link->post_refused &&
+	    strstr(event->spec->name, "_post_")) {
+		link->post_refused = true;
+		link->post_refused_ns = event->time;
+	}
 	if (depth > 0 && avail > depth)
 		signal_printf(&at, SIGNAL_POST_FAILED, CAUSE_QUEUE_ACCOUNTING,
 			      "%s: %s, while the server counted %d free slots in a queue of %d",

@@ -28,7 +28,9 @@ static void disconnects(void *state, const struct event *event)
 	thread->client.intent = INTENT_UNKNOWN;
 	thread->client.skip_disconnect = false;
 	thread->disconnecting = false;
-	candidates = skip ? 0 : transport_to_close(nfs, event, &peer, &transport);
+	transport = thread->client.closing;
+	thread->client.closing = NULL;
+	candidates = skip || transport ? 0 : transport_to_close(nfs, event, &peer, &transport);
 	if (skip || (transport && !transport->connected))
 		return;
 	/* Linux 5.4 does not say how the connection was. */

@@ -57,6 +57,7 @@ void transport_connected(struct nfs *nfs, struct transport *transport, s64 time_
 	transport->closing = false;
 	transport->flushed = false;
 	transport->reply_overdue = false;
+	transport->post_refused = false;
 	transport->session_id = 0;
 	transport->server_failed_first = false;
 	transport->maybe_closed.set = false;

@@ -14,6 +14,7 @@
  * Where the kernel names a transport, the name overrules these.
  */
 #include "protocol/nfs/joins/client.h"
+#include "protocol/nfs/stores/probed.h"
 
 /* The flushes of a disconnect are over within this. */
 #define DRAIN_NS	NSEC_PER_SEC
@@ -164,6 +165,8 @@ void transport_send(struct nfs *nfs, struct rpc *rpc, const struct event *event)
 
 	rpc_unload(rpc, UNKNOWN);
 	rpc_assign(nfs, rpc, transport);
+	if (nfs->client.probed.count && !known(transport->connection->qp_number))
+		probed_recall(nfs, transport);
 	note_credit_wait(transport, rpc, event->time);
 	rpc_load(rpc);
 	rebinding_note_send(nfs, rpc, event->time);

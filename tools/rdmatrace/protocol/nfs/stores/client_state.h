@@ -44,6 +44,7 @@ struct client_thread {
 	struct mapping mapping;
 	struct transport *connecting;	/* it has just asked for a connect */
 	struct transport *has_connected;
+	struct transport *closing;	/* a probe has shown that it disconnects this next */
 	bool skip_disconnect;		/* it follows a failed connect, or our own event */
 	enum close_intent intent;
 	struct address intent_peer;
@@ -115,6 +116,7 @@ struct client_store {
 	struct table transports_by_send_cq, transports_by_receive_cq;
 	struct table transports_by_series, transports_by_peer;
 	struct table aliases;
+	struct table probed;
 };
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "protocol/nfs/stores/client.h"
 #include "protocol/nfs/stores/server.h"
+#include "protocol/recording.h"
 
 /* How far back the search goes for a link that a client of unknown address has left. */
 #define RECENT_LINKS	256
@@ -62,6 +63,7 @@ static void reopen(struct nfs *nfs, struct link *link, const struct endpoints *e
 	link->idle_flushes = 0;
 	link->flushed = false;
 	link->peer_closed = false;
+	link->post_refused = false;
 	link->lost = false;
 	link->transport = NULL;
 	link->endpoints = *endpoints;
@@ -234,6 +236,19 @@ static void fill_address(struct address *address, const struct address *from)
 		*address = *from;
 }
 
+/* No stock event names the ports of a connection that is older than the trace. */
+static void look_up_endpoints(struct nfs *nfs, struct link *link)
+{
+	const struct listed_connection *listed =
+		recording_only_connection(nfs->session, link->host, link->endpoints.remote.host,
+					  NFS_RDMA_PORT);
+
+	if (listed)
+		link->endpoints = (struct endpoints){
+			listed->local, listed->remote, listed->device, listed->qp_number
+		};
+}
+
 /* Made only when needed, since the client's serves both ends where it is recorded. */
 struct connection *link_connection(struct nfs *nfs, struct link *link)
 {
@@ -254,6 +269,8 @@ struct connection *link_connection(struct nfs *nfs, struct link *link)
 	if (link->transport && connection->reconnects != link->reconnects_at_join)
 		return connection;
 
+	if (!link->endpoints.remote.port && !known(link->accepted_ns) && !known(link->ended_ns))
+		look_up_endpoints(nfs, link);
 	connection->sides |= SIDE_SERVER;
 	fill_address(&connection->client, &link->endpoints.remote);
 	fill_address(&connection->server, &link->endpoints.local);

@@ -32,6 +32,8 @@ struct link {
 	unsigned int detached_generation;	/* the last that the server has let go of */
 	unsigned int idle_flushes;	/* unreported, while they may be an unmount's */
 	bool flushed, peer_closed;
+	bool post_refused;		/* at @post_refused_ns, while it was sound */
+	s64 post_refused_ns;
 	bool lost;			/* it ended, and not in good order */
 
 	/* The client's, where that is recorded; it then says what the state is. */

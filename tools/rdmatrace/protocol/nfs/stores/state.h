@@ -20,6 +20,8 @@ enum nfs_slot {
 	F_XPRT, F_BUFFER, F_FLAGS,
 };
 
+#define NFS_RDMA_PORT	20049
+
 /* The client's replies to callbacks, and the write pad, belong to no RPC client. */
 #define NO_CLIENT	UINT32_MAX
 

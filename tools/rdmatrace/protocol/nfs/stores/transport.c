@@ -256,4 +256,5 @@ void transports_free(struct nfs *nfs)
 		free(transport);
 	}
 	table_delete_all(&nfs->client.aliases);
+	table_delete_all(&nfs->client.probed);
 }

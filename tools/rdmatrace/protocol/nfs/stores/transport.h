@@ -55,6 +55,8 @@ struct transport {
 	bool reply_overdue;		/* an RPC has timed out on it */
 	bool connect_overdue;		/* the task that waits for this connect has */
 	bool server_failed_first;
+	bool post_refused;		/* to its send queue, at @post_refused_ns */
+	s64 post_refused_ns;
 	s64 reject_reason;
 	u64 starter;			/* the task that asked for this connect */
 	struct maybe_closed maybe_closed;

@@ -49,10 +49,14 @@ enum nvme_reason {
 extern const struct symbol nvme_reasons[], nvme_rejects[];
 extern const struct event_family nvme_client_family, nvme_target_family;
 extern const struct event_family nvme_own_client_family, nvme_own_target_family;
-extern const struct event_family nvme_block_family, nvme_cm_family;
+extern const struct event_family nvme_block_family, nvme_cm_family, nvme_probed_family;
 
 void nvme_on_block(void *state, const struct block_message *message);
 void nvme_on_cm(void *state, const struct cm_message *cm);
+
+/* own_client.c: why a client begins its recovery. @status is that of a failed completion. */
+void nvme_signal_reason(const struct signal_origin *at, const struct association *association,
+			u64 reason, s64 status);
 
 /* own_command.c */
 void nvme_own_step(void *state, const struct event *event);

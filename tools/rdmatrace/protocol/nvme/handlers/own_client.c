@@ -156,8 +156,8 @@ static void signal_timeout(const struct signal_origin *at, const struct controll
 				       ", though the target's adapter had acknowledged it");
 }
 
-static void signal_reason(const struct signal_origin *at, const struct association *association,
-			  const struct event *event)
+void nvme_signal_reason(const struct signal_origin *at, const struct association *association,
+			u64 reason, s64 status)
 {
 	static const struct {
 		enum cause cause;
@@ -171,14 +171,13 @@ static void signal_reason(const struct signal_origin *at, const struct associati
 		[WHY_SHORT_RESPONSE] = { CAUSE_PROTOCOL_ERROR, "the target's response was too short" },
 		[WHY_POST_FAILED] = { CAUSE_POST_FAILED, "the host's adapter refused a post" },
 	};
-	u64 reason = event_number(event, N_REASON);
 
 	if (reason == WHY_PEER_CLOSED)
 		signal_plain(at, SIGNAL_PEER_CLOSED, "the target disconnected");
 	else if (reason == WHY_DEVICE_REMOVED)
 		signal_device_removed(at, at->connection->client_device);
 	else if (reason == WHY_COMPLETION)
-		life_completion_failed(at, event_number(event, N_STATUS));
+		life_completion_failed(at, status);
 	else if (reason == WHY_KEEP_ALIVE ||
 		 (reason == WHY_TIMEOUT && !nvme_signal_stalled_disk(at, association)))
 		signal_timeout(at, association->controller, reason == WHY_KEEP_ALIVE);
@@ -194,7 +193,8 @@ static void recovery(void *state, const struct event *event)
 	if (!life_seems_up(&at) || !association->controller)
 		return;
 	nvme_begin_closing(state, association, event->time);
-	signal_reason(&at, association, event);
+	nvme_signal_reason(&at, association, event_number(event, N_REASON),
+			   event_number(event, N_STATUS));
 	association->peer_closed = false;
 	nvme_end_closing(state, association, event->time, event_number(event, N_REASON) != WHY_RESET);
 }

@@ -147,10 +147,17 @@ struct nvme_execution {
 	bool waited;			/* for the send queue, until @fetching_ns or @started_ns */
 };
 
+/* What a probe has shown of a failure that its thread is about to act on. */
+struct probed_reason {
+	unsigned int reason;		/* enum nvme_reason */
+	s64 status, time_ns;
+};
+
 struct nvme_thread {
 	struct thread_entry entry;
 	struct thread_link sent, completed;	/* to a command */
 	struct thread_link received;		/* to an execution */
+	struct probed_reason probed;
 	struct association *disconnected;
 	s64 disconnected_ns;
 	u32 answering_id;			/* 1 + the cm.id that its peer has disconnected */

@@ -62,6 +62,7 @@ void rnbd_on_block(void *state, const struct block_message *message);
 void rnbd_on_backing_done(struct bio_watches *watches, struct bio_watch *watch,
 			  const struct block_message *completion);
 void rnbd_on_cm(void *state, const struct cm_message *cm);
+void rnbd_on_qp_trouble(void *state, const struct qp_trouble *trouble);
 void rnbd_mr_create(void *state, const struct event *event);
 void rnbd_mr_destroy(void *state, const struct event *event);
 

@@ -5,6 +5,7 @@
  * The server has none of its own.
  */
 #include "lib/units.h"
+#include "protocol/cm/consumers.h"
 #include "protocol/rnbd/handlers/handlers.h"
 
 #define RTRS_PORT	1234
@@ -189,6 +190,24 @@ void rnbd_on_cm(void *state, const struct cm_message *cm)
 	else if (cm->step == CM_STEP_CREATE_QP &&
 		 (at.life->phase != PHASE_UP || !known(at.life->phase_ns)))
 		rnbd_path_connecting(&at, UNKNOWN);
+}
+
+/* The path's disconnect follows, from a worker that does not say why. */
+void rnbd_on_qp_trouble(void *state, const struct qp_trouble *trouble)
+{
+	struct cm_message cm = {
+		trouble->event, CM_STEP_EVENT, .local = trouble->local, .remote = trouble->remote,
+	};
+	struct signal_origin at;
+
+	if (!trouble->remote.host || (trouble->is_completion && trouble->status == WC_FLUSHED))
+		return;
+	at = cm_origin(state, &cm);
+	if (trouble->is_completion)
+		life_completion_failed(&at, trouble->status);
+	else if (life_seems_up(&at))
+		signal_printf(&at, SIGNAL_OTHER_CAUSE, CAUSE_QP_ERROR, "the %s's queue pair reported %s",
+			      side_noun(at.side), qp_event_name(trouble->status));
 }
 
 /*
