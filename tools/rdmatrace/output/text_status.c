@@ -43,11 +43,12 @@ static void add_what_was_seen(struct phrase *phrase, const struct host_status *s
 		silent += !qp->packets_sent && qp->packets_received <= 0;
 	phrase_add(phrase, "%llu of %zu port%s active", active, status->lists[STATUS_PORT].count,
 		   plural(status->lists[STATUS_PORT].count));
-	add_count(phrase, connections, "kernel connection");
-	add_count(phrase, processes, "program's queue pair");
+	add_count(phrase, connections, "connected kernel QP");
+	add_count(phrase, processes, "user QP");
 	if (silent)
-		phrase_add(phrase, "; %llu of process %u's %zu moved no packet", silent, status->pid,
-			   status->lists[STATUS_QP].count);
+		phrase_add(phrase, ". Process %u moved no packet on %llu of %zu QP%s", status->pid,
+			   silent, status->lists[STATUS_QP].count,
+			   plural(status->lists[STATUS_QP].count));
 }
 
 static void add_limits(struct phrase *phrase, const struct assessment *assessment)

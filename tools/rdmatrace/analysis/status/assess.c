@@ -36,12 +36,12 @@ static bool is_recent(const struct host_status *status, const struct status_log_
 
 bool log_line_matters(const struct status_log_line *line)
 {
+	const u64 harmless = BIT(LOG_CONNECTED) | BIT(LOG_CLOSED) | BIT(LOG_PORT_UP) |
+			     BIT(LOG_NOTHING) | BIT(LOG_NOT_RDMA);
 	struct log_message message;
 
 	if (log_parse(line->text, &message))
-		return message.format->meaning != LOG_NOTHING &&
-		       message.format->meaning != LOG_NOT_RDMA &&
-		       message.format->meaning != LOG_PORT_UP;
+		return !(harmless & BIT(message.format->meaning));
 	return line->level <= LOG_WARNING || log_line_is_known(line->text);
 }
 

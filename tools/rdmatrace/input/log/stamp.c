@@ -119,15 +119,15 @@ static s64 read_date(struct stamp_reader *reader, const char *start, const char 
 	return seconds * NSEC_PER_SEC + fraction;
 }
 
-/* Seconds with at least three decimals, and then @after. */
+/* Seconds with at least three decimals, and then @after or the "<" of dmesg -d. */
 static s64 read_seconds(const char *start, char after)
 {
 	u64 seconds;
 	s64 fraction;
 	const char *dot = read_decimal(start, &seconds), *end = read_fraction(dot, &fraction);
 
-	if (dot == start || dot - start > 10 || *dot != '.' || end - dot < 4 || *end != after ||
-	    seconds >= TIME_MAX / NSEC_PER_SEC)
+	if (dot == start || dot - start > 10 || *dot != '.' || end - dot < 4 ||
+	    (*end != after && !fits(end, " <")) || seconds >= TIME_MAX / NSEC_PER_SEC)
 		return UNKNOWN;
 	return seconds * NSEC_PER_SEC + fraction;
 }

@@ -15,6 +15,7 @@ enum { QP_SEND_ERROR = 5, QP_ERROR };
 struct qp_ends {
 	struct entry entry;		/* by QP number */
 	struct address local, peer;
+	const char *module;		/* interned; NULL for a program's */
 };
 
 struct known_thread {
@@ -67,9 +68,18 @@ static unsigned int process_of(struct census *census, const struct nldev_entry *
 	return thread->pid;
 }
 
+/* A queue pair that the RDMA CM made for a module carries the CM's name, and not that module's. */
+static const char *module_of(const struct census *census, const struct nldev_entry *entry)
+{
+	const struct qp_ends *ends = table_get(&census->ends,
+					       nldev_number(entry, RDMA_NLDEV_ATTR_RES_LQPN), 0);
+
+	return ends && ends->module ? ends->module : nldev_string(entry, RDMA_NLDEV_ATTR_RES_KERN_NAME);
+}
+
 static struct status_owner *owner_of_entry(struct census *census, const struct nldev_entry *entry)
 {
-	const char *module = nldev_string(entry, RDMA_NLDEV_ATTR_RES_KERN_NAME);
+	const char *module = module_of(census, entry);
 	unsigned int pid = process_of(census, entry);
 	struct counted_owner *counted = find_or_add(&census->owners, sizeof(*counted), pid,
 						    module ? (uintptr_t)intern_string(module) : 0);
@@ -88,6 +98,7 @@ static struct status_owner *owner_of_entry(struct census *census, const struct n
 
 static void take_cm_id(void *context, const struct nldev_entry *entry)
 {
+	const char *module = nldev_string(entry, RDMA_NLDEV_ATTR_RES_KERN_NAME);
 	s64 number = nldev_number(entry, RDMA_NLDEV_ATTR_RES_LQPN);
 	struct census *census = context;
 	struct qp_ends *ends;
@@ -95,6 +106,7 @@ static void take_cm_id(void *context, const struct nldev_entry *entry)
 	if (!known(number))
 		return;
 	ends = find_or_add(&census->ends, sizeof(*ends), number, 0);
+	ends->module = module ? intern_string(module) : NULL;
 	nldev_address(entry, RDMA_NLDEV_ATTR_RES_SRC_ADDR, &ends->local);
 	nldev_address(entry, RDMA_NLDEV_ATTR_RES_DST_ADDR, &ends->peer);
 }
