@@ -55,3 +55,12 @@ faults() {
 	is "$({ group 1000 up; group 1010 up; } | faults -)" ""
 	is "$({ group 1000 down; group 1010 up; } | faults -)" ""
 }
+
+# Made by vm/status/30-hung-disks, some seconds after the target had closed its port.
+@test "a stored recording keeps its status and the log before it" {
+	is "$(faults "$TRACES/logs/recorded-down.dat")" \
+		"connection_lost/unknown: the host began its error recovery (nvme0, peer 192.0.2.1)"
+	rdmatrace report --all "$TRACES/logs/recorded-down.dat" >said
+	says 'nvme controller nvme0 with 192.0.2.1: transport rdma, state connecting'
+	says 'link rxe1/1: Ethernet, MTU 4096, interface rdma1'
+}
