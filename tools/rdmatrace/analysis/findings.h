@@ -120,6 +120,9 @@ struct finding {
 	struct finding_who who[FINDING_WHO_MAX];
 	unsigned int who_count;
 	char *advice;
+	bool may_be_network;		/* though its kind is not: the ports can settle that */
+	u64 incidents;			/* that it tells of: 1, or a storm's losses */
+	const char *scope_note;		/* the evidence that counts its connections */
 	unsigned int variant;		/* keeps apart repeats that differ in a reason's words */
 };
 

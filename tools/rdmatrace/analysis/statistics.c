@@ -343,9 +343,12 @@ static void add_to_group(struct statistics *statistics, const struct request *re
 void statistics_add(struct statistics *statistics, const struct request *request)
 {
 	struct who connection = { .connection = connection_resolve(request->connection) };
-	const char *op = add_to_operation(statistics, request);
+	const char *op;
 
 	tally_add(&statistics->total, request);
+	if (statistics->total_only)
+		return;
+	op = add_to_operation(statistics, request);
 	if (!statistics->without_connections)
 		tally_add(&get_group(&statistics->connections, connection)->tally, request);
 	if (request->status && request->outcome != OUTCOME_PENDING)

@@ -49,6 +49,7 @@ struct statistics {
 	s64 interval_ns;		/* doubles when the intervals outgrow their limits */
 	unsigned int intervals_max;	/* 0 for INTERVALS_MAX */
 	bool without_connections;
+	bool total_only;		/* the tables stay empty */
 
 	struct tally total;
 	struct table operations;	/* .name, and .number: by that protocol, then the busiest */

@@ -18,7 +18,7 @@ static const struct usage usage = {
 
 int cmd_diagnose(int argc, char **argv)
 {
-	struct reading reading = { .diagnose = true, .summary.statistics.without_connections = true };
+	struct reading reading = { .diagnose = true, .summary.statistics.total_only = true };
 	const struct summary *summary = &reading.summary;
 	int status = EXIT_SUCCESS;
 	struct options options;

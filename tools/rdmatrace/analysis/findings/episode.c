@@ -279,7 +279,7 @@ static struct surroundings surroundings_of(const struct episode *episode)
 /*
  * Requests that arrive at their own pace keep a delayed server as busy as a
  * sound one. But a queue builds up while it drains, and a fault strikes at once:
- * its first victim waits about as long as any, and nothing completes meanwhile.
+ * nothing completes while its first victim waits.
  */
 static bool struck_at_once(const struct episode *episode, const struct surroundings *all)
 {
@@ -289,8 +289,7 @@ static bool struck_at_once(const struct episode *episode, const struct surroundi
 	/* A server alone sees its send queue drain in batches, as acknowledgements come. */
 	if (episode->place == PLACE_NETWORK && first->class->sides == SIDE_SERVER && first->class->disk)
 		return false;
-	if (2 * first->ns[episode->place] < episode->sums.worst->ns[episode->place] ||
-	    !episode->stalled || 2 * all->own_work_ns < all->work_ns ||
+	if (!episode->stalled || 2 * all->own_work_ns < all->work_ns ||
 	    first->flow->start_ns == first->start_ns)
 		return false;
 	for_each_during(cohort, episode)

@@ -73,6 +73,7 @@ struct finding *finding_new(struct diagnosis *diagnosis, enum finding_kind kind,
 		.party = finding_info(kind)->party,
 		.lost_ns = UNKNOWN,
 		.period_ns = UNKNOWN,
+		.incidents = 1,
 		.time_ns = time_ns,
 		.end_ns = known(end_ns) ? max64(time_ns, end_ns) : UNKNOWN,
 	};
@@ -130,6 +131,7 @@ void finding_set_impact(struct finding *finding, const struct diagnosis *diagnos
 void finding_set_scope(struct finding *finding, const struct scope *scope, unsigned int among)
 {
 	struct connection *first = connection_resolve(scope->first);
+	unsigned int notes = finding->evidence_count;
 
 	/* Some may have turned out to be the two ends of one. */
 	scope_merge(&finding->scope, scope);
@@ -144,6 +146,8 @@ void finding_set_scope(struct finding *finding, const struct scope *scope, unsig
 	else if (scope->count > 1)
 		finding_note(finding, UNKNOWN, "%u of %u connections are affected, first %s",
 			     scope->count, among, connection_name(first).text);
+	if (finding->evidence_count > notes)
+		finding->scope_note = finding->evidence[notes].text;
 }
 
 /* Keeps what has a time in order, ahead of what has none. */

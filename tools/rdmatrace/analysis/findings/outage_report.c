@@ -388,6 +388,7 @@ static void report_loss(struct diagnosis *diagnosis, const struct incident *inci
 
 	finding_set_cause(finding, cause_of(outage));
 	finding->party = party_of(outage);
+	finding->incidents = outage->losses;
 	if (finding->requests)
 		finding->severity = SEVERITY_ERROR;
 	if (error)

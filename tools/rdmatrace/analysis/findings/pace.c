@@ -86,6 +86,10 @@ bool cohort_stalled(const struct baseline *baseline, const struct cohort *cohort
 	/* The median of a flow that is mostly slow is no measure of its jitter. */
 	double usual_ns = fmin(normal->median_flight_ns, HEALTHY_FACTOR * normal->flight_ns);
 
+	/* Nor is that of one with no healthy request; and if it is very slow, it has few. */
+	if (cohort->pace == PACE_ALWAYS_SLOW &&
+	    cohort->ns[place] >= baseline->thresholds->slow_factor * cohort_limit(baseline, cohort, place))
+		return true;
 	return cohort->ns[place] >= fmin(STALL_FACTOR * usual_ns,
 					 (double)baseline->thresholds->overdue_ns);
 }

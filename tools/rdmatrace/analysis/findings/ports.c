@@ -261,7 +261,8 @@ static void settle_cause(const struct diagnosis *diagnosis, struct finding *find
 	    (cause == CAUSE_UNKNOWN || cause == CAUSE_QP_ERROR || cause == CAUSE_HEARTBEAT_LOST ||
 	     cause == CAUSE_RETRY_EXCEEDED))
 		blame_port(diagnosis, finding, evidence->gravest);
-	if ((finding->kind != FINDING_SLOW_NETWORK && finding->kind != FINDING_SLOW_REMOTE) ||
+	if ((finding->kind != FINDING_SLOW_NETWORK && finding->kind != FINDING_SLOW_REMOTE &&
+	     !finding->may_be_network) ||
 	    evidence->retransmits * SLOW_PER_RETRANSMIT < finding->requests)
 		return;
 	finding->kind = FINDING_SLOW_NETWORK;
@@ -332,7 +333,8 @@ static void report(void *state, struct diagnosis *diagnosis)
 	for (unsigned int i = 0; i < diagnosis->count; i++) {
 		struct finding *finding = &diagnosis->findings[i];
 
-		if (finding_info(finding->kind)->ports_explain && finding->severity > SEVERITY_INFO)
+		if ((finding_info(finding->kind)->ports_explain || finding->may_be_network) &&
+		    finding->severity > SEVERITY_INFO)
 			explain(ports, diagnosis, finding);
 	}
 	report_rest(ports, diagnosis);

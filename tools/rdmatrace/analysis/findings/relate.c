@@ -32,14 +32,32 @@ static bool are_alike(const struct finding *a, const struct finding *b)
 		a->scope.first->protocol == b->scope.first->protocol);
 }
 
+/* How much of @finding's lost time was that of @who. */
+static double lost_by(const struct finding *finding, const struct finding_who *who)
+{
+	for (unsigned int i = 0; i < finding->who_count; i++) {
+		const struct finding_who *each = &finding->who[i];
+
+		if (each->role == who->role && each->kind == who->kind && !strcmp(each->name, who->name))
+			return each->share * (double)max64(finding->lost_ns, 0);
+	}
+	return 0;
+}
+
 static void fold_into(struct finding *into, struct finding *from)
 {
 	if (from->severity > into->severity)
 		into->severity = from->severity;
 	into->time_ns = min_known(into->time_ns, from->time_ns);
 	into->end_ns = max64(into->end_ns, from->end_ns);
+	/* The names are those of the worst, and their shares are of the whole. */
+	for (struct finding_who *who = into->who; who < into->who + into->who_count; who++)
+		if (from->lost_ns > 0)
+			who->share = (lost_by(into, who) + lost_by(from, who)) /
+				     ((double)max64(into->lost_ns, 0) + (double)from->lost_ns);
 	if (known(from->lost_ns))
 		into->lost_ns = add_saturating(max64(into->lost_ns, 0), from->lost_ns);
+	into->incidents += from->incidents;
 	into->requests += from->requests;
 	into->failed += from->failed;
 	into->pending += from->pending;
@@ -57,24 +75,34 @@ static int by_start(const void *a, const void *b)
 	return (left->start_ns > right->start_ns) - (left->start_ns < right->start_ns);
 }
 
-static void describe_repeats(struct finding *finding, struct interval *times, unsigned int count,
-			     s64 own_ns)
+static void drop_scope_note(struct finding *finding)
+{
+	unsigned int kept = 0;
+
+	for (unsigned int i = 0; i < finding->evidence_count; i++) {
+		if (finding->evidence[i].text == finding->scope_note)
+			free(finding->evidence[i].text);
+		else
+			finding->evidence[kept++] = finding->evidence[i];
+	}
+	finding->evidence_count = kept;
+	finding->scope_note = NULL;
+}
+
+static void describe_repeats(struct finding *finding, struct interval *times, unsigned int count)
 {
 	char *summary = finding->summary;
 
 	qsort(times, count, sizeof(*times), by_start);
 	finding->pattern = pattern_of(times, count, &finding->period_ns);
-	finding->summary = xasprintf("%u like incidents; the worst: %s", count, summary);
+	finding->summary = xasprintf("%llu like incidents; the worst: %s", finding->incidents, summary);
 	free(summary);
 	if (finding->scope.count > 1) {
 		finding->connection = NULL;
+		drop_scope_note(finding);
 		finding_note(finding, UNKNOWN, "the incidents were on %u connections in all",
 			     finding->scope.count);
 	}
-	/* Its names are those of the worst, and their shares are now of the whole. */
-	for (unsigned int i = 0; own_ns > 0 && i < finding->who_count; i++)
-		if (finding->who[i].role == ROLE_VICTIM)
-			finding->who[i].share *= (double)own_ns / (double)finding->lost_ns;
 }
 
 static void fold_repeats(struct diagnosis *diagnosis)
@@ -85,7 +113,6 @@ static void fold_repeats(struct diagnosis *diagnosis)
 	for (diagnosis->count = 0; first < end; first++) {
 		struct finding *worst = first;
 		unsigned int count = 0;
-		s64 own_ns;
 
 		for (each = first; first->id && each < end; each++) {
 			if (!each->id || !are_alike(first, each))
@@ -96,12 +123,11 @@ static void fold_repeats(struct diagnosis *diagnosis)
 		if (count >= diagnosis->thresholds.storm_count) {
 			struct finding kept = *worst;
 
-			own_ns = kept.lost_ns;
 			worst->id = 0;
 			for (each = first; each < end; each++)
 				if (each->id && are_alike(&kept, each))
 					fold_into(&kept, each);
-			describe_repeats(&kept, times, count, own_ns);
+			describe_repeats(&kept, times, count);
 			*first = kept;
 		}
 		if (first->id) {

@@ -14,8 +14,7 @@
 
 #include "analysis/findings/family.h"
 
-/* A run is a finding from this many silences, with this many requests caught. */
-#define RUN_SILENCES	8
+/* A run is a finding from this many requests that were caught in it. */
 #define RUN_CAUGHT	2
 /* Where more than one in so many are caught, the requests are slow and the pauses usual. */
 #define CAUGHT_SHARE	4
@@ -47,8 +46,7 @@ static bool looks_stalled(const struct silent_run *run)
 {
 	s64 silence_ns, caught_ns;
 
-	if (run->silences < RUN_SILENCES || run->caught < RUN_CAUGHT ||
-	    run->caught * CAUGHT_SHARE > run->silences)
+	if (run->caught < RUN_CAUGHT || run->caught * CAUGHT_SHARE > run->silences)
 		return false;
 	silence_ns = run->silent_ns / (s64)run->silences;
 	caught_ns = run->caught_ns / (s64)run->caught;

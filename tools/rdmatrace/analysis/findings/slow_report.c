@@ -114,6 +114,7 @@ static void add_episode(struct slow_incident *incident, const struct episode *ep
 static char *describe_singled_out(const struct slow_incident *incident)
 {
 	static const enum group_by keys[] = { BY_EXPORT, BY_MOUNT, BY_CLIENT, BY_PROCESS };
+	bool disks = protocol_info(incident->server->protocol)->serves_disks;
 
 	for (size_t i = 0; incident->spared.total >= incident->sums.requests &&
 			   i < ARRAY_SIZE(keys); i++) {
@@ -124,7 +125,8 @@ static char *describe_singled_out(const struct slow_incident *incident)
 			break;
 		if (top && blame_share(&incident->victims, keys[i], top->who) >= SINGLED_OUT &&
 		    blame_share(&incident->spared, keys[i], top->who) <= SPARED)
-			return xasprintf("; only %s %s was affected", group_by_name(keys[i]),
+			return xasprintf("; only %s %s was affected",
+					 keys[i] == BY_MOUNT && disks ? "disk" : group_by_name(keys[i]),
 					 who_name(incident->diagnosis->session, top->who,
 						  keys[i]).text);
 	}
@@ -189,6 +191,8 @@ static void judge_host(struct finding *finding, const struct slow_incident *inci
 	const struct cohort *worst = incident->sums.worst;
 	struct diagnosis *diagnosis = incident->diagnosis;
 
+	/* An MR's invalidation completes only once the Sends before it are acknowledged. */
+	finding->may_be_network = incident->place == PLACE_FINISHING;
 	if (incident->place == PLACE_THREADS)
 		finding->party = PARTY_SERVER;
 	else if (incident->place == PLACE_FINISHING)

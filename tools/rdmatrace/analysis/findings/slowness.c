@@ -90,7 +90,8 @@ static bool stalls_did_harm(const struct episode *stalls, unsigned int count,
 		    is_extreme(thresholds, &stalls[i].sums) &&
 		    (costly || 2 * stalls[i].sums.worst->ns[stalls->place] >= limit_ns))
 			return true;
-	if (count < STALLS_REPEATED)
+	/* Requests that stalled side by side are one stall, and one after another are several. */
+	if (fmax(count, round(sums->busy_ns * sums->requests / sums->delay_ns)) < STALLS_REPEATED)
 		return false;
 	if (episodes_pattern(stalls, count, &period_ns) == PATTERN_PERIODIC)
 		return costly || sums->delay_ns >= sums->limit_ns;

@@ -17,4 +17,6 @@ verify() {
 	diagnose both retry_later
 	leads retry_later ".cause == \"delay\" and .party == \"server\" and $(names victim editor) and
 		(.lost_ns / 1e6 / $(saw editor worst_ms) - 1 | fabs) < 0.1"
+	diagnose "client server" retry_later
+	finds_once "client server" retry_later
 }

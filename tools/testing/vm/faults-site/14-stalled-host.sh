@@ -15,4 +15,7 @@ verify() {
 	assert_ge "$(saw db worst_ms)" 200 "the reader's wait"
 	diagnose both host_stalled
 	leads host_stalled
+	diagnose "client server" host_stalled
+	finds client host_stalled '.party == "client"'
+	finds server host_stalled '.party == "server"'
 }

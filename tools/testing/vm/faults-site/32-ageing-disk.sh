@@ -16,4 +16,6 @@ guest() {
 verify() {
 	diagnose both slow_server
 	finds_once both slow_server '.pattern == "trend" and .party == "server"'
+	diagnose server slow_server
+	finds_once server slow_server '.pattern == "trend"'
 }

@@ -13,5 +13,6 @@ guest() {
 }
 
 verify() {
-	healthy db
+	# A server alone cannot tell one client's two exports apart.
+	VIEWS='both client' healthy db
 }
