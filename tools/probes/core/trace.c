@@ -73,7 +73,7 @@ static void dump_live_objects(void)
 	trace(probe, process_live, .pid = getpid(), .name = program_invocation_short_name);
 	trace_rank();
 	for (int library = 0; library < NR_PROBED; library++) {
-		void (*dump)(void) = __atomic_load_n(&dumps[library], __ATOMIC_ACQUIRE);
+		__auto_type dump = __atomic_load_n(&dumps[library], __ATOMIC_ACQUIRE);
 
 		if (dump)
 			dump();

@@ -19,7 +19,9 @@ bool in_read(void);
 
 static inline bool in_fabric_call(void)
 {
-	return ops_seen && (in_read() || in_operation());
+	if (!ops_seen)
+		return false;
+	return in_read() || in_operation();
 }
 
 /* The operation in that direction whose call this thread is in, or NULL. */

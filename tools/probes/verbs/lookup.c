@@ -11,18 +11,17 @@
 
 #include "verbs/verbs.h"
 
-typedef void *lookup_function(void *handle, const char *name, const char *version);
+static void *(*real_dlvsym)(void *handle, const char *name, const char *version);
 
-static noinline lookup_function *next_dlvsym(void)
+static noinline __typeof__(real_dlvsym) next_dlvsym(void)
 {
-	static lookup_function *cache;
-	lookup_function *next = __atomic_load_n(&cache, __ATOMIC_RELAXED);
+	void *next = __atomic_load_n(&real_dlvsym, __ATOMIC_RELAXED);
 
 	if (!next) {
-		next = (lookup_function *)dlsym(RTLD_NEXT, "dlvsym");
-		/* Loaded as libfabric's hook, we may come after libc, and then interpose nothing. */
-		next = next ?: (lookup_function *)dlsym(RTLD_DEFAULT, "dlvsym");
-		__atomic_store_n(&cache, next, __ATOMIC_RELAXED);
+		next = dlsym(RTLD_NEXT, "dlvsym");
+		/* Loaded as libfabric's hook, we may come after libc, and interpose nothing. */
+		next = next ?: dlsym(RTLD_DEFAULT, "dlvsym");
+		__atomic_store_n(&real_dlvsym, next, __ATOMIC_RELAXED);
 	}
 	return next;
 }
@@ -92,10 +91,10 @@ static noinline void *find_verb(void *handle, const char *name, const char *vers
  * return address. So the last call must be a jump, whatever the build's optimisation.
  */
 #ifdef __clang__
-#define return_by_jump	__attribute__((musttail)) return
+#define as_jump		__attribute__((musttail))
 #define with_jumps
 #else
-#define return_by_jump	return
+#define as_jump
 #define with_jumps	__attribute__((optimize("O2", "optimize-sibling-calls")))
 #endif
 
@@ -103,7 +102,7 @@ exported with_jumps void *dlvsym(void *handle, const char *name, const char *ver
 {
 	if (handle != RTLD_NEXT && handle != RTLD_DEFAULT && library_of(name))
 		return find_verb(handle, name, version);
-	return_by_jump next_dlvsym()(handle, name, version);
+	as_jump return (*next_dlvsym())(handle, name, version);
 }
 
 #endif

@@ -5,13 +5,6 @@
 /* MLX5DV_OBJ_QP, _CQ and _SRQ. */
 #define MLX5_QUEUES 7
 
-/* Their headers may be missing or older, and their structures are only passed on. */
-struct ibv_cq_ex *efadv_create_cq(struct ibv_context *context, struct ibv_cq_init_attr_ex *attr,
-				  void *own, uint32_t size);
-struct ibv_cq_ex *mlx5dv_create_cq(struct ibv_context *context, struct ibv_cq_init_attr_ex *attr,
-				   void *own);
-int mlx5dv_init_obj(void *objects, uint64_t kinds);
-
 static struct ibv_cq_ex *make_efa_cq(const struct cq_maker *maker, struct ibv_cq_init_attr_ex *attr)
 {
 	return ((__typeof__(&efadv_create_cq))maker->real)(maker->context, attr, maker->own,

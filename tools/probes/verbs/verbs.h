@@ -114,6 +114,13 @@ uint32_t srq_id(struct ibv_srq *srq);
 struct route route_of_attr(const struct ibv_ah_attr *attr);
 struct route route_of_ah(const struct ibv_ah *ah);
 
+/* Providers' own calls. Their headers may be missing or older. */
+struct ibv_cq_ex *efadv_create_cq(struct ibv_context *context, struct ibv_cq_init_attr_ex *attr,
+				  void *own, uint32_t size);
+struct ibv_cq_ex *mlx5dv_create_cq(struct ibv_context *context, struct ibv_cq_init_attr_ex *attr,
+				   void *own);
+int mlx5dv_init_obj(void *objects, uint64_t kinds);
+
 /* One of the calls that make an extended CQ, with its other arguments. */
 struct cq_maker {
 	struct ibv_cq_ex *(*make)(const struct cq_maker *maker, struct ibv_cq_init_attr_ex *attr);

@@ -198,13 +198,13 @@ static void note_wait(struct finding *finding, const struct wait_edge *edge)
 static void note_root(struct finding *finding, const struct rank *root)
 {
 	const struct awaited *missed = untaken(root);
+	struct rank_name ending = rank_ending(root);
 
 	if (known(root->active_ns))
 		finding_note(finding, root->active_ns, "rank %lld posts or completes for the last time",
 			     root->number);
-	if (*rank_ending(root).text)
-		finding_note(finding, root->ended_ns, "rank %lld %s", root->number,
-			     rank_ending(root).text);
+	if (*ending.text)
+		finding_note(finding, root->ended_ns, "rank %lld %s", root->number, ending.text);
 	if (root->stall.polling)
 		finding_note(finding, UNKNOWN,
 			     "rank %lld is polling with nothing in flight: it may wait for something that is not traced, such as shared memory",

@@ -225,10 +225,15 @@ static void post_send(void *user, const struct event *event)
 		}, event);
 }
 
-static void post_recv(void *user, const struct event *event)
+static void post_recv(void *state, const struct event *event)
 {
-	struct qp *qp = event_qp(user, event, event_number(event, IS_SRQ));
+	struct user_state *user = state;
+	struct qp *qp;
 
+	/* Most of a large job's events are these, and they say nothing of the clocks. */
+	if (session_is_preview(user->session))
+		return;
+	qp = event_qp(user, event, event_number(event, IS_SRQ));
 	if (qp)
 		queue_post(user, qp, &qp->recv, &(struct work){
 			.id = event_number(event, ID), .op = "RECV", .bytes = UNKNOWN,
