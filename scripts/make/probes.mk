@@ -16,7 +16,7 @@ PROBES_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -iquote tools/probes -iquote tools \
 probes_ldflags = -shared -pthread -Wl,-z,defs,-z,nodelete,-z,now,--as-needed,-soname,$(@F)
 
 probes_objects := $(patsubst %.c,$(BUILD)/obj/%.o,\
-	$(wildcard $(addprefix tools/probes/,core/*.c verbs/*.c $(if $(FABRIC),fabric/*.c))))
+	$(wildcard $(addprefix tools/probes/,core/*.c verbs/*.c $(if $(FABRIC),fabric/*.c,fabric_absent.c))))
 probes_lttng_objects := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tools/probes/lttng/*.c))
 probes_libraries := $(BUILD)/lib/librdmatrace-probes.so \
 	$(if $(LTTNG),$(BUILD)/lib/librdmatrace-lttng.so)

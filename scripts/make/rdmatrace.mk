@@ -21,7 +21,8 @@ RDMATRACE_LDLIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(RDMATRACE_LIBR
 CLANG := $(shell echo '_Static_assert(__clang_major__ >= 12, "");' | \
 	clang -target bpf -fsyntax-only -x c - 2>/dev/null && echo clang)
 BPF_CFLAGS = -target bpf -mcpu=v3 -ffreestanding -std=gnu11 -O2 -g -fdebug-compilation-dir=. \
-	-Itools/rdmatrace -idirafter /usr/include/$(shell $(CC) -print-multiarch) \
+	-Itools/rdmatrace \
+	-idirafter $(shell $(CC) -print-sysroot 2>/dev/null)/usr/include/$(shell $(CC) -print-multiarch) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I libbpf))
 bpf_sources := $(sort $(shell find tools/rdmatrace -name '*.bpf.c'))
 bpf_objects := $(bpf_sources:%.c=$(BUILD)/obj/%.o)

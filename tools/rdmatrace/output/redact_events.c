@@ -30,6 +30,10 @@
 
 static const char kernel_words[] =
 	"call handler module op port procedure procname progname protocol q_name reason rwbs service";
+/* In a log, these say what the numbers beside them are. */
+static const char log_words[] =
+	"NCCL UCX WARN ERROR CQE QP DMA Read Write Recv Send err error fault hw len opcode reason "
+	"seconds status synd syndrome vend vendor wqe";
 static const char process_fields[] = "comm newcomm oldcomm";
 static const char device_fields[] = "device dev_name devname disk domain";
 static const char key_fields[] = "handle fh_hash key lkey rkey inv_rkey buf_rkey";
@@ -221,6 +225,18 @@ static void replace_name(struct phrase *line, const struct log_format *format, e
 		*line = changed;
 }
 
+/* A short number is, unless it is part of a name, as in "ip-10-1-2-3" or a UUID. */
+static bool is_harmless(const char *line, size_t at, size_t length)
+{
+	const char *end = line + at + length;
+
+	if ((at > 1 && strchr("-_", line[at - 1]) && isalnum((u8)line[at - 2])) ||
+	    (*end && strchr("-_", *end) && isalnum((u8)end[1])))
+		return !length;
+	return (length <= LOG_DIGITS_MAX && strspn(line + at, DIGITS) == length) ||
+	       is_among(log_words, line + at, length);
+}
+
 /* Leaves an "x" for each word that the meaning can do without. */
 static void strike_words(struct phrase *line)
 {
@@ -232,7 +248,7 @@ static void strike_words(struct phrase *line)
 
 		for (length = 0; isalnum((u8)line->text[at + length]) || line->text[at + length] & 0x80;)
 			length++;
-		if (length <= LOG_DIGITS_MAX && strspn(line->text + at, DIGITS) == length)
+		if (is_harmless(line->text, at, length))
 			continue;
 		phrase_add(&shorter, "%.*sx%s", (int)at, line->text, line->text + at + length);
 		if (parse_line(shorter.text, &message) && mean_the_same(&message, &wanted)) {

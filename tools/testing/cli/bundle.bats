@@ -49,8 +49,9 @@ unpack() {
 		Mar  4 02:10:05 plantedlogger kernel: rpcrdma: connection to 198.51.100.77:20049 closed (-103)
 		Mar  4 02:10:06 plantedlogger sudo: planteduser ran /home/plantedfile
 		Mar  4 02:10:07 plantedlogger plantedapp[7]: rtrs_client L610: <plantedsession>: RDMA failed: remote access error
+		ip-203-0-113-9:44:45 [2] NCCL WARN NET/IB : Got completion from peer 198.51.100.77<401> with error 12, opcode 0, len 0, vendor err 129
 	EOF
-	secrets="planted|198\\.51|192\\.0\\.2|5ec2e7ed|$((0x5ec2e7ed))|ffff[0-9a-f]{12}"
+	secrets="planted|0-113|198\\.51|192\\.0\\.2|5ec2e7ed|$((0x5ec2e7ed))|ffff[0-9a-f]{12}"
 	rdmatrace bundle -o plain.tar planted.txt planted.log
 	grep -aq plantedsession plain.tar
 	rdmatrace bundle --redact -o ticket.tar planted.txt planted.log
@@ -64,6 +65,7 @@ unpack() {
 	grep -q "&#62; $server:20049" unpacked/report.html
 	grep -q "user $user" unpacked/report.html
 	grep -qF "to\\040$server:20049" unpacked/0002-*
+	grep -qF 'vendor\040err\040129' unpacked/0002-*
 }
 
 @test "a redacted bundle holds no NQN, and no path of a target's disk" {

@@ -114,6 +114,8 @@ static int select_fabric_hook(const struct traced_environment *traced, const cha
 {
 	const char *path = getenv("FI_PROVIDER_PATH");
 
+	if (!path_exists("%s/librdmatrace-fi.so", traced->probes))
+		warning("the probes were built without libfabric, so only verbs calls are recorded");
 	if ((!path || !*path) && keep_default_providers(program))
 		return -1;
 	return append_to_variable("FI_PROVIDER_PATH", ':', traced->probes) ?:

@@ -13,6 +13,7 @@ COMMAND=$TOP/$BUILD/static/rdmatrace
 		arm64 "${LIBRARIES[@]}" libacl1-dev libbz2-dev liblz4-dev liblzma-dev nettle-dev)
 	PKG_CONFIG_SYSROOT_DIR=$root PKG_CONFIG_LIBDIR=$root/usr/lib/aarch64-linux-gnu/pkgconfig \
 		make -C "$TOP" -j2 WERROR=1 CC="aarch64-linux-gnu-gcc --sysroot=$root" BUILD=$BUILD static
+	compgen -G "$TOP/$BUILD/obj/tools/rdmatrace/protocol/*/bpf/*.bpf.o"
 	same_reports qemu-aarch64 "$COMMAND"
 }
 
@@ -46,5 +47,5 @@ make_initrd() {
 	jq -e '[.operations[] | select(.op == "WRITE" or .op == "READ") | [.op, .completed]] | sort ==
 		[["READ", 40], ["WRITE", 30]]' report.json
 	diff <(jq .operations report.json) <(rdmatrace report --json trace.dat | jq .operations)
-	[ "$(trace-cmd report trace.dat | grep -c 'nvme_setup_cmd: .*nvme_cmd_write')" = 30 ]
+	[ "$(trace-cmd report -R trace.dat | grep -c 'nvme_setup_cmd: .* opcode=1 ')" = 30 ]
 }
