@@ -242,6 +242,8 @@ static void add_to_status(struct table *rows, const struct request *request, con
 	struct status_count *row = get_status(rows, STATUSES_MAX, intern_string(request->status), op) ?:
 				   get_status(rows, UINT32_MAX, intern_string(OTHERS_NAME), op);
 
+	if (!row)
+		return;
 	row->count += request_weight(request);
 	row->failed += request->outcome == OUTCOME_FAILED ? request_weight(request) : 0;
 	row->flags |= request->flags;

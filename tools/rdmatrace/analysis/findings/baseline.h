@@ -93,6 +93,7 @@ struct server_history {
 	enum protocol_id protocol;
 	unsigned int connections;
 	double requests;
+	double slow;			/* of them, in the place being looked at */
 };
 
 #define for_each_cohort(cohort, server) \

@@ -33,6 +33,8 @@
 #define GENERATIONS		3
 /* The odds against a chance run, as a natural logarithm: a thousand to one. */
 #define LOG_ODDS		7
+/* With fewer slow requests than this for each, its flows are in an episode by chance. */
+#define REQUESTS_PER_FLOW	3
 /* An episode is steady if its flows have this few requests outside it, for each inside. */
 #define STEADY_OUTSIDE		0.1
 /* A request is in the same queue as others if it waits at least one part in so many as long. */
@@ -144,6 +146,7 @@ static void stamp(struct episode *episode, struct flow *flow)
 		return;
 	flow->stamp = episode->stamp;
 	flow->class->stamp = episode->stamp;
+	episode->flows++;
 	episode->flow_requests += flow->requests;
 	episode->flow_slow += flow->slow;
 	episode->healthy_depth = fmax(episode->healthy_depth, flow->class->depth);
@@ -235,7 +238,8 @@ static void sum_members(struct episode *episode)
 
 /* All that ran during an episode. */
 struct surroundings {
-	double like;			/* requests of its flows */
+	double requests;
+	double like;			/* of them, of its flows */
 	double work_ns;			/* done in the same queue */
 	double own_work_ns;		/* of that, by its flows */
 	double usual_work_ns;		/* and by healthy flows that do as much at other times */
@@ -263,6 +267,7 @@ static struct surroundings surroundings_of(const struct episode *episode)
 		double requests = share_during(episode, cohort);
 		double work_ns = work_alongside(episode, cohort);
 
+		all.requests += requests;
 		all.like += requests * likeness(episode, cohort);
 		all.work_ns += work_ns;
 		all.own_work_ns += cohort->flow->stamp == episode->stamp ? work_ns : 0;
@@ -420,6 +425,26 @@ static bool is_peak_of_noise(const struct episode *episode)
 	       2 * sums->delay_ns < episode->server->baseline->thresholds->slow_factor * sums->others_ns;
 }
 
+/*
+ * Where many flows each have a long tail, any few slow requests of different flows
+ * outnumber those flows' healthy ones. They must then stand out among all requests.
+ */
+static bool is_tail_of_many(const struct episode *episode, const struct surroundings *all)
+{
+	const struct server_history *server = episode->server;
+	const struct delay_sums *sums = &episode->sums;
+	double inside = fmax(all->requests, sums->requests);
+	double others = fmax(0, server->requests - inside);
+
+	if (episode->place > PLACE_REMOTE || sums->delay_ns >= sums->limit_ns ||
+	    sums->requests < (double)server->baseline->thresholds->slow_count ||
+	    sums->requests >= REQUESTS_PER_FLOW * episode->flows)
+		return false;
+	return inside * divergence(sums->requests / inside,
+				   (server->slow - sums->requests + 1) / (others + 2)) <
+	       log(others + 1) + LOG_ODDS;
+}
+
 static void weigh(struct episode *episode)
 {
 	const struct delay_sums *sums = &episode->sums;
@@ -431,7 +456,7 @@ static void weigh(struct episode *episode)
 		return;
 	all = surroundings_of(episode);
 	episode->executing = all.executing_ns / ((double)(sums->end_ns - sums->start_ns) + 1);
-	if (is_busy_host(episode) || is_peak_of_noise(episode))
+	if (is_busy_host(episode) || is_peak_of_noise(episode) || is_tail_of_many(episode, &all))
 		episode->kind = EPISODE_JITTER;
 	else if (is_lasting(episode, &all))
 		episode->kind = EPISODE_LASTING;
@@ -443,8 +468,10 @@ static void weigh(struct episode *episode)
 
 static void set_paces(struct server_history *server, enum place place)
 {
+	server->slow = 0;
 	for_each_cohort(cohort, server) {
 		cohort->pace = cohort_pace(server->baseline, cohort, place);
+		server->slow += cohort->pace >= PACE_SLOW ? cohort->requests : 0;
 		cohort->flow->slow = 0;
 		cohort->flow->others_ns = 0;
 	}

@@ -41,7 +41,7 @@ struct episode {
 	bool recovered;
 	double executing;		/* requests that the server was running at once */
 	/* The flows, classes and connections of its members carry @stamp. */
-	unsigned int stamp, connections;
+	unsigned int stamp, flows, connections;
 	double connection_share;	/* of the server's requests */
 	double flow_requests, flow_slow, healthy_depth;
 };

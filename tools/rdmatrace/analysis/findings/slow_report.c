@@ -261,7 +261,7 @@ void report_episodes(const struct episode *episodes, unsigned int count, enum se
 	if (incident.place == PLACE_THREADS &&
 	    incident.executing < THREAD_IN_USE * incident.sums.requests)
 		kind = FINDING_HOST_STALLED;
-	if (!is_told_by_upper_layer(&incident, kind, severity)) {
+	if (incident.sums.worst && !is_told_by_upper_layer(&incident, kind, severity)) {
 		finding = slow_finding(incident.diagnosis, kind, severity, &incident.sums,
 				       incident.place);
 		finding->pattern = episodes_pattern(episodes, count, &finding->period_ns);

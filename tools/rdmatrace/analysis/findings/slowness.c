@@ -87,6 +87,7 @@ static bool stalls_did_harm(const struct episode *stalls, unsigned int count,
 		return true;
 	for (unsigned int i = 0; i < count; i++)
 		if (stalls[i].sums.requests >= (double)thresholds->slow_count &&
+		    2 * stalls[i].sums.delay_ns >= (double)thresholds->slow_count * stalls[i].sums.busy_ns &&
 		    is_extreme(thresholds, &stalls[i].sums) &&
 		    (costly || 2 * stalls[i].sums.worst->ns[stalls->place] >= limit_ns))
 			return true;
