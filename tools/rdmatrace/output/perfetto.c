@@ -42,7 +42,7 @@ struct perfetto {
 	unsigned int lane_count;	/* in all tracks */
 };
 
-struct place {
+struct row {
 	unsigned int pid, tid;
 };
 
@@ -56,7 +56,7 @@ static json_object *microseconds(s64 ns)
 	return json_object_new_double_s((double)ns / NSEC_PER_USEC, text);
 }
 
-static json_object *new_event(const char *phase, const char *name, struct place place)
+static json_object *new_event(const char *phase, const char *name, struct row place)
 {
 	json_object *event = json_new_object();
 
@@ -74,7 +74,7 @@ static s64 choose_origin(s64 time)
 }
 
 static json_object *timed_event(struct perfetto *perfetto, const char *phase, const char *category,
-				const char *name, struct place place, s64 time)
+				const char *name, struct row place, s64 time)
 {
 	json_object *event = new_event(phase, name, place);
 
@@ -86,7 +86,7 @@ static json_object *timed_event(struct perfetto *perfetto, const char *phase, co
 }
 
 static void write_slice(struct perfetto *perfetto, const char *category, const char *name,
-			struct place place, s64 start, s64 end, json_object *arguments)
+			struct row place, s64 start, s64 end, json_object *arguments)
 {
 	json_object *event = timed_event(perfetto, "X", category, name, place, start);
 
@@ -96,7 +96,7 @@ static void write_slice(struct perfetto *perfetto, const char *category, const c
 	json_row(&perfetto->document, event);
 }
 
-static void write_name(struct perfetto *perfetto, const char *kind, struct place place,
+static void write_name(struct perfetto *perfetto, const char *kind, struct row place,
 		       json_object *name)
 {
 	json_object *event = new_event("M", kind, place), *arguments = json_new_object();
@@ -147,9 +147,9 @@ static unsigned int take_lane(struct perfetto *perfetto, struct viewer_track *tr
 	return best;
 }
 
-static struct place lane_place(const struct viewer_track *track, unsigned int lane, enum side side)
+static struct row lane_place(const struct viewer_track *track, unsigned int lane, enum side side)
 {
-	return (struct place){ track->pid, track->lanes[lane].tid + (side == SIDE_SERVER) };
+	return (struct row){ track->pid, track->lanes[lane].tid + (side == SIDE_SERVER) };
 }
 
 static json_object *request_arguments(const struct request *request)
@@ -182,7 +182,7 @@ static bool is_on_server(enum stage stage)
 	       stage == STAGE_SERVER_EXECUTE;
 }
 
-static void write_flow(struct perfetto *perfetto, struct place from, s64 sent, struct place to,
+static void write_flow(struct perfetto *perfetto, struct row from, s64 sent, struct row to,
 		       s64 arrived)
 {
 	json_object *start = timed_event(perfetto, "s", "flow", "call", from, sent);
@@ -200,7 +200,7 @@ static void perfetto_request(struct export *export, const struct request *reques
 	s64 start = request->start_ns, duration = request_duration(request), at = start, end;
 	s64 sent = start, arrived = UNKNOWN, replied = UNKNOWN;
 	struct perfetto *perfetto = export->state;
-	struct place client, server;
+	struct row client, server;
 	struct viewer_track *track;
 	unsigned int lane;
 
@@ -254,13 +254,13 @@ static void perfetto_begin(struct export *export)
 static void write_findings(struct perfetto *perfetto, const struct summary *summary)
 {
 	if (summary->finding_count)
-		write_name(perfetto, "process_name", (struct place){ FINDINGS_PID },
+		write_name(perfetto, "process_name", (struct row){ FINDINGS_PID },
 			   json_word("findings"));
 	for (unsigned int i = 0; i < summary->finding_count; i++) {
 		const struct finding *finding = &summary->findings[i];
 		s64 end = known(finding->end_ns) ? finding->end_ns :
 						   session_end_ns(summary->session);
-		struct place place = { FINDINGS_PID, new_tid(perfetto) };
+		struct row place = { FINDINGS_PID, new_tid(perfetto) };
 		json_object *arguments;
 
 		if (!known(finding->time_ns))
@@ -279,7 +279,7 @@ static void write_findings(struct perfetto *perfetto, const struct summary *summ
 static void write_counter(struct perfetto *perfetto, const char *name, s64 time, double value)
 {
 	json_object *event = timed_event(perfetto, "C", "counter", name,
-					 (struct place){ COUNTERS_PID }, time);
+					 (struct row){ COUNTERS_PID }, time);
 	json_object *arguments = json_new_object();
 
 	json_set(arguments, "value", json_decimal(value, "%.9g"));
@@ -318,7 +318,7 @@ static void write_counters(struct perfetto *perfetto, const struct summary *summ
 	static const struct tally idle;
 	const struct series *series;
 
-	write_name(perfetto, "process_name", (struct place){ COUNTERS_PID }, json_word("counters"));
+	write_name(perfetto, "process_name", (struct row){ COUNTERS_PID }, json_word("counters"));
 	for_each_group(interval, intervals.intervals) {
 		const struct group *next = (const struct group *)interval->entry.newer;
 		s64 end = add_saturating(interval->key.number, intervals.interval_ns);
@@ -339,7 +339,7 @@ static void name_track(struct perfetto *perfetto, const struct viewer_track *tra
 {
 	const struct connection *connection = connection_resolve(track->connection);
 
-	write_name(perfetto, "process_name", (struct place){ track->pid },
+	write_name(perfetto, "process_name", (struct row){ track->pid },
 		   connection ? json_name(connection_name(connection).text) :
 				json_word("unknown connection"));
 	for (unsigned int i = 0; i < track->lane_count; i++) {

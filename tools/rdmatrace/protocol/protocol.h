@@ -43,8 +43,6 @@ struct protocol {
 
 /* Sets every field to unknown, zero or pending. */
 void request_init(struct request *request, enum protocol_id protocol);
-/* Frees @request->events. */
-void request_release(struct request *request);
 
 /*
  * Ends @stage at @time_ns, counting from the end of the span before. Set
@@ -61,11 +59,7 @@ bool request_add_span(struct request *request, enum stage stage, s64 time_ns);
  */
 void session_emit(struct session *session, struct request *request);
 
-/* Adds @event to @request->events, if the session is keeping them. */
-void session_keep_event(struct session *session, struct request *request,
-			const struct event *event);
-
-/* The same for a list that has no request yet, and the way to hand it over. */
+/* Adds @event to a request's @list, if the session is keeping events. */
 void session_keep_event_in(struct session *session, struct request_event **list,
 			   const struct event *event);
 void request_events_move(struct request_event **to, struct request_event **from);

@@ -99,11 +99,6 @@ void request_events_free(struct request_event **list)
 	}
 }
 
-void request_release(struct request *request)
-{
-	request_events_free(&request->events);
-}
-
 static s64 spans_total(const struct request *request)
 {
 	s64 total = 0;
@@ -233,12 +228,6 @@ void session_keep_event_in(struct session *session, struct request_event **list,
 		     xasprintf("(left out, with all later ones: the limit is %d events)",
 			       KEPT_EVENTS_MAX);
 	DL_APPEND(*list, kept);
-}
-
-void session_keep_event(struct session *session, struct request *request,
-			const struct event *event)
-{
-	session_keep_event_in(session, &request->events, event);
 }
 
 static int by_time(const struct request_event *a, const struct request_event *b)

@@ -26,7 +26,7 @@ struct printer {
 	int crashed_on[CRASHES_MAX];
 };
 
-struct job {
+struct print_job {
 	int id;
 	u32 size;
 };
@@ -54,7 +54,7 @@ static void serve(int socket, void *argument)
 	struct tep_handle *tep = dat_new_tep(file);
 	struct tep_record record = { .data = xzalloc(DAT_PAGE_MAX) };
 	struct trace_seq line;
-	struct job job;
+	struct print_job job;
 
 	tep_set_function_resolver(tep, symbols_resolve, symbols_new(file));
 	trace_seq_init(&line);
@@ -98,7 +98,7 @@ static bool has_crashed(const struct printer *printer, int id)
 
 char *printer_describe(struct printer *printer, int id, const void *record, size_t size)
 {
-	struct job job = { id, size };
+	struct print_job job = { id, size };
 	char text[TEXT_MAX];
 	int socket;
 
