@@ -8,18 +8,20 @@ READS=300
 
 start_top() {
 	rm -f top.prom
-	rdmatrace top --source bpf --interval 1s --openmetrics top.prom &
+	rdmatrace top --source bpf --openmetrics top.prom &
 	wait_for 600 test -e top.prom
 }
 
 start_nfsdist() {
+	rm -f nfsdist.out
 	stdbuf -oL ./nfsdist >nfsdist.out &
-	wait_for 600 grep -q Tracing nfsdist.out
+	wait_for 600 grep -sq Tracing nfsdist.out
 }
 
 start_record() {
+	rm -f record.err
 	rdmatrace record -f -o record.dat 2>record.err &
-	wait_for 600 grep -q recording record.err
+	wait_for 600 grep -sq recording record.err
 }
 
 stop_tool() {
@@ -35,12 +37,12 @@ reads() {
 	dd if=/run/nfs/data of=/dev/null bs=4k count="$1" iflag=direct status=none
 }
 
-# Two virtual seconds of reads, and so two updates.
+# Ten seconds of reads, and so one update at the service's interval.
 measure_user_space() {
 	local cpu began
 
 	cpu=$(cpu_ns) began=$(date +%s%N)
-	reads 12000
+	for _ in {1..6}; do reads 11000; done
 	echo "user $(($(cpu_ns) - cpu)) $(($(date +%s%N) - began))"
 	echo "$(($(cut -d- -f2 /sys/devices/system/cpu/possible) + 1))" \
 		"$(awk '/^map_type/ { map = FILENAME } /^memlock/ && map == FILENAME { n += $2 }

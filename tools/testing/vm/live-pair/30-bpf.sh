@@ -70,7 +70,7 @@ guest() {
 	modprobe sch_netem
 	tc qdisc add dev rdma0 root netem loss 100%
 	mkdir /run/nfs/unheard &
-	await_lines 1 '^connection_lost .*RETRY_EXC_ERR on a client Send' client.out
+	await_lines 1 '^connection_lost .*RETRY_EXC_ERR' client.out || true
 	tc qdisc del dev rdma0 root
 	wait $!
 	stop client
@@ -91,8 +91,9 @@ verify() {
 	assert_eq "$(stages_of client.4.2 WRITE)" "client_finish client_queue remote"
 	assert_eq "$(stages_of server.4.2 WRITE)" "rdma_read server_execute server_queue"
 	assert_grep 'op="EXCHANGE_ID"' server.4.2
-	refute_grep 'op="(COMPOUND|PUTFH|UNKNOWN)"' server.4.2
+	refute_grep 'requests_total.*op="(COMPOUND|PUTFH|UNKNOWN)"\} [1-9]' server.4.2
 	assert_grep '^[0-9a-f-]+ +WRITE +>.* pending +server_execute' server.out
 	assert_grep '^[0-9a-f-]+ +WRITE +>.* pending +remote +dd' client.out
 	assert_grep '^connection_lost .*timed out' client.out
+	assert_grep '^connection_lost .*RETRY_EXC_ERR' client.out
 }

@@ -73,25 +73,26 @@ static __always_inline u64 address_of(const void *pointer)
  */
 __noinline int time_bucket(u64 ns, int fine)
 {
-	u64 digits = (ns + 99) / 100;
+	u64 unit = NSEC_PER_USEC, digits;
 	int decade = 0;
 
-	if (digits <= 10)
+	if (ns <= unit)
 		return 0;
-	if (digits > 100000) {
-		digits = (digits + 9999) / 10000;
+	if (ns > unit * 10000) {
+		unit *= 10000;
 		decade += 4;
 	}
-	if (digits > 1000) {
-		digits = (digits + 99) / 100;
+	if (ns > unit * 100) {
+		unit *= 100;
 		decade += 2;
 	}
-	if (digits > 100) {
-		digits = (digits + 9) / 10;
+	if (ns > unit * 10) {
+		unit *= 10;
 		decade++;
 	}
 	if (!fine)
-		return decade * 3 + (digits <= 20 ? 1 : digits <= 50 ? 2 : digits <= 100 ? 3 : 4);
+		return decade * 3 + (ns <= 2 * unit ? 1 : ns <= 5 * unit ? 2 : ns <= 10 * unit ? 3 : 4);
+	digits = (ns * 10 + unit - 1) / unit;
 	if (digits <= 30)
 		return decade * 10 + (digits <= 12 ? 1 : (digits + 4) / 5 - 1);
 	return decade * 10 + (digits <= 60 ? (digits + 9) / 10 + 2 :

@@ -281,6 +281,13 @@ int BPF_PROG(client_receive, struct ib_wc *wc)
 	return wc && wc->status ? client_completes(wc, "Receive") : 0;
 }
 
+/* And this does, unless the server has invalidated the MR. */
+SEC("tp_btf/xprtrdma_wc_li_done")
+int BPF_PROG(client_li_done, struct ib_wc *wc)
+{
+	return wc && wc->status ? client_completes(wc, "LocalInv") : 0;
+}
+
 /* These are seldom signalled. Without types they cost more to run, and far less to load. */
 #define CLIENT_COMPLETION(name, subject)						\
 SEC("raw_tp/xprtrdma_wc_" #name)							\
@@ -293,7 +300,6 @@ CLIENT_COMPLETION(send, "Send")
 CLIENT_COMPLETION(fastreg, "FastReg")
 CLIENT_COMPLETION(li, "LocalInv")
 CLIENT_COMPLETION(li_wake, "LocalInv")
-CLIENT_COMPLETION(li_done, "LocalInv")
 
 SEC("raw_tp/svc_xprt_accept")
 int BPF_PROG(server_accepts, struct svc_xprt *xprt)
