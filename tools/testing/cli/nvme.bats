@@ -144,6 +144,14 @@ ends() {
 	same "$(report '.connections | length' "$@")" 1
 }
 
+@test "so it is in a trace that begins after the connect" {
+	for name in reconnect two-paths keep-alive; do
+		trace-cmd report -t "$NVME/$name-a.dat" 2>/dev/null | sed '2,/^ *fio-/d' >t
+		run -1 grep -m1 'opcode=127' <(head -n 200 t)
+		same "$(report '[.findings[] | select(.kind == "connection_lost").recovered]' t)" '[true]'
+	done
+}
+
 @test "I/O that fails for want of a path is an error, once" {
 	{
 		connect 1.00 0

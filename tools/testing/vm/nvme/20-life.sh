@@ -7,6 +7,9 @@ guest() {
 	rdma -j resource show qp >qps.json
 	rdma -j resource show cm_id >ids.json
 	cat "/sys/class/nvme/$ctrl/cntlid" >cntlid
+	# BPF needs these.
+	test -s /sys/kernel/btf/nvme_rdma
+	test -s /sys/kernel/btf/nvmet_rdma
 	mark nothing
 	emit_state 0
 	read_blocks "$device" 1
@@ -73,4 +76,5 @@ for part, shutdown in (reset, 0), (delete, 1):
     same(len(part.named("nvmet_rdma_queue_free")), 2, "freed queues")
     assert part.named("nvme_rdma_wc_flush", op="RECV") and part.named("nvmet_rdma_wc_flush", op="RECV")
 EOT
+	diagnose "$BOTH $CLIENT $SERVER"
 }

@@ -13,6 +13,19 @@ static struct controller *event_controller(struct nvme *nvme, const struct event
 	return nvme_controller(nvme, event, SIDE_CLIENT, (u32)event_number(event, N_CTRL));
 }
 
+/* A cancelled command may complete on another CPU than the one that disconnected its queue. */
+static struct association *newest_unnamed(struct nvme *nvme, const struct controller *controller)
+{
+	const struct association *own = controller->association;
+	struct association *each;
+
+	pending_for_each_reverse(each, &nvme->closing, closing)
+		if (!each->controller && each->host == controller->host &&
+		    (!own || !own->server.host || own->server.host == each->server.host))
+			return each;
+	return NULL;
+}
+
 /*
  * The association of a controller that is being torn down, or NULL if it is not
  * RDMA's. If the trace began after its connect, this thread has just disconnected
@@ -26,8 +39,10 @@ static struct association *going_association(struct nvme *nvme, const struct eve
 
 	nvme_is_rdma(nvme, controller, event->time);
 	own = controller->association;
+	if (!unnamed || event->time - thread->disconnected_ns >= FOLLOWS_NS)
+		unnamed = own && (own->closing.list || own->life.lost) ? NULL :
+			  newest_unnamed(nvme, controller);
 	if (unnamed && !unnamed->controller && unnamed->life.phase != PHASE_CLOSED &&
-	    event->time - thread->disconnected_ns < FOLLOWS_NS &&
 	    controller->transport != TRANSPORT_OTHER && !(own && own->knows_admin_queue)) {
 		if (own && own->connection)
 			connection_merge(own->connection, nvme_connection(nvme, unnamed));

@@ -215,6 +215,8 @@ void nvme_on_cm(void *state, const struct cm_message *cm)
 	struct nvme_queue *queue;
 
 	host->saw_cm = true;
+	/* An idle trace has too few events for this to be done in time otherwise. */
+	nvme_settle_closing(nvme, cm->event->time, false);
 	if (cm->step == CM_STEP_REMOVE_DEVICE && cm->device)
 		device_removed(nvme, cm);
 	if (cm->step == CM_STEP_ATTACH || !cm->remote.port)

@@ -55,7 +55,7 @@ static void controller_goes(struct nvme *nvme, const struct event *event,
 		return;
 	if (seen || nvme_is_rdma(nvme, controller, event->time))
 		association = nvme_association_of(nvme, controller);
-	if (seen && association && association->side == SIDE_SERVER && !association->client.host)
+	if (seen && association && !association->client.host)
 		nvme_association_set_ends(nvme, association, host->disconnect.client,
 					  host->disconnect.server);
 	nvme_target_closed(nvme, controller, seen ? host->disconnect.time_ns : event->time,

@@ -230,9 +230,17 @@ void nvme_bind(struct controller *controller, struct association *association)
 
 struct association *nvme_association_of(struct nvme *nvme, struct controller *controller)
 {
-	if (!controller->association)
-		nvme_bind(controller, nvme_association_new(nvme, controller->host, controller->side,
-							   (struct address){}, (struct address){}));
+	struct controller *owner = controller;
+
+	if (controller->association)
+		return controller->association;
+	/* Their commands may have paired the two ends before either was known to use RDMA. */
+	if (controller->side == SIDE_SERVER && controller->peer)
+		owner = controller->peer;
+	if (!owner->association)
+		nvme_bind(owner, nvme_association_new(nvme, owner->host, owner->side,
+						      (struct address){}, (struct address){}));
+	nvme_bind(controller, owner->association);
 	return controller->association;
 }
 
