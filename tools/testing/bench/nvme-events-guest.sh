@@ -33,7 +33,7 @@ switch() {
 rdma_up
 modprobe brd rd_nr=1 rd_size=4096
 nvme_drivers_ready
-for _ in 1 2 3; do
+for _ in {1..7}; do
 	use stock
 	measure "$device" stock
 
