@@ -4,3 +4,4 @@
  * function that it cannot parse.
  */
 #define for_each_possible_cpu(cpu) for (;;)
+#define scoped_with_init_fs() for (;;)

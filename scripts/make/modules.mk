@@ -13,13 +13,15 @@ else
 kernel_dirs := $$(printf '$(LAB_SRC)/linux-headers-%s\n' $(or $(RELEASES),$$(scripts/lab/releases)))
 kernel_needs := lab
 kernel_cache := --cache $(LAB)/sources
+kernel_images := --vmlinux-dir $(LAB)
 endif
 
 kernel_flags = --build $(BUILD) $(kernel_cache) $(if $(KSRC),--ksrc '$(KSRC)')
 
 # $(call each_kernel,COMMAND,ARGUMENTS)
 each_kernel = for kdir in $(kernel_dirs); do $(1) --kdir "$$kdir" $(kernel_flags) $(2) || exit; done
-build_modules = $(call each_kernel,scripts/kernel/build-modules,$(if $(JOBS),-j$(JOBS)) $(1))
+build_modules = $(call each_kernel,scripts/kernel/build-modules,$(kernel_images) \
+	$(if $(JOBS),-j$(JOBS)) $(1))
 build_selected = drivers=$$(scripts/kernel/selected-drivers $(DRIVERS)) && \
 	$(call build_modules,$(if $(WERROR),--werror) $(1) $$drivers)
 

@@ -20,7 +20,10 @@
 	...
 	refcount_t refcount;
 +	u32 trace_id;
++	int trace_owes_close;
+/* patch: rnbd_replay */
 +	struct rtrs_live live;
+/* patch: end */
 	...
  };
 
@@ -29,6 +32,9 @@
  struct rnbd_clt_dev {
 	...
 	struct gendisk *gd;
++	int trace_owes_close;
+/* patch: rnbd_replay */
 +	struct rtrs_live live;
+/* patch: end */
 	...
  };

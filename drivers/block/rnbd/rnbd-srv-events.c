@@ -3,30 +3,35 @@
  * The RNBD server's events.
  */
 
-/* For the session's UUID and a request's buffer id, which only tracing needs. */
-#include <rtrs-srv.h>
-
 #include "rnbd-srv-events.h"
 
 #define CREATE_TRACE_POINTS
 #include <trace/events/rnbd_srv.h>
 
+/* patch: rnbd_replay */
 static void replay_sess(struct rtrs_live *live)
 {
 	trace_rnbd_srv_sess_open(container_of(live, struct rnbd_srv_session, live),
 				 true);
 }
 
+/* patch: end */
 void rnbd_srv_trace_sess_open(struct rnbd_srv_session *sess)
 {
-	sess->trace_id = rtrs_trace_id(&sess->rtrs->paths_uuid);
+	sess->trace_id = rtrs_srv_trace_sess_id(sess->rtrs);
+	sess->trace_owes_close = 1;
+/* patch: rnbd_replay */
 	rtrs_live_add(&sess->live, replay_sess);
+/* patch: end */
 	trace_rnbd_srv_sess_open(sess, false);
 }
 
 void rnbd_srv_trace_sess_close(struct rnbd_srv_session *sess)
 {
-	if (rtrs_live_del(&sess->live))
+/* patch: rnbd_replay */
+	rtrs_live_del(&sess->live);
+/* patch: end */
+	if (xchg(&sess->trace_owes_close, 0))
 		trace_rnbd_srv_sess_close(sess, false);
 }
 
@@ -36,17 +41,22 @@ static void emit_dev_open(const struct rnbd_srv_sess_dev *sess_dev, bool replay)
 				sess_dev->access_mode, 0, replay);
 }
 
+/* patch: rnbd_replay */
 static void replay_dev(struct rtrs_live *live)
 {
 	emit_dev_open(container_of(live, struct rnbd_srv_sess_dev, live), true);
 }
 
+/* patch: end */
 /* A client may open a device that it has open, and gets the same id again. */
 void rnbd_srv_trace_dev_open(struct rnbd_srv_sess_dev *sess_dev,
 			     struct block_device *bdev)
 {
 	sess_dev->trace_bdev = bdev;
+	sess_dev->trace_owes_close = 1;
+/* patch: rnbd_replay */
 	rtrs_live_add(&sess_dev->live, replay_dev);
+/* patch: end */
 	emit_dev_open(sess_dev, false);
 }
 
@@ -59,6 +69,9 @@ void rnbd_srv_trace_open_failed(const struct rnbd_srv_session *sess,
 
 void rnbd_srv_trace_dev_close(struct rnbd_srv_sess_dev *sess_dev)
 {
-	if (rtrs_live_del(&sess_dev->live))
+/* patch: rnbd_replay */
+	rtrs_live_del(&sess_dev->live);
+/* patch: end */
+	if (xchg(&sess_dev->trace_owes_close, 0))
 		trace_rnbd_srv_dev_close(sess_dev);
 }

@@ -11,7 +11,10 @@
 	...
 	int queue_depth;
 +	u32 trace_id;
++	int trace_owes_close;
+/* patch: rnbd_replay */
 +	struct rtrs_live live;
+/* patch: end */
 	...
  };
 
@@ -22,6 +25,9 @@
 	...
 	enum rnbd_access_mode access_mode;
 +	struct block_device *trace_bdev;
++	int trace_owes_close;
+/* patch: rnbd_replay */
 +	struct rtrs_live live;
+/* patch: end */
 	...
  };

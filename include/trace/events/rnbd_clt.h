@@ -180,7 +180,7 @@ TRACE_EVENT(rnbd_clt_msg_send,
 
 	TP_fast_assign(
 		__entry->sess = iu->trace_sess;
-		__entry->buf = iu->permit->mem_id;
+		__entry->buf = rtrs_clt_trace_buf_id(iu->permit);
 		__entry->type = le16_to_cpu(hdr->type);
 	),
 
@@ -202,7 +202,7 @@ TRACE_EVENT(rnbd_clt_msg_done,
 
 	TP_fast_assign(
 		__entry->sess = iu->trace_sess;
-		__entry->buf = iu->permit->mem_id;
+		__entry->buf = rtrs_clt_trace_buf_id(iu->permit);
 		__entry->error = error;
 	),
 
@@ -252,7 +252,7 @@ TRACE_EVENT(rnbd_clt_io_submit,
 		rnbd_clt_assign_rq(dev, rq);
 		__entry->queued_ns = rq->start_time_ns ?
 				     ktime_get_ns() - rq->start_time_ns : 0;
-		__entry->buf = iu->permit->mem_id;
+		__entry->buf = rtrs_clt_trace_buf_id(iu->permit);
 		__entry->dev_id = dev->device_id;
 	),
 
@@ -284,7 +284,7 @@ DECLARE_EVENT_CLASS(rnbd_clt_io_end_class,
 
 	TP_fast_assign(
 		rnbd_clt_assign_rq(dev, rq);
-		__entry->buf = iu->permit->mem_id;
+		__entry->buf = rtrs_clt_trace_buf_id(iu->permit);
 		__entry->error = error;
 	),
 

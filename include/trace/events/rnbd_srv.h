@@ -134,11 +134,7 @@ TRACE_EVENT(rnbd_srv_dev_close,
  */
 
 #define rnbd_srv_assign_op(id)						\
-	do {								\
-		__entry->sess = (id)->con->c.path->trace.sess;		\
-		__entry->path = (id)->con->c.path->trace.path;		\
-		__entry->buf = (id)->msg_id;				\
-	} while (0)
+	rtrs_srv_trace_op_ids(id, &__entry->sess, &__entry->path, &__entry->buf)
 
 #define rnbd_srv_assign_msg(msg)					\
 	do {								\

@@ -19,6 +19,7 @@ struct rpcrdma_mr;
 struct rpcrdma_req;
 struct rpcrdma_xprt;
 
+/* patch: rpcrdma_fastreg */
 TRACE_DEFINE_ENUM(FRWR_SKIP_BUSY);
 TRACE_DEFINE_ENUM(FRWR_SKIP_WRITE_PAD);
 
@@ -27,6 +28,7 @@ TRACE_DEFINE_ENUM(FRWR_SKIP_WRITE_PAD);
 			 { FRWR_SKIP_BUSY, "BUSY" },		\
 			 { FRWR_SKIP_WRITE_PAD, "WRITE_PAD" })
 
+/* patch: end */
 DECLARE_EVENT_CLASS(xprtrdma_mr_life_class,
 	TP_PROTO(const struct rpcrdma_mr *mr),
 
@@ -94,8 +96,7 @@ TRACE_EVENT(xprtrdma_mr_wait,
 
 /*
  * A FastReg work request has completed. A failure always does; a success only
- * if it was signaled, which takes the module parameter signal_fastreg as well
- * as this event. Its RPC may be over by now, and the MR in use for another.
+ * if it was signaled. Its RPC may be over by now, and the MR in use for another.
  */
 TRACE_EVENT(xprtrdma_fastreg_done,
 	TP_PROTO(const struct rpcrdma_mr *mr, const struct frwr_posted *posted,
@@ -131,6 +132,7 @@ TRACE_EVENT(xprtrdma_fastreg_done,
 		  __entry->signaled, __entry->post_to_cqe_ns)
 );
 
+/* patch: rpcrdma_fastreg */
 /* Signaling is on, but this FastReg is about to be posted without it. */
 TRACE_EVENT(xprtrdma_fastreg_skipped,
 	TP_PROTO(const struct rpcrdma_mr *mr, unsigned int reason),
@@ -158,6 +160,7 @@ TRACE_EVENT(xprtrdma_fastreg_skipped,
 		  xprtrdma_show_skip_reason(__entry->reason))
 );
 
+/* patch: end */
 #endif /* _TRACE_RPCRDMA_MR_H */
 
 #undef TRACE_INCLUDE_FILE

@@ -182,7 +182,7 @@ DECLARE_EVENT_CLASS(svcrdma_rqst_class,
 	),
 
 	TP_fast_assign(
-		__entry->conn = svc_rdma_session(rdma)->id;
+		__entry->conn = rdma->sc_session.id;
 		__entry->xid = be32_to_cpup(rctxt->rc_recv_buf);
 		__entry->cq_id = cid->ci_queue_id;
 		__entry->completion_id = cid->ci_completion_id;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
  * RPC-over-RDMA events for the life of a connection, on client and server.
- * The enums are in net/sunrpc/xprtrdma/session.h.
+ * The enums are in linux/sunrpc/rdma_session.h.
  */
 #undef TRACE_SYSTEM
 #define TRACE_SYSTEM rpcrdma
@@ -140,8 +140,7 @@ RPCRDMA_REJECT_REASONS
 	__entry->send_cq_id, __entry->recv_cq_id
 
 /*
- * Fires again for each open connection, with "replay" set, when
- * rpcrdma/emit_state in debugfs is written to.
+ * "replay" is set if this repeats the event for a connection that is open.
  */
 DECLARE_EVENT_CLASS(rpcrdma_session_open_class,
 	TP_PROTO(const struct rpcrdma_session *session),

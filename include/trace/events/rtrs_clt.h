@@ -141,12 +141,14 @@ DEFINE_RTRS_MR_LIFE_EVENT(rtrs_clt_mr_destroy);
 /* A request's pages are mapped; the registration goes out with the request. */
 DEFINE_RTRS_MR_EVENT(rtrs_clt_reg);
 
+/* patch: rtrs_fastreg */
 /* A registration completed, well or not. Needs signal_fastreg=Y. */
 DEFINE_RTRS_REG_DONE_EVENT(rtrs_clt_reg_done);
 
 /* No rtrs_clt_reg_done will follow: this MR's last one is still to come. */
 DEFINE_RTRS_MR_EVENT(rtrs_clt_reg_skipped);
 
+/* patch: end */
 /* The response says that the server invalidated the MR. */
 DEFINE_RTRS_MR_EVENT(rtrs_clt_remote_inv);
 

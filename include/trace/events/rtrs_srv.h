@@ -147,12 +147,14 @@ DEFINE_RTRS_INV_DONE_EVENT(rtrs_srv_local_inv_done);
 /* The buffer is registered again, with a new key, along with the response. */
 DEFINE_RTRS_MR_EVENT(rtrs_srv_reg);
 
+/* patch: rtrs_fastreg */
 /* That registration completed, well or not. Needs signal_fastreg=Y. */
 DEFINE_RTRS_REG_DONE_EVENT(rtrs_srv_reg_done);
 
 /* No rtrs_srv_reg_done will follow: this MR's last one is still to come. */
 DEFINE_RTRS_MR_EVENT(rtrs_srv_reg_skipped);
 
+/* patch: end */
 /*
  * Requests: block I/O and control messages alike
  */

@@ -408,6 +408,7 @@ DECLARE_EVENT_CLASS(rtrs_inv_done_class,
 		TP_PROTO(const struct rtrs_path *s, u32 buf,		\
 			 const struct ib_mr *mr, const struct ib_wc *wc), \
 		TP_ARGS(s, buf, mr, wc))
+/* patch: rtrs_fastreg */
 
 /* The buffer may serve another request by now, so only the snapshot is read. */
 DECLARE_EVENT_CLASS(rtrs_reg_done_class,
@@ -447,3 +448,4 @@ DECLARE_EVENT_CLASS(rtrs_reg_done_class,
 		TP_PROTO(const struct rtrs_reg_signal *signal,		\
 			 const struct ib_wc *wc),			\
 		TP_ARGS(signal, wc))
+/* patch: end */

@@ -41,7 +41,7 @@
 	...
  }
 
-@mr_signal@
+@fastreg_signal@
 @@
 +	if (trace_xprtrdma_fastreg_done_enabled())
 +		frwr_signal_fastreg(mr);
@@ -52,7 +52,7 @@
 	trace_xprtrdma_wc_fastreg(...);
 +	frwr_trace_unsignaled(mr, wc);
 
-@mr_write_pad@
+@fastreg_write_pad@
 @@
  frwr_wp_create(...)
  {

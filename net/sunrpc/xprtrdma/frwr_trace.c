@@ -17,6 +17,7 @@ static u32 frwr_mr_xid(const struct rpcrdma_mr *mr)
 #define CREATE_TRACE_POINTS
 #include <trace/events/rpcrdma_mr.h>
 
+/* patch: rpcrdma_fastreg */
 /* Enabling every event of the system must not change what the driver does. */
 static bool signal_fastreg;
 module_param(signal_fastreg, bool, 0644);
@@ -71,6 +72,7 @@ void frwr_trace_write_pad(const struct rpcrdma_mr *mr)
 		trace_xprtrdma_fastreg_skipped(mr, FRWR_SKIP_WRITE_PAD);
 }
 
+/* patch: end */
 /* An unsignaled FastReg completes only when it fails. */
 void frwr_trace_unsignaled(const struct rpcrdma_mr *mr, const struct ib_wc *wc)
 {

@@ -7,12 +7,14 @@
 
 #include <rdma/ib_verbs.h>
 
+/* patch: rpcrdma_fastreg */
 /* Recordings hold these numbers. Never change one. */
 enum frwr_skip_reason {
 	FRWR_SKIP_BUSY		= 1,
 	FRWR_SKIP_WRITE_PAD	= 2,
 };
 
+/* patch: end */
 /* A registration as it was posted. @time_ns is zero unless it was signaled. */
 struct frwr_posted {
 	u64	time_ns;
@@ -20,6 +22,7 @@ struct frwr_posted {
 	u32	handle;
 };
 
+/* patch: rpcrdma_fastreg */
 /*
  * A signaled FastReg cannot use mr_cqe. The Reply can be handled before its
  * completion, and then LocalInv takes mr_cqe over: the FastReg completion
@@ -31,12 +34,15 @@ struct frwr_signal {
 	struct frwr_posted	posted;
 };
 
+/* patch: end */
 struct rpcrdma_mr;
 struct rpcrdma_req;
 struct rpcrdma_xprt;
 
+/* patch: rpcrdma_fastreg */
 void frwr_signal_fastreg(struct rpcrdma_mr *mr);
 void frwr_trace_write_pad(const struct rpcrdma_mr *mr);
+/* patch: end */
 void frwr_trace_unsignaled(const struct rpcrdma_mr *mr, const struct ib_wc *wc);
 void frwr_trace_mr_wait(struct rpcrdma_xprt *r_xprt, const struct rpcrdma_req *req);
 

@@ -3,7 +3,9 @@
  * The open connections of both sides, and why each one closes.
  */
 
+/* patch: rpcrdma_replay */
 #include <linux/debugfs.h>
+/* patch: end */
 #include <linux/module.h>
 
 #include "xprt_rdma.h"
@@ -14,9 +16,11 @@
 static_assert(sizeof(struct sockaddr_in6) == RPCRDMA_SESSION_ADDR_SIZE);
 
 static atomic_t last_session_id;
+/* patch: rpcrdma_replay */
 static LIST_HEAD(open_sessions);
 static DEFINE_SPINLOCK(open_sessions_lock);
 static struct dentry *debugfs_dir;
+/* patch: end */
 
 static void copy_address(struct sockaddr_in6 *to, const void *from)
 {
@@ -77,11 +81,14 @@ static void trace_open(const struct rpcrdma_session *session)
 /* The caller must call rpcrdma_session_close() before it frees @session. */
 void rpcrdma_session_open(struct rpcrdma_session *session)
 {
-	spin_lock(&open_sessions_lock);
 	trace_open(session);
-	list_add_tail(&session->open_sessions, &open_sessions);
 	session->is_open = true;
+/* patch: rpcrdma_replay */
+
+	spin_lock(&open_sessions_lock);
+	list_add_tail(&session->open_sessions, &open_sessions);
 	spin_unlock(&open_sessions_lock);
+/* patch: end */
 }
 
 /* Does nothing for a listener, or for a connection that never opened. */
@@ -91,14 +98,17 @@ void rpcrdma_session_close(struct rpcrdma_session *session, enum rpcrdma_close_r
 		return;
 	rpcrdma_session_blame(session, otherwise, 0);
 
+/* patch: rpcrdma_replay */
 	spin_lock(&open_sessions_lock);
-	session->is_open = false;
 	list_del(&session->open_sessions);
+	spin_unlock(&open_sessions_lock);
+
+/* patch: end */
+	session->is_open = false;
 	if (session->is_server)
 		trace_svcrdma_session_close(session);
 	else
 		trace_xprtrdma_session_close(session);
-	spin_unlock(&open_sessions_lock);
 }
 
 /*
@@ -135,19 +145,6 @@ void rpcrdma_session_blame_wc(struct rpcrdma_session *session, const struct ib_w
 	record_cause(session, cause);
 }
 
-/* For callers that hold nothing to keep the transport's endpoint alive. */
-void rpcrdma_session_blame_xprt(const struct rpc_xprt *xprt, enum rpcrdma_close_reason reason)
-{
-	struct rpcrdma_session *session;
-
-	spin_lock(&open_sessions_lock);
-	list_for_each_entry(session, &open_sessions, open_sessions)
-		if (!session->is_server &&
-		    container_of(session, struct rpcrdma_ep, re_session)->re_xprt == xprt)
-			rpcrdma_session_blame(session, reason, 0);
-	spin_unlock(&open_sessions_lock);
-}
-
 enum rpcrdma_closer rpcrdma_closed_by(enum rpcrdma_close_reason reason)
 {
 	switch (reason) {
@@ -177,6 +174,7 @@ enum rpcrdma_closer rpcrdma_closed_by(enum rpcrdma_close_reason reason)
 	return RPCRDMA_BY_UNKNOWN;
 }
 
+/* patch: rpcrdma_replay */
 static ssize_t emit_state_write(struct file *file, const char __user *buf, size_t count,
 				loff_t *position)
 {
@@ -213,3 +211,5 @@ void rpcrdma_sessions_unregister(void)
 {
 	debugfs_remove_recursive(debugfs_dir);
 }
+
+/* patch: end */

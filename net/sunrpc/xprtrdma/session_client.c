@@ -73,29 +73,16 @@ void rpcrdma_ep_watch_qp(struct rpcrdma_ep *ep)
 	ep->re_attr.qp_context = &ep->re_session;
 }
 
-/* What rpcrdma_ep_create() has filled in shows how far it got. */
-static enum rpcrdma_step rpcrdma_ep_next_step(const struct rpcrdma_ep *ep)
-{
-	if (ep->re_attr.qp_type != IB_QPT_RC)
-		return RPCRDMA_STEP_CHECK_DEVICE;
-	if (!ep->re_attr.send_cq || !ep->re_attr.recv_cq)
-		return RPCRDMA_STEP_ALLOC_CQ;
-	if (!ep->re_pd)
-		return RPCRDMA_STEP_ALLOC_PD;
-	if (!ep->re_id->qp)
-		return RPCRDMA_STEP_CREATE_QP;
-	return RPCRDMA_STEP_CONNECT;
-}
-
 void rpcrdma_ep_create_done(struct rpcrdma_ep *ep, int rc)
 {
 	struct rpcrdma_session *session = &ep->re_session;
 
-	session->step = rpcrdma_ep_next_step(ep);
 	rpcrdma_session_set_queues(session, ep->re_id->qp, ep->re_attr.send_cq,
 				   ep->re_attr.recv_cq);
 	if (rc)
 		trace_xprtrdma_connect_failed(session, rc);
+	else
+		session->step = RPCRDMA_STEP_CONNECT;
 }
 
 void rpcrdma_ep_connect_done(struct rpcrdma_ep *ep, int rc)
@@ -114,8 +101,10 @@ void rpcrdma_ep_connect_done(struct rpcrdma_ep *ep, int rc)
 	session->limits.remote_invalidate =
 		ep->re_cm_private.cp_flags & RPCRDMA_CMP_F_SND_W_INV_OK;
 	rpcrdma_session_open(session);
+	rcu_assign_pointer(rpcx_to_rdmax(ep->re_xprt)->rx_session, session);
 }
 
+/* patch: rpcrdma_idle */
 /* The RPC layer does not say why it closes, but its idle timer shows whether it ran. */
 static bool rpcrdma_xprt_idled_out(const struct rpc_xprt *xprt)
 {
@@ -125,10 +114,27 @@ static bool rpcrdma_xprt_idled_out(const struct rpc_xprt *xprt)
 			     xprt->timer.expires + xprt->idle_timeout);
 }
 
+/* patch: end */
 void rpcrdma_ep_session_close(struct rpcrdma_ep *ep)
 {
-	rpcrdma_session_close(&ep->re_session, rpcrdma_xprt_idled_out(ep->re_xprt) ?
-			      RPCRDMA_CLOSE_IDLE : RPCRDMA_CLOSE_REQUESTED);
+	RCU_INIT_POINTER(rpcx_to_rdmax(ep->re_xprt)->rx_session, NULL);
+/* patch: rpcrdma_idle */
+	if (rpcrdma_xprt_idled_out(ep->re_xprt))
+		rpcrdma_session_blame(&ep->re_session, RPCRDMA_CLOSE_IDLE, 0);
+/* patch: end */
+	rpcrdma_session_close(&ep->re_session, RPCRDMA_CLOSE_REQUESTED);
+}
+
+/* For callers that hold nothing to keep the transport's endpoint alive. */
+void rpcrdma_session_blame_xprt(struct rpc_xprt *xprt, enum rpcrdma_close_reason reason)
+{
+	struct rpcrdma_session *session;
+
+	rcu_read_lock();
+	session = rcu_dereference(rpcx_to_rdmax(xprt)->rx_session);
+	if (session)
+		rpcrdma_session_blame(session, reason, 0);
+	rcu_read_unlock();
 }
 
 /* ->send_request is about to drop the connection because of @rqst. */

@@ -8,19 +8,21 @@
 
 void svc_rdma_session_init(struct svcxprt_rdma *rdma)
 {
-	struct rpcrdma_session *session = svc_rdma_session(rdma);
+	struct rpcrdma_session *session = &rdma->sc_session;
 
 	/* Not xpt_remote, whose port is always zero. */
 	rpcrdma_session_init(session, (struct sockaddr *)&rdma->sc_cm_id->route.addr.dst_addr);
 	rpcrdma_session_set_route(session, rdma->sc_cm_id);
 	session->is_server = true;
+	session->step = RPCRDMA_STEP_CHECK_DEVICE;
 }
 
 void svc_rdma_session_qp_request(struct svcxprt_rdma *rdma, const struct ib_qp_cap *cap)
 {
-	struct rpcrdma_session *session = svc_rdma_session(rdma);
+	struct rpcrdma_session *session = &rdma->sc_session;
 
 	rpcrdma_session_set_queues(session, NULL, rdma->sc_sq_cq, rdma->sc_rq_cq);
+	session->step = RPCRDMA_STEP_CREATE_QP;
 	session->limits.sq_depth = rdma->sc_sq_depth;
 	session->limits.rq_depth = cap->max_recv_wr;
 	session->limits.rw_ctxs = cap->max_rdma_ctxs;
@@ -30,7 +32,7 @@ void svc_rdma_session_qp_request(struct svcxprt_rdma *rdma, const struct ib_qp_c
 /* The new transport is still XPT_BUSY, so it cannot have been detached. */
 void svc_rdma_session_accepted(struct svcxprt_rdma *rdma, const struct rdma_conn_param *param)
 {
-	struct rpcrdma_session *session = svc_rdma_session(rdma);
+	struct rpcrdma_session *session = &rdma->sc_session;
 
 	session->qp_num = rdma->sc_qp->qp_num;
 	session->limits.inline_send = rdma->sc_max_req_size;
@@ -42,37 +44,13 @@ void svc_rdma_session_accepted(struct svcxprt_rdma *rdma, const struct rdma_conn
 	rpcrdma_session_open(session);
 }
 
-/* What svc_rdma_accept() has filled in shows how far it got. */
-static enum rpcrdma_step svc_rdma_failed_step(const struct svcxprt_rdma *rdma)
-{
-	const struct ib_device *device = rdma->sc_cm_id->device;
-
-	if (!rdma->sc_pd)
-		return RPCRDMA_STEP_CHECK_DEVICE;
-	if (IS_ERR(rdma->sc_pd))
-		return RPCRDMA_STEP_ALLOC_PD;
-	if (IS_ERR(rdma->sc_sq_cq) || IS_ERR(rdma->sc_rq_cq))
-		return RPCRDMA_STEP_ALLOC_CQ;
-	if (!rdma->sc_qp)
-		return RPCRDMA_STEP_CREATE_QP;
-	if (!rdma_protocol_iwarp(device, rdma->sc_port_num) &&
-	    !rdma_ib_or_roce(device, rdma->sc_port_num))
-		return RPCRDMA_STEP_CHECK_DEVICE;
-	if (!test_bit(RDMAXPRT_CONN_PENDING, &rdma->sc_flags))
-		return RPCRDMA_STEP_POST_RECEIVES;
-	if (!rdma->sc_ord || !device->attrs.max_qp_init_rd_atom)
-		return RPCRDMA_STEP_NEGOTIATE;
-	return RPCRDMA_STEP_ACCEPT;
-}
-
 void svc_rdma_session_failed(struct svcxprt_rdma *rdma, int error)
 {
-	struct rpcrdma_session *session = svc_rdma_session(rdma);
+	struct rpcrdma_session *session = &rdma->sc_session;
 
 	if (!trace_svcrdma_accept_failed_enabled())
 		return;
 	rpcrdma_session_set_queues(session, rdma->sc_qp, rdma->sc_sq_cq, rdma->sc_rq_cq);
-	session->step = svc_rdma_failed_step(rdma);
 	error = error ?: PTR_ERR_OR_ZERO(rdma->sc_pd) ?: PTR_ERR_OR_ZERO(rdma->sc_sq_cq) ?:
 		PTR_ERR_OR_ZERO(rdma->sc_rq_cq);
 	trace_svcrdma_accept_failed(session, error);
@@ -80,7 +58,7 @@ void svc_rdma_session_failed(struct svcxprt_rdma *rdma, int error)
 
 void svc_rdma_session_close(struct svcxprt_rdma *rdma)
 {
-	rpcrdma_session_close(svc_rdma_session(rdma), RPCRDMA_CLOSE_REQUESTED);
+	rpcrdma_session_close(&rdma->sc_session, RPCRDMA_CLOSE_REQUESTED);
 }
 
 /*
@@ -90,8 +68,8 @@ void svc_rdma_session_close(struct svcxprt_rdma *rdma)
 static struct rpcrdma_session *svc_rdma_closing_session(struct svcxprt_rdma *rdma)
 {
 	if (test_bit(XPT_CLOSE, &rdma->sc_xprt.xpt_flags))
-		rpcrdma_session_blame(svc_rdma_session(rdma), RPCRDMA_CLOSE_REQUESTED, 0);
-	return svc_rdma_session(rdma);
+		rpcrdma_session_blame(&rdma->sc_session, RPCRDMA_CLOSE_REQUESTED, 0);
+	return &rdma->sc_session;
 }
 
 void svc_rdma_blame(struct svcxprt_rdma *rdma, enum rpcrdma_close_reason reason, int error)
@@ -121,8 +99,8 @@ void svc_rdma_session_qp_event(struct svc_xprt *xprt, const struct ib_event *eve
 	struct svcxprt_rdma *rdma = container_of(xprt, struct svcxprt_rdma, sc_xprt);
 
 	/* IB_EVENT_COMM_EST can come before svc_rdma_accept() has finished. */
-	rpcrdma_session_set_queues(svc_rdma_session(rdma), rdma->sc_qp, NULL, NULL);
-	trace_svcrdma_qp_event(svc_rdma_session(rdma), event);
+	rpcrdma_session_set_queues(&rdma->sc_session, rdma->sc_qp, NULL, NULL);
+	trace_svcrdma_qp_event(&rdma->sc_session, event);
 }
 
 void svc_rdma_blame_qp(struct svc_xprt *xprt)

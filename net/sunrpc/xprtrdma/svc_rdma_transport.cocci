@@ -5,11 +5,6 @@
  #include <trace/events/rpcrdma.h>
 +#include <trace/events/rpcrdma_session.h>
 
-@session_room@
-@@
--	sizeof(*cma_xprt)
-+	svc_rdma_connection_size()
-
 @session_start@
 @@
 +	svc_rdma_session_init(newxprt);
@@ -21,7 +16,7 @@
  {
 	<...
 -	dprintk(...);
-+	trace_svcrdma_peer_limits(svc_rdma_session(newxprt), pmsg);
++	trace_svcrdma_peer_limits(&newxprt->sc_session, pmsg);
 	...>
  }
 
@@ -43,6 +38,37 @@
 @@
 	qp_attr.recv_cq = ...;
 +	svc_rdma_session_qp_request(newxprt, &qp_attr.cap);
+
+@session_step_pd@
+@@
++	rpcrdma_session_step(&newxprt->sc_session, RPCRDMA_STEP_ALLOC_PD);
+	newxprt->sc_pd = ib_alloc_pd(...);
+
+@session_step_cq@
+@@
++	rpcrdma_session_step(&newxprt->sc_session, RPCRDMA_STEP_ALLOC_CQ);
+	newxprt->sc_sq_cq = ...;
+
+@session_step_fabric@
+@@
+	newxprt->sc_qp = newxprt->sc_cm_id->qp;
++	rpcrdma_session_step(&newxprt->sc_session, RPCRDMA_STEP_CHECK_DEVICE);
+
+@session_step_receives@
+statement S;
+@@
++	rpcrdma_session_step(&newxprt->sc_session, RPCRDMA_STEP_POST_RECEIVES);
+	if (!svc_rdma_post_recvs(newxprt)) S
+
+@session_step_negotiate@
+@@
+	set_bit(RDMAXPRT_CONN_PENDING, &newxprt->sc_flags);
++	rpcrdma_session_step(&newxprt->sc_session, RPCRDMA_STEP_NEGOTIATE);
+
+@session_step_accept@
+@@
++	rpcrdma_session_step(&newxprt->sc_session, RPCRDMA_STEP_ACCEPT);
+	ret = rdma_accept(...);
 
 @session_accepted@
 @@

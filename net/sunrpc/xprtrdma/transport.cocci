@@ -23,7 +23,7 @@
 +	rpcrdma_session_blame_rqst(rqst);
 	xprt_rdma_close(xprt);
 
-@session_register exists@
+@replay_register exists@
 @@
  xprt_rdma_init(...)
  {
@@ -32,7 +32,7 @@
 	return 0;
  }
 
-@session_unregister@
+@replay_unregister@
 @@
  xprt_rdma_cleanup(...)
  {

@@ -41,6 +41,21 @@
 	ep->re_attr.srq = NULL;
 +	rpcrdma_ep_watch_qp(ep);
 
+@session_step_cq@
+@@
++	rpcrdma_session_step(&ep->re_session, RPCRDMA_STEP_ALLOC_CQ);
+	ep->re_attr.send_cq = ib_alloc_cq_any(...);
+
+@session_step_pd@
+@@
++	rpcrdma_session_step(&ep->re_session, RPCRDMA_STEP_ALLOC_PD);
+	ep->re_pd = ib_alloc_pd(...);
+
+@session_step_qp@
+@@
++	rpcrdma_session_step(&ep->re_session, RPCRDMA_STEP_CREATE_QP);
+	rc = rdma_create_qp(...);
+
 @session_created@
 @@
 +	rpcrdma_ep_create_done(ep, 0);
@@ -61,3 +76,14 @@
 @@
 +	rpcrdma_ep_session_close(ep);
 	rc = rdma_disconnect(id);
+
+// rpcrdma_session_blame_xprt() may still be looking at the session.
+@session_free@
+@@
+ rpcrdma_ep_destroy(...)
+ {
+	...
+-	kfree(ep);
++	kfree_rcu(ep, re_rcu);
+	...
+ }

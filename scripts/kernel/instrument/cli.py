@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import BuildError, Tree, all_drivers, driver_name, find_drivers
-from .kernel import Kernel, find_source, stock_files
+from .kernel import Kernel, find_source, stock_files, stock_headers
 
 
 @dataclass
@@ -53,6 +53,7 @@ def run(parser: argparse.ArgumentParser, action: Callable[[Job], None]) -> None:
         with open(work / ".lock", "w", encoding="ascii") as lock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             action(Job(options, kernel, work, source,
-                       {folder: stock_files(source, folder) for folder in folders}))
+                       {folder: stock_files(source, folder) | stock_headers(kernel, folder)
+                        for folder in folders}))
     except (BuildError, OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"{parser.prog}: {error}")

@@ -5,6 +5,7 @@ import difflib
 import hashlib
 import os
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -17,11 +18,14 @@ class Build:
                  in_tree: bool = False) -> None:
         self.kernel, self.work, self.folders, self.tree = kernel, work, folders, tree
         # Every driver, so that another choice of drivers compiles nothing again.
-        self.includes = ["include", *([] if in_tree else all_drivers())]
+        self.includes = [] if in_tree else all_drivers()
 
     def _lay_out(self) -> None:
         includes = " ".join(f"-I$(src)/{folder}" for folder in self.includes)
-        write_if_changed(self.work / "Kbuild", f"subdir-ccflags-y := {includes}\n"
+        # Our include/ goes first, since it may hold a changed copy of a kernel header.
+        write_if_changed(self.work / "Kbuild",
+                         f"LINUXINCLUDE := -I{self.work}/include $(LINUXINCLUDE)\n"
+                         f"subdir-ccflags-y := {includes}\n"
                          + "".join(f"obj-m += {folder}/\n" for folder in self.folders))
         for name, text in self.tree.items():
             write_if_changed(self.work / name, text)
@@ -86,16 +90,31 @@ class Build:
         print(self._make([f"-j{jobs}", *arguments]), end="")
         write_if_changed(stamp, digest)
 
-    def install(self, output: Path) -> list[Path]:
-        """Copy the modules out, leaving their debug information behind."""
+    def _add_btf(self, module: Path, images: Path | None) -> None:
+        """kbuild does this only if the headers come with a vmlinux, which older ones lack."""
+        release = self.kernel.release
+        if not self.kernel.option("CONFIG_DEBUG_INFO_BTF_MODULES") \
+                or (self.kernel.kdir / "vmlinux").is_file():
+            return
+        base = images / f"vmlinux-{release}" if images else Path("/sys/kernel/btf/vmlinux")
+        if (images or release == os.uname().release) and base.is_file() and shutil.which("pahole"):
+            subprocess.run(["pahole", "-J", "--btf_gen_floats", "--btf_base", base, module],
+                           check=True)
+        else:
+            say("NO BTF", f"that takes pahole, and {release} running or --vmlinux-dir")
+
+    def install(self, output: Path, images: Path | None = None) -> list[Path]:
+        """Copy the modules out, with BTF in place of their debug information."""
         output.mkdir(parents=True, exist_ok=True)
         for module in self.modules():
             target = output / module.name
             if not target.is_file() or target.stat().st_mtime_ns != module.stat().st_mtime_ns:
                 say("MODULE", os.path.relpath(target))
                 partial = target.with_suffix(".partial")
+                shutil.copyfile(module, partial)
+                self._add_btf(partial, images)
                 subprocess.run([os.environ.get("CROSS_COMPILE", "") + "strip", "--strip-debug",
-                                "-o", partial, module], check=True)
+                                partial], check=True)
                 os.utime(partial, ns=(module.stat().st_atime_ns, module.stat().st_mtime_ns))
                 partial.rename(target)
         return [output / module.name for module in self.modules()]

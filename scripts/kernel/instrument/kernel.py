@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from . import BuildError, Tree, all_drivers, read, say
+from . import TOP, BuildError, Tree, all_drivers, read, say
 
 Version = tuple[int, ...]
 
@@ -147,3 +147,14 @@ def stock_files(root: Path, folder: str) -> Tree:
     if f"{folder}/Makefile" not in files or len(files) == 1:
         raise BuildError(f"{root} has no source in {folder}")
     return files
+
+
+def stock_headers(kernel: Kernel, folder: str) -> Tree:
+    """The kernel's headers, outside the driver's folder, that the driver has rules for."""
+    listing = TOP / folder / "headers"
+    headers = {f"include/{name}": kernel.header(name)
+               for name in (read(listing).split() if listing.is_file() else [])}
+    for name, text in headers.items():
+        if not text:
+            raise BuildError(f"{kernel.kdir} lacks {name}")
+    return headers

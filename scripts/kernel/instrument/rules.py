@@ -6,12 +6,23 @@ import re
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Container
 from pathlib import Path
 
 from . import TOP, BuildError, Tree, read, say, sites, subst, write_if_changed
 from .kernel import Kernel
 
 MACROS = TOP / "scripts/kernel/spatch-macros.h"
+BLOCK = re.compile(r"(?ms)^/\* patch: (?!end )(\w+) \*/\n(.*?)^/\* patch: end \*/\n")
+
+
+def read_own(path: Path, topics: Container[str] | None = None) -> str:
+    """One of our files without its markers, and with only these topics' blocks if given."""
+    text = BLOCK.sub(lambda block: block[2] if topics is None or block[1] in topics else "",
+                     read(path))
+    if "/* patch:" in text:
+        raise BuildError(f"{path.relative_to(TOP)} has a patch marker without its partner")
+    return text.rstrip("\n") + "\n"
 
 
 def spatch(rules: str, name: str, text: str, cache: Path) -> str:
@@ -53,6 +64,9 @@ def target_of(rule_file: Path, folder: str, tree: Tree) -> str:
     for suffix in ("", ".c", ".h"):
         if (name := f"{folder}/{rule_file.stem}{suffix}") in tree:
             return name
+    for name in tree:
+        if name.startswith("include/") and Path(name).name == rule_file.stem:
+            return name
     raise BuildError(f"this kernel has no file for {rule_file.relative_to(TOP)}")
 
 
@@ -77,10 +91,11 @@ def backport(text: str, kernel: Kernel) -> str:
     return text
 
 
-def own_files(folder: str, kernel: Kernel) -> Tree:
+def own_files(folder: str, kernel: Kernel, topics: Container[str] | None = None) -> Tree:
     paths = [*(TOP / "include").rglob("*.h"), *(TOP / folder).glob("*.[ch]"),
              *(TOP / folder).glob("Kbuild")]
-    return {str(path.relative_to(TOP)): backport(read(path), kernel) for path in paths}
+    return {str(path.relative_to(TOP)): backport(read_own(path, topics), kernel)
+            for path in paths}
 
 
 def instrument(folder: str, stock: Tree, kernel: Kernel, work: Path) -> Tree:
@@ -89,7 +104,7 @@ def instrument(folder: str, stock: Tree, kernel: Kernel, work: Path) -> Tree:
         if rule_file.suffix == ".subst":
             subst.apply(rule_file, folder, tree)
         else:
-            apply_cocci(read(rule_file), target_of(rule_file, folder, tree), tree, work)
+            apply_cocci(read_own(rule_file), target_of(rule_file, folder, tree), tree, work)
     ours = own_files(folder, kernel)
     if clashes := sorted(ours.keys() & stock.keys()):
         raise BuildError(f"this kernel already has {', '.join(clashes)}: is it instrumented?")

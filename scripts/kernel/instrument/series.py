@@ -13,26 +13,29 @@ from . import TOP, BuildError, Tree, read, rules, subst
 from .cli import Job
 
 SERIES = TOP / "scripts/kernel/series"
+COVER = "cover letter: "
 
 
 @dataclass
 class Step:
     message: str
     tree: Tree
+    subsystem: str = ""
 
 
 class Selection:
-    """The files and Coccinelle rules that the steps so far have brought in."""
+    """The files, Coccinelle rules and marked blocks that the steps so far have brought in."""
 
     def __init__(self) -> None:
         self.patterns: list[str] = []
         self.prefixes: list[tuple[str, str]] = []
+        self.blocks: set[str] = set()
 
     def has(self, name: str) -> bool:
         return any(fnmatch(name, pattern) for pattern in self.patterns)
 
     def rules_of(self, rule_file: Path, folder: str) -> str:
-        text = read(rule_file)
+        text = rules.read_own(rule_file, self.blocks)
         if self.has(f"{folder}/{rule_file.name}"):
             return text
         wanted = tuple(f"@{prefix}" for place, prefix in self.prefixes if place == folder)
@@ -57,7 +60,8 @@ def driver_at(selection: Selection, folder: str, job: Job) -> Tree:
                 rules.apply_cocci(text, rules.target_of(path, folder, tree), tree, job.work)
         elif selection.has(str(path.relative_to(TOP))):
             subst.apply(path, folder, tree)
-    tree |= {name: text for name, text in rules.own_files(folder, job.kernel).items()
+    tree |= {name: text
+             for name, text in rules.own_files(folder, job.kernel, selection.blocks).items()
              if selection.has(name) and not name.endswith("/Kbuild")}
     tree[f"{folder}/Makefile"] = in_tree_makefile(folder, tree)
     return tree
@@ -86,34 +90,56 @@ def fix_message(path: Path) -> str:
     return "\n\n".join([subject, *(textwrap.fill(paragraph, 72) for paragraph in body)]) + "\n"
 
 
+def read_series() -> configparser.ConfigParser:
+    series = configparser.ConfigParser(interpolation=None, delimiters=("=",))
+    series.read_string(read(SERIES))
+    return series
+
+
+def cover_letter(subsystem: str) -> tuple[str, str]:
+    """Its subject and its text."""
+    cover = read_series()[COVER + subsystem]
+    return cover["subject"], cover["message"].strip()
+
+
+def fixes_of(folders: list[str]) -> list[Path]:
+    return sorted((path for folder in folders for path in (TOP / folder).glob("fixes/*.subst")),
+                  key=lambda fix: fix.name)
+
+
+def check_whole(tree: Tree, job: Job) -> None:
+    """Each driver's files, and the headers that the series has, are what the modules are."""
+    for folder, files in job.stock.items():
+        for name, text in rules.instrument(folder, files, job.kernel, job.work).items():
+            if name.endswith((".c", ".h")) and (name.startswith(folder) or name in tree) \
+                    and tree.get(name) != text:
+                raise BuildError(f"{SERIES.relative_to(TOP)} leaves out something of {name}")
+
+
 def steps(job: Job) -> Iterator[Step]:
     """The stock tree, and then the tree after each patch. Some may change nothing."""
-    selection = Selection()
+    selection, series, subsystem = Selection(), read_series(), ""
     rest = {"MAINTAINERS": read(job.source / "MAINTAINERS")}
     tree = drivers_at(selection, job)
     yield Step("The kernel's own source", tree | rest)
 
-    fixes = [path for folder in job.stock for path in (TOP / folder).glob("fixes/*.subst")]
-    for path in sorted(fixes, key=lambda fix: fix.name):
-        selection.patterns.append(str(path.relative_to(TOP)))
-        yield Step(fix_message(path), drivers_at(selection, job) | rest)
-
-    series = configparser.ConfigParser(interpolation=None, delimiters=("=",))
-    series.read_string(read(SERIES))
     for subject in series.sections():
         topic = series[subject]
+        if subject.startswith(COVER):
+            subsystem = subject.removeprefix(COVER)
+            for path in fixes_of([name for name in topic["drivers"].split() if name in job.stock]):
+                selection.patterns.append(str(path.relative_to(TOP)))
+                tree = drivers_at(selection, job)
+                yield Step(fix_message(path), tree | rest, subsystem)
+            continue
         if topic["driver"] not in job.stock:
             continue
         selection.patterns += [name if name.startswith("include/") else f"{topic['driver']}/{name}"
-                               for name in topic["files"].split()]
+                               for name in topic.get("files", "").split()]
         selection.prefixes += [(topic["driver"], name) for name in topic.get("rules", "").split()]
+        selection.blocks.update(topic.get("blocks", "").split())
         before, tree = tree, drivers_at(selection, job)
-        headers = sorted(name for name in tree.keys() - before if name.startswith("include/"))
-        rest = {"MAINTAINERS": add_maintained(rest["MAINTAINERS"], topic["maintainers"], headers)}
-        yield Step(f"{subject}\n\n{topic['message'].strip()}\n", tree | rest)
-
-    for folder, files in job.stock.items():
-        whole = rules.instrument(folder, files, job.kernel, job.work)
-        for name, text in whole.items():
-            if name.startswith(folder) and name.endswith((".c", ".h")) and tree.get(name) != text:
-                raise BuildError(f"{SERIES.relative_to(TOP)} leaves out something of {name}")
+        if headers := sorted(name for name in tree.keys() - before if name.startswith("include/")):
+            rest = {"MAINTAINERS": add_maintained(rest["MAINTAINERS"], topic["maintainers"], headers)}
+        yield Step(f"{subject}\n\n{topic['message'].strip()}\n", tree | rest, subsystem)
+    check_whole(tree, job)

@@ -27,6 +27,8 @@ stock_tree() {
 	cd "$BATS_TEST_TMPDIR" || return
 	cp -r "$TOP/build/lab/sources/$(sed -nE 's/.*" Debian (.*)"/\1/p' "$package")" "$1"
 	cd "$1" || return
+	install -D -m 644 -t include/linux/sunrpc \
+		"$TOP/build/lab/root/usr/src/linux-headers-${1%-*}-common/include/linux/sunrpc/svc_rdma.h"
 	git init -q
 	git add -A
 	git commit -qm stock
@@ -52,6 +54,21 @@ stock_tree() {
 	done
 }
 
+@test "each subsystem's patches apply alone, have a cover letter, and end with what is optional" {
+	release=${RELEASES##* }
+	stock_tree "$release"
+	for set in rtrs nfs nvme; do
+		patches=("$TOP/build/patches/$release/$set"/*.patch)
+		grep -qE "^Subject: \[PATCH 0+/$((${#patches[@]} - 1))\] [A-Za-z]" "${patches[0]}"
+		run -1 grep -F '***' "${patches[0]}"
+		git checkout -q --detach "$(git rev-list --max-parents=0 HEAD)"
+		git am -q "${patches[@]:1}"
+		git grep -q signal_fastreg
+		git grep -q emit_state
+		run -1 git grep -E 'signal_fastreg|emit_state|patch: ' HEAD~3
+	done
+}
+
 @test "a kernel that has a fix gets no patch for it" {
 	release=${RELEASES##* }
 	stock_tree "$release"
@@ -61,7 +78,7 @@ stock_tree() {
 	"$TOP/scripts/kernel/make-patches" --kdir "$TOP/build/lab/root/usr/src/linux-headers-$release" \
 		--ksrc . --build ../build
 	git am -q "../build/patches/$release"/*.patch
-	[ "$(git rev-list --count HEAD)" = $(($(find "$TOP/build/patches/$release" -type f | wc -l) + 1)) ]
+	[ "$(git rev-list --count HEAD)" = $(($(find "$TOP/build/patches/$release" -maxdepth 1 -type f | wc -l) + 1)) ]
 }
 
 # The layout of TRACE_EVENT() and of its tables is not that of C.

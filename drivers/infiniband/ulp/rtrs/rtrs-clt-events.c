@@ -9,6 +9,7 @@
 #define CREATE_TRACE_POINTS
 #include <trace/events/rtrs_clt.h>
 
+/* patch: rtrs_fastreg */
 static bool signal_fastreg;
 module_param(signal_fastreg, bool, 0644);
 MODULE_PARM_DESC(signal_fastreg,
@@ -33,6 +34,7 @@ void rtrs_clt_signal_reg(struct rtrs_clt_io_req *req, struct ib_reg_wr *wr)
 		trace_rtrs_clt_reg_skipped(s, buf, req->mr);
 }
 
+/* patch: end */
 static struct rtrs_path_info describe(const struct rtrs_clt_path *clt_path,
 				      bool replay)
 {
@@ -49,6 +51,7 @@ static struct rtrs_path_info describe(const struct rtrs_clt_path *clt_path,
 	};
 }
 
+/* patch: rtrs_replay */
 static void replay_path(struct rtrs_live *live)
 {
 	struct rtrs_clt_path *clt_path =
@@ -58,6 +61,7 @@ static void replay_path(struct rtrs_live *live)
 	trace_rtrs_clt_path_open(&clt_path->s, &info);
 }
 
+/* patch: end */
 static void qp_event(const struct rtrs_con *con, const struct ib_event *ev)
 {
 	trace_rtrs_clt_qp_event(con, ev);
@@ -74,7 +78,10 @@ void rtrs_clt_trace_path_init(struct rtrs_clt_path *clt_path)
 	trace->path = rtrs_trace_id(&clt_path->s.uuid);
 	trace->state_since = jiffies;
 	trace->qp_event = qp_event;
+	trace->owes_close = 1;
+/* patch: rtrs_replay */
 	rtrs_live_add(&trace->live, replay_path);
+/* patch: end */
 }
 
 void rtrs_clt_trace_path_connect(struct rtrs_clt_path *clt_path)
@@ -93,6 +100,21 @@ void rtrs_clt_trace_path_open(struct rtrs_clt_path *clt_path)
 
 void rtrs_clt_trace_path_close(struct rtrs_clt_path *clt_path)
 {
-	if (rtrs_live_del(&clt_path->s.trace.live))
+/* patch: rtrs_replay */
+	rtrs_live_del(&clt_path->s.trace.live);
+/* patch: end */
+	if (xchg(&clt_path->s.trace.owes_close, 0))
 		trace_rtrs_clt_path_close(&clt_path->s);
 }
+
+u32 rtrs_clt_trace_sess_id(const struct rtrs_clt_sess *clt)
+{
+	return rtrs_trace_id(&clt->paths_uuid);
+}
+EXPORT_SYMBOL_GPL(rtrs_clt_trace_sess_id);
+
+u32 rtrs_clt_trace_buf_id(const struct rtrs_permit *permit)
+{
+	return permit->mem_id;
+}
+EXPORT_SYMBOL_GPL(rtrs_clt_trace_buf_id);

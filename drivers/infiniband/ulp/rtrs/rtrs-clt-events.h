@@ -13,7 +13,9 @@ void rtrs_clt_trace_path_init(struct rtrs_clt_path *clt_path);
 void rtrs_clt_trace_path_connect(struct rtrs_clt_path *clt_path);
 void rtrs_clt_trace_path_open(struct rtrs_clt_path *clt_path);
 void rtrs_clt_trace_path_close(struct rtrs_clt_path *clt_path);
+/* patch: rtrs_fastreg */
 void rtrs_clt_signal_reg(struct rtrs_clt_io_req *req, struct ib_reg_wr *wr);
+/* patch: end */
 
 /* Call with the state lock held, once the state has changed. */
 static inline void rtrs_clt_trace_state(struct rtrs_clt_path *clt_path,
@@ -79,8 +81,10 @@ static inline void rtrs_clt_trace_reg(struct rtrs_clt_io_req *req,
 				      struct ib_reg_wr *wr)
 {
 	trace_rtrs_clt_reg(req->con->c.path, req->permit->mem_id, req->mr);
+/* patch: rtrs_fastreg */
 	if (trace_rtrs_clt_reg_done_enabled())
 		rtrs_clt_signal_reg(req, wr);
+/* patch: end */
 }
 
 #endif /* RTRS_CLT_EVENTS_H */

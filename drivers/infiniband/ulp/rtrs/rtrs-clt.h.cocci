@@ -6,6 +6,8 @@
 	...
 	refcount_t ref;
 +	u32 trace_path;
+/* patch: rtrs_fastreg */
 +	struct rtrs_reg_signal reg_signal;
+/* patch: end */
 	...
  };

@@ -2,11 +2,14 @@
 /*
  * What the trace events of RTRS and of its users have in common.
  */
+/* patch: rtrs_replay */
 #include <linux/debugfs.h>
+/* patch: end */
 #include <linux/module.h>
 
 #include "rtrs-pri.h"
 
+/* patch: rtrs_replay */
 static DEFINE_MUTEX(live_lock);
 static LIST_HEAD(live_list);
 static struct dentry *debugfs_dir;
@@ -30,24 +33,19 @@ EXPORT_SYMBOL_GPL(rtrs_live_add);
 /**
  * rtrs_live_del() - end an object's replays, waiting for one that is under way
  * @live: part of the object
- *
- * Return: whether it was listed, and so is owed a close event.
  */
-bool rtrs_live_del(struct rtrs_live *live)
+void rtrs_live_del(struct rtrs_live *live)
 {
-	bool listed;
-
 	mutex_lock(&live_lock);
-	listed = live->replay;
-	if (listed)
+	if (live->replay)
 		list_del(&live->entry);
 	live->replay = NULL;
 	mutex_unlock(&live_lock);
-
-	return listed;
 }
 EXPORT_SYMBOL_GPL(rtrs_live_del);
 
+/* patch: end */
+/* patch: rtrs_fastreg */
 /**
  * rtrs_reg_signal_arm() - ask for a completion of one registration
  * @signal: the MR's entry, which must outlive the draining of the queue pair
@@ -94,6 +92,7 @@ void rtrs_reg_signal_end(struct rtrs_reg_signal *signal, struct ib_cq *cq,
 }
 EXPORT_SYMBOL_GPL(rtrs_reg_signal_end);
 
+/* patch: end */
 u32 rtrs_trace_state_ms(const struct rtrs_path *s)
 {
 	u64 age = jiffies - READ_ONCE(s->trace.state_since);
@@ -141,6 +140,7 @@ void rtrs_trace_copy_name(char *field, size_t size, const char *name)
 	memset(field + i, 0, size - i);
 }
 EXPORT_SYMBOL_GPL(rtrs_trace_copy_name);
+/* patch: rtrs_replay */
 
 static ssize_t emit_state_write(struct file *file, const char __user *buf,
 				size_t count, loff_t *pos)
@@ -185,3 +185,4 @@ static void __exit rtrs_events_exit(void)
 
 module_init(rtrs_events_init);
 module_exit(rtrs_events_exit);
+/* patch: end */

@@ -8,8 +8,12 @@
 #include <linux/uuid.h>
 #include <rdma/ib_verbs.h>
 
+struct rtrs_clt_sess;
 struct rtrs_con;
 struct rtrs_path;
+struct rtrs_permit;
+struct rtrs_srv_op;
+struct rtrs_srv_sess;
 
 /* Recordings hold the numbers below: add to them, but never change one. */
 
@@ -58,6 +62,7 @@ enum rtrs_drop_reason {
 	RTRS_DROP_RESPONSE_FAILED	= 8,	/* the errno */
 };
 
+/* patch: rtrs_replay */
 /*
  * A path, session or device whose open event can be emitted again. They are
  * on a list of their own, because the drivers hold the locks of their lists
@@ -69,13 +74,17 @@ struct rtrs_live {
 };
 
 void rtrs_live_add(struct rtrs_live *live, void (*replay)(struct rtrs_live *));
-bool rtrs_live_del(struct rtrs_live *live);
+void rtrs_live_del(struct rtrs_live *live);
 
+/* patch: end */
 struct rtrs_path_trace {
 	u32 sess;
 	u32 path;
 	unsigned long state_since;	/* jiffies */
+	int owes_close;			/* on the client, until that event */
+/* patch: rtrs_replay */
 	struct rtrs_live live;
+/* patch: end */
 	void (*qp_event)(const struct rtrs_con *con, const struct ib_event *ev);
 };
 
@@ -92,6 +101,7 @@ struct rtrs_path_info {
 	bool replay;
 };
 
+/* patch: rtrs_fastreg */
 /*
  * The completion entry of one signalled registration. The completion can come
  * after the buffer was reused, so it carries a snapshot of what it reports.
@@ -113,6 +123,7 @@ bool rtrs_reg_signal_arm(struct rtrs_reg_signal *signal, struct ib_reg_wr *wr,
 void rtrs_reg_signal_end(struct rtrs_reg_signal *signal, struct ib_cq *cq,
 			 struct ib_wc *wc);
 
+/* patch: end */
 /* The client sends both UUIDs as it connects, so both hosts get the same ids. */
 static inline u32 rtrs_trace_id(const uuid_t *uuid)
 {
@@ -121,6 +132,13 @@ static inline u32 rtrs_trace_id(const uuid_t *uuid)
 	memcpy(&id, uuid, sizeof(id));
 	return be32_to_cpu(id);
 }
+
+/* For the events of RTRS's users: the ids that RTRS's own events have. */
+u32 rtrs_clt_trace_sess_id(const struct rtrs_clt_sess *clt);
+u32 rtrs_clt_trace_buf_id(const struct rtrs_permit *permit);
+u32 rtrs_srv_trace_sess_id(const struct rtrs_srv_sess *srv);
+void rtrs_srv_trace_op_ids(const struct rtrs_srv_op *id, u32 *sess, u32 *path,
+			   u32 *buf);
 
 u32 rtrs_trace_state_ms(const struct rtrs_path *s);
 void rtrs_trace_copy_addr(void *field, const struct sockaddr_storage *addr);

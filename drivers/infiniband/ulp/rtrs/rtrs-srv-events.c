@@ -9,6 +9,7 @@
 #define CREATE_TRACE_POINTS
 #include <trace/events/rtrs_srv.h>
 
+/* patch: rtrs_fastreg */
 static bool signal_fastreg;
 module_param(signal_fastreg, bool, 0644);
 MODULE_PARM_DESC(signal_fastreg,
@@ -33,6 +34,7 @@ void rtrs_srv_signal_reg(struct rtrs_srv_op *id, struct rtrs_srv_mr *srv_mr,
 		trace_rtrs_srv_reg_skipped(s, id->msg_id, srv_mr->mr);
 }
 
+/* patch: end */
 /* A Receive could not be posted again, so what @wc brought goes unhandled. */
 void rtrs_srv_trace_recv_failed(struct rtrs_srv_con *con,
 				const struct ib_wc *wc, int error)
@@ -63,6 +65,7 @@ static struct rtrs_path_info describe(const struct rtrs_srv_path *srv_path,
 	};
 }
 
+/* patch: rtrs_replay */
 static void replay_path(struct rtrs_live *live)
 {
 	struct rtrs_srv_path *srv_path =
@@ -72,6 +75,7 @@ static void replay_path(struct rtrs_live *live)
 	trace_rtrs_srv_path_open(&srv_path->s, &info);
 }
 
+/* patch: end */
 static void qp_event(const struct rtrs_con *con, const struct ib_event *ev)
 {
 	trace_rtrs_srv_qp_event(con, ev);
@@ -96,7 +100,9 @@ void rtrs_srv_trace_path_connect(struct rtrs_srv_path *srv_path)
 {
 	struct rtrs_path_info info = describe(srv_path, false);
 
+/* patch: rtrs_replay */
 	rtrs_live_add(&srv_path->s.trace.live, replay_path);
+/* patch: end */
 	trace_rtrs_srv_path_connect(&srv_path->s, &info);
 }
 
@@ -106,6 +112,22 @@ void rtrs_srv_trace_path_open(struct rtrs_srv_path *srv_path)
 
 	trace_rtrs_srv_path_open(&srv_path->s, &info);
 }
+
+u32 rtrs_srv_trace_sess_id(const struct rtrs_srv_sess *srv)
+{
+	return rtrs_trace_id(&srv->paths_uuid);
+}
+EXPORT_SYMBOL_GPL(rtrs_srv_trace_sess_id);
+
+void rtrs_srv_trace_op_ids(const struct rtrs_srv_op *id, u32 *sess, u32 *path,
+			   u32 *buf)
+{
+	*sess = id->con->c.path->trace.sess;
+	*path = id->con->c.path->trace.path;
+	*buf = id->msg_id;
+}
+EXPORT_SYMBOL_GPL(rtrs_srv_trace_op_ids);
+/* patch: rtrs_fastreg */
 
 static bool reg_pending(const struct rtrs_srv_path *srv_path)
 {
@@ -119,18 +141,18 @@ static bool reg_pending(const struct rtrs_srv_path *srv_path)
 }
 
 /*
- * The path's MRs are about to be freed: see that tracing is done with them.
- * A response that found the path still connected can be posted after the
- * driver's drain, and the flush of its registration points into mrs[].
+ * The path's MRs are about to be freed. A response that found the path still
+ * connected can be posted after the driver's drain, and the flush of its
+ * registration points into mrs[].
  */
-void rtrs_srv_trace_path_quiesce(struct rtrs_srv_path *srv_path)
+void rtrs_srv_drain_signaled(struct rtrs_srv_path *srv_path)
 {
 	unsigned int cid;
 
-	rtrs_live_del(&srv_path->s.trace.live);
 	if (!reg_pending(srv_path))
 		return;
 	for (cid = 0; cid < srv_path->s.con_num; cid++)
 		if (srv_path->s.con[cid])
 			ib_drain_sq(srv_path->s.con[cid]->qp);
 }
+/* patch: end */

@@ -13,11 +13,13 @@ void rtrs_srv_trace_path_init(struct rtrs_srv_path *srv_path,
 			      const struct rdma_cm_id *cm_id);
 void rtrs_srv_trace_path_connect(struct rtrs_srv_path *srv_path);
 void rtrs_srv_trace_path_open(struct rtrs_srv_path *srv_path);
-void rtrs_srv_trace_path_quiesce(struct rtrs_srv_path *srv_path);
 void rtrs_srv_trace_recv_failed(struct rtrs_srv_con *con,
 				const struct ib_wc *wc, int error);
+/* patch: rtrs_fastreg */
 void rtrs_srv_signal_reg(struct rtrs_srv_op *id, struct rtrs_srv_mr *srv_mr,
 			 struct ib_reg_wr *wr);
+void rtrs_srv_drain_signaled(struct rtrs_srv_path *srv_path);
+/* patch: end */
 
 /* Call with the state lock held, once the state has changed. */
 static inline void rtrs_srv_trace_state(struct rtrs_srv_path *srv_path,
@@ -108,8 +110,10 @@ static inline void rtrs_srv_trace_reg(struct rtrs_srv_op *id,
 				      struct ib_reg_wr *wr)
 {
 	trace_rtrs_srv_reg(id->con->c.path, id->msg_id, srv_mr->mr);
+/* patch: rtrs_fastreg */
 	if (trace_rtrs_srv_reg_done_enabled())
 		rtrs_srv_signal_reg(id, srv_mr, wr);
+/* patch: end */
 }
 
 #endif /* RTRS_SRV_EVENTS_H */

@@ -35,7 +35,12 @@
  rtrs_srv_close_work(...)
  {
 	...
-+	rtrs_srv_trace_path_quiesce(srv_path);
+/* patch: rtrs_replay */
++	rtrs_live_del(&srv_path->s.trace.live);
+/* patch: end */
+/* patch: rtrs_fastreg */
++	rtrs_srv_drain_signaled(srv_path);
+/* patch: end */
 	unmap_cont_bufs(srv_path);
 	...
 +	trace_rtrs_srv_path_close(&srv_path->s);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 
+/* patch: rtrs_fastreg */
 @r_mr@
 @@
  struct rtrs_srv_mr {
@@ -9,6 +10,7 @@
 	...
  };
 
+/* patch: end */
 @r_path@
 @@
  struct rtrs_srv_path {
