@@ -15,7 +15,8 @@ $(fuzz_objects): $(BUILD)/fuzz/obj/%.o: %.c
 	$(Q)mkdir -p $(@D)
 	$(Q)$(FUZZ_CC) $(RDMATRACE_CPPFLAGS) $(fuzz_flags) -fsanitize=fuzzer-no-link -MMD -MP -c -o $@ $<
 
-$(BUILD)/fuzz/commands: $(fuzz_objects) $(rdmatrace_generated)
+# The archive adds only the images of the BPF programs.
+$(BUILD)/fuzz/commands: $(fuzz_objects) $(BUILD)/obj/librdmatrace.a
 	$(call say,LD,$@)
 	$(Q)$(FUZZ_CC) $(fuzz_flags) -fsanitize=fuzzer -o $@ $^ $(RDMATRACE_LDLIBS)
 
