@@ -11,8 +11,10 @@ RDMATRACE_LIBRARIES := libtraceevent libarchive libzstd zlib json-c libmnl \
 	$(if $(BABELTRACE),babeltrace2) $(if $(NCURSES),ncursesw) $(if $(LIBBPF),libbpf)
 rdmatrace_features := $(if $(LIBBPF),-DHAVE_LIBBPF) \
 	$(if $(call has_library,libtraceevent >= 1.3),-DHAVE_TEP_LOGLEVEL)
+# An empty array is NULL, and loops add its length to that. As in the kernel, a flag allows it.
+rdmatrace_dialect := -std=gnu11 -fno-delete-null-pointer-checks
 # Expanded on use, so that "make deps" works before these are installed.
-RDMATRACE_CPPFLAGS = -std=gnu11 -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Itools/rdmatrace \
+RDMATRACE_CPPFLAGS = $(rdmatrace_dialect) -D_GNU_SOURCE -D_FILE_OFFSET_BITS=64 -Itools/rdmatrace \
 	-DRDMATRACE_VERSION='"$(VERSION)"' $(rdmatrace_features) \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I $(RDMATRACE_LIBRARIES)))
 RDMATRACE_LDLIBS = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(RDMATRACE_LIBRARIES)) -lm -pthread

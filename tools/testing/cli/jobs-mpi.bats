@@ -13,10 +13,10 @@ run_job() {
 		"[false,[$(grep ^pid output | sort | cut -d= -f2 | paste -sd,)]]"
 }
 
-# found FILE KIND CAUSE: the summaries of those findings that are not info.
+# found FILE KIND CAUSE[|CAUSE]: the summaries of those findings that are not info.
 found() {
 	jq -r --arg kind "$2" --arg cause "$3" '.findings[] |
-		select(.kind == $kind and .cause == $cause and .severity != "info") | .summary' "$1"
+		select(.kind == $kind and (.cause | IN($cause | splits("[|]"))) and .severity != "info") | .summary' "$1"
 }
 
 rank2() {
@@ -41,7 +41,8 @@ rank2() {
 
 @test "a killed rank is a lost connection" {
 	run_job killed
-	[[ $(found said connection_lost peer_closed) == *"$(rank2) was killed by signal 9"* ]]
+	# Its neighbour's send fails, unless that had completed first.
+	[[ $(found said connection_lost 'peer_closed|completion_error') == *"$(rank2) was killed by signal 9"* ]]
 }
 
 @test "the stored jobs each have their one finding" {

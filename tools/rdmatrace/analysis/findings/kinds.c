@@ -120,7 +120,8 @@ static const struct finding_info kinds[FINDING_KINDS] = {
 		.advice = { "check port counters (rdma statistic) and both hosts' dmesg" },
 		.follows = FOLLOWS(AFTER_TIMEOUT(FINDING_SLOW_SERVER, CAUSE_RPC_TIMEOUT),
 				   AFTER_TIMEOUT(FINDING_SLOW_SERVER, CAUSE_STUCK),
-				   AFTER_TIMEOUT(FINDING_UNANSWERED, CAUSE_RPC_TIMEOUT)),
+				   AFTER_TIMEOUT(FINDING_UNANSWERED, CAUSE_RPC_TIMEOUT),
+				   { FINDING_SLOW_SERVER, .leads_to = CAUSE_DISK_TIMEOUT }),
 	},
 	[FINDING_CONNECT_REJECTED] = {
 		"connect_rejected", "OUTAGE", "connects rejected", &outage_family,
