@@ -83,7 +83,7 @@ verify() {
 	local side
 
 	for side in client server; do
-		assert_grep '^Source: BPF for nfs$' $side.out
+		assert_grep '^Source: BPF for nfs(;|$)' $side.out
 		assert_metrics_match_fio $side.0 $side.3 nfs 3.fio
 		assert_metrics_match_fio $side.3 $side.4.2 nfs 4.2.fio
 		refute_grep 'kind="connection_lost".* [1-9]' $side.4.2
