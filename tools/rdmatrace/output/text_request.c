@@ -9,8 +9,8 @@
 #define WATERFALL_WIDTH	40
 #define PROCESS_WIDTH	15
 /* A narrower terminal loses these columns; the size and the connection go first. */
-#define WIDTH_WITH_PROCESS	84
-#define WIDTH_WITH_STAGE	100
+#define WIDTH_WITH_STAGE	83
+#define WIDTH_WITH_PROCESS	100
 #define WIDTH_WITH_ALL		116
 
 /* Lines are printed as requests end, so the columns cannot wait to be measured. */
