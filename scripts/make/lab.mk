@@ -2,6 +2,7 @@
 # Set-up, the lab, the linters and the tests.
 
 .PHONY: help deps lab lint-files check quickcheck check-platforms
+.PHONY: platform-labs check-releases check-newest-kernel check-debug-kernel
 
 # A make of its own, so that it sees what the step before it installed.
 parallel_make = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(or $(JOBS),$(shell nproc)))
@@ -23,7 +24,7 @@ help:
 	@echo '  check          set up, build, lint, and run the tests'
 	@echo '  quickcheck     the tests that need no guest'
 	@echo '  check-install  the slow tests of packages and of a fresh host'
-	@echo '  check-platforms  the slow tests on other Debian releases, and on arm64'
+	@echo '  check-platforms  the slow tests on other releases and kernels, arm64 and KASAN'
 	@echo '  lab            unpack the kernels and the root of the guests'
 	@echo '  test-programs  build all that tools/testing/run needs'
 	@echo '  refresh-examples  rewrite the output that the manual shows'
@@ -59,9 +60,28 @@ quickcheck:
 	+$(Q)$(parallel_make) -o instrumented-modules -o stock-modules test-programs
 	$(Q)tools/testing/run --no-vm
 
+# One after another, since each uses both of the lab's slots.
 check-platforms:
+	+$(Q)$(MAKE) -j1 -k check-releases check-newest-kernel check-debug-kernel
+
+platform-labs:
 	$(Q)scripts/deps build lab test package platforms
 	$(Q)scripts/lab/prepare
 	$(Q)scripts/lab/prepare-platforms
-	+$(Q)$(parallel_make) tools static
+	+$(Q)$(parallel_make) -o instrumented-modules -o stock-modules test-programs
+
+check-releases: platform-labs
 	$(Q)tools/testing/run --platforms
+
+# $(call run_event_suites,LAB): our modules' own suites, on that lab's newest kernel.
+run_event_suites = export LAB_SLOTS=$(LAB) LAB_DIR=$(LAB)/$(1); \
+	tools/testing/run -k "$$(scripts/lab/releases | tail -n1)" vm/nfs/ vm/rnbd/ vm/nvme
+
+check-newest-kernel: platform-labs
+	$(Q)scripts/lab/build-newest-modules
+	$(Q)$(call run_event_suites,platforms)
+
+check-debug-kernel: platform-labs
+	$(Q)scripts/lab/prepare-debug
+	+$(Q)$(MAKE) WERROR=1 KDIR=$(abspath $(LAB))/debug/linux instrumented-modules stock-modules
+	$(Q)$(call run_event_suites,debug)

@@ -4,14 +4,14 @@
 .PHONY: fault-module bench-nfs-events bench-site
 
 stock-modules: fault-module
-fault-module: lab
-	$(Q)for release in $(or $(RELEASES),$$(scripts/lab/releases)); do \
+fault-module: $(kernel_needs)
+	$(Q)for kdir in $(kernel_dirs); do \
+		release=$$(cut -d'"' -f2 "$$kdir/include/generated/utsrelease.h"); \
 		dir=$(abspath $(BUILD))/faults/$$release; \
 		[ ! $$dir/rdma-faults.ko -nt tools/testing/modules/rdma-faults.c ] || continue; \
 		printf '  %-8s%s\n' KBUILD "$$release, test faults"; \
 		mkdir -p $$dir && cp tools/testing/modules/* $$dir && \
-		MAKEFLAGS= make -s -C $(LAB_SRC)/linux-headers-$$release M=$$dir \
-			CONFIG_DEBUG_INFO_BTF_MODULES= modules || exit; \
+		MAKEFLAGS= make -s -C "$$kdir" M=$$dir CONFIG_DEBUG_INFO_BTF_MODULES= modules || exit; \
 	done
 
 $(BUILD)/bench/timed-io: tools/testing/bench/timed-io.c

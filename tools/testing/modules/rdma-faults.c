@@ -28,6 +28,7 @@
  */
 
 #include <linux/module.h>
+#include <linux/rtnetlink.h>
 #include <linux/nvme.h>
 #include <rdma/ib_verbs.h>
 
@@ -186,6 +187,26 @@ static int report(struct ib_qp *qp, enum fault fault)
 	return fault == FATAL ? ib_modify_qp(qp, &error, IB_QP_STATE) : 0;
 }
 
+/* The newest kernels have no lookup by name. */
+static struct ib_device *device_named(const char *name)
+{
+	struct ib_device *device = NULL;
+	struct net_device *interface;
+
+	rtnl_lock();
+	for_each_netdev(&init_net, interface) {
+		device = ib_device_get_by_netdev(interface, RDMA_DRIVER_RXE);
+		if (!device)
+			continue;
+		if (!strcmp(dev_name(&device->dev), name))
+			break;
+		ib_device_put(device);
+		device = NULL;
+	}
+	rtnl_unlock();
+	return device;
+}
+
 static int inject(const char *text, const struct kernel_param *param)
 {
 	struct rdma_restrack_entry *entry;
@@ -199,7 +220,7 @@ static int inject(const char *text, const struct kernel_param *param)
 	fault = match_string(fault_names, ARRAY_SIZE(fault_names), what);
 	if (fault < 0)
 		return fault;
-	device = ib_device_get_by_name(name, RDMA_DRIVER_RXE);
+	device = device_named(name);
 	if (!device)
 		return -ENODEV;
 	if (fault >= NO_QP) {

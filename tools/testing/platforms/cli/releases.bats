@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
-# The tools, built with the compiler and libraries of an old and a new Debian.
+# The tools, built with the compiler and libraries of old and new Debians.
 
 load ../common
 
@@ -10,14 +10,10 @@ use_release() {
 		sed grep make gcc pkg-config "${LIBRARIES[@]}" libbabeltrace2-dev libibverbs-dev \
 		libfabric-dev systemtap-sdt-dev liblttng-ust-dev)
 	BUILD=build/platforms/$1
-	mkdir -p "$ROOT/src"
 }
 
-# in_root COMMAND...: with the source tree as its folder.
 in_root() {
-	# shellcheck disable=SC2016
-	unshare --mount sh -ec 'mount --bind "$TOP" "$0/src"; mount --bind /dev "$0/dev"
-		exec chroot "$0" env -C /src PATH=/usr/bin:/bin "$@"' "$ROOT" "$@"
+	"$TOP/scripts/lab/in-root" "$ROOT" "$@"
 }
 
 build() {
@@ -46,9 +42,19 @@ build() {
 	run -1 in_root "$BUILD/bin/rdmatrace" diagnose tools/testing/traces/link-down.dat
 }
 
-@test "Debian 13" {
-	use_release trixie
+# builds_whole SUITE
+builds_whole() {
+	use_release "$1"
 	build tools
-	[ -e "$TOP/$BUILD/lib/librdmatrace-lttng.so" ] && [ -e "$TOP/$BUILD/lib/librdmatrace-fi.so" ]
+	[ -e "$TOP/$BUILD/lib/librdmatrace-lttng.so" ]
+	[ -e "$TOP/$BUILD/lib/librdmatrace-fi.so" ]
 	same_reports in_root "$BUILD/bin/rdmatrace"
+}
+
+@test "Debian 13" {
+	builds_whole trixie
+}
+
+@test "Debian sid" {
+	builds_whole sid
 }
