@@ -100,9 +100,11 @@ static noinline void *find_verb(void *handle, const char *name, const char *vers
 
 exported with_jumps void *dlvsym(void *handle, const char *name, const char *version)
 {
+	typeof(dlvsym) *next = next_dlvsym();
+
 	if (handle != RTLD_NEXT && handle != RTLD_DEFAULT && library_of(name))
 		return find_verb(handle, name, version);
-	as_jump return (*next_dlvsym())(handle, name, version);
+	as_jump return next(handle, name, version);
 }
 
 #endif

@@ -5,6 +5,8 @@
 
 CPUS=1
 QEMU_ARGS='-icount shift=0,sleep=off'
+# The clock races while the guest waits for a busy host, so only LIMIT bounds a scenario.
+TIMEOUT=10000000
 
 # A wait for the host counts as idle too, so the clock jumps when a program is read from
 # the root disk or a file is written in /mnt. Call this in setup(), with the programs that

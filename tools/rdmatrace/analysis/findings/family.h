@@ -149,7 +149,7 @@ bool hosts_were_watched(const struct diagnosis *diagnosis);
 /* For how much of this time *@host, @or_server any that is no client, stalled. Sets *@host. */
 s64 host_stall_time(const struct diagnosis *diagnosis, unsigned int *host, bool or_server,
 		    s64 start_ns, s64 end_ns);
-/* Adds @host's stalls to @finding's evidence, and its side as the party. */
-void note_host_stalls(struct diagnosis *diagnosis, struct finding *finding, unsigned int host);
+/* Adds the stalls of host @index to @finding's evidence, and its side as the party. */
+void note_host_stalls(struct diagnosis *diagnosis, struct finding *finding, unsigned int index);
 
 #endif

@@ -75,16 +75,17 @@ static void take_measurement(void *state, const struct measurement *measurement)
 {
 	struct host_stalls *host = host_of(state, measurement->host);
 	s64 span_ns = elapsed(measurement->since_ns, measurement->time_ns);
-	double *pressure = measurement->kind == MEASURED_CPU_PRESSURE ? &host->cpu_pressure :
-			   measurement->kind == MEASURED_IO_PRESSURE  ? &host->io_pressure : NULL;
+	bool of_cpu = measurement->kind == MEASURED_CPU_PRESSURE;
+	bool is_pressure = of_cpu || measurement->kind == MEASURED_IO_PRESSURE;
+	double *pressure = of_cpu ? &host->cpu_pressure : &host->io_pressure;
 
 	/* A recorder that samples the pressure also times its wake-ups. */
-	host->watched |= pressure || measurement->kind == MEASURED_LATE_WAKEUP;
+	host->watched |= is_pressure || measurement->kind == MEASURED_LATE_WAKEUP;
 	if (span_ns <= 0)
 		return;
 	if (measurement->kind == MEASURED_LATE_WAKEUP)
 		add_stall(host, (struct interval){ measurement->since_ns, measurement->time_ns });
-	else if (pressure && (double)measurement->value > *pressure * (double)span_ns)
+	else if (is_pressure && (double)measurement->value > *pressure * (double)span_ns)
 		*pressure = (double)min64(measurement->value, span_ns) / (double)span_ns;
 }
 

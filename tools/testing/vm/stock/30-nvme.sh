@@ -3,7 +3,6 @@
 # An NVMe controller is lost to a timeout, to silence, to a failed completion on either
 # side, and to its queue pair's event. The first queue pair is the admin queue's.
 
-TIMEOUT=600
 
 # fault NAME FUNCTION [CONNECT_OPTIONS]
 fault() {
