@@ -81,6 +81,25 @@ static struct thread_owner *renew_thread(struct recorded_host *host, s32 tid)
 				  (u32)tid, 0);
 }
 
+static void take_after_parent(struct recorded_host *host, const struct thread_fork *fork)
+{
+	const struct thread_owner *found = find_thread(host, fork->parent);
+	struct thread_owner parent, *child;
+
+	if (!found) {
+		table_delete(&host->threads, find_thread(host, fork->child));
+		return;
+	}
+	parent = *found;
+	child = renew_thread(host, fork->child);
+	child->pid = fork->same_process ? parent.pid : fork->child;
+	child->process = fork->same_process ? parent.process : fork->process;
+	child->job = parent.job;
+	/* A child of root's may have become any user, and no event shows that. */
+	if (fork->same_process || (parent.user && strcmp(parent.user, "root") != 0))
+		child->user = parent.user;
+}
+
 /* "TID TIME PID USER JOB NAME" */
 void recording_read_thread(struct recorded_host *host, char *value)
 {
@@ -96,29 +115,27 @@ void recording_read_thread(struct recorded_host *host, char *value)
 	thread->user = take_name(&value);
 	thread->job = take_name(&value);
 	thread->process = take_name(&value);
+	/* A note comes just after the first event of its page, which can be this thread's fork. */
+	if (host->last_fork.child == (s32)tid)
+		host->last_fork = (struct thread_fork){};
+	else if (host->last_fork.parent == (s32)tid && host->last_fork.time_ns == host->now_ns)
+		take_after_parent(host, &host->last_fork);
 }
 
 /* Names are interned only for processes, since programs number their threads without end. */
 void recording_thread_forked(struct recorded_host *host, s32 tid, const struct event *event)
 {
 	bool same_process = event_number(event, SLOT_FLAGS) & CLONE_THREAD;
-	struct thread_owner *child = find_thread(host, tid), *found = find_thread(host, event->pid);
-	struct thread_owner parent = found ? *found : (struct thread_owner){};
+	const struct thread_owner *child = find_thread(host, tid);
 
 	/* A note can stand a little before the thread's birth. An older one is of a namesake. */
 	if (child && child->noted_ns >= event->own_time)
 		return;
-	if (!found) {
-		table_delete(&host->threads, child);
-		return;
-	}
-	child = renew_thread(host, tid);
-	child->pid = same_process ? parent.pid : tid;
-	child->process = same_process ? parent.process : event_string(event, SLOT_NAME);
-	child->job = parent.job;
-	/* A child of root's may have become any user, and no event shows that. */
-	if (same_process || (parent.user && strcmp(parent.user, "root") != 0))
-		child->user = parent.user;
+	host->last_fork = (struct thread_fork){
+		event->pid, tid, event->time, same_process,
+		same_process ? NULL : event_string(event, SLOT_NAME),
+	};
+	take_after_parent(host, &host->last_fork);
 }
 
 void recording_thread_renamed(struct recorded_host *host, s32 tid, const struct event *event)

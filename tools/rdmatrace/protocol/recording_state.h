@@ -20,6 +20,13 @@ struct fact_list {
 	u64 shown, total;
 };
 
+struct thread_fork {
+	s32 parent, child;
+	s64 time_ns;
+	bool same_process;
+	const char *process;		/* the name of a new one */
+};
+
 struct recorded_host {
 	struct session *session;
 	unsigned int index;
@@ -38,6 +45,7 @@ struct recorded_host {
 	s64 sample_ns, previous_sample_ns;
 
 	struct table threads, aliases, clients, files;
+	struct thread_fork last_fork;
 	struct recorded_mount *mounts;
 	bool inferred_ids;
 };

@@ -55,6 +55,18 @@ for line in sys.stdin:
 	[ "$output" = $'my app|700|701|domain user|slurm:42\nkworker/u8:1|55|None|None|None' ]
 }
 
+@test "a parent's note counts for a fork at the same instant, and not for an earlier one" {
+	fact 'thread=700 5000000000 700 alice slurm:41 bash'
+	event bash-700 'task_newtask: pid=701 comm=bash clone_flags=1200000 oom_score_adj=0'
+	event bash-700 'task_newtask: pid=702 comm=bash clone_flags=1200000 oom_score_adj=0'
+	NOW=$((NOW - 1))
+	fact 'thread=700 5000100000 700 alice slurm:42 bash'
+	call bash-701
+	call bash-702
+	run -0 values trace.txt pid job
+	[ "$output" = $'701|slurm:41\n702|slurm:42' ]
+}
+
 @test "a brief process takes after its parent, but for root's user" {
 	fact 'thread=700 5000000000 700 alice slurm:42 bash'
 	fact 'thread=800 5000000000 800 root - sshd'

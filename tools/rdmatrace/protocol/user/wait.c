@@ -162,16 +162,15 @@ static struct wait begin_wait(struct user_state *user, struct rank_state *rank,
 {
 	struct wait wait = { user, rank, { rank->rank.active_ns, arrival->time_ns }, true };
 	bool counted = arrival->empty_polls >= EMPTY_POLLS_MIN;
+	bool seen = arrival->time_ns >= rank->seen_since_ns;
 
 	rank->counts_polls |= counted;
 	if (!known(wait.time.start_ns))
 		wait.time.start_ns = known(rank->polling_since_ns) ? rank->polling_since_ns :
 								     arrival->time_ns;
-	if (arrival->time_ns < rank->seen_since_ns)
-		wait.time.start_ns = arrival->time_ns;
-	else if (known(rank->polling_since_ns))
+	if (seen && known(rank->polling_since_ns))
 		wait.time.start_ns = max64(wait.time.start_ns, rank->polling_since_ns);
-	else if (!counted ||
+	else if (!seen || !counted ||
 		 (rank->rank.shows_polling && stretch_length(wait.time) >= POLLING_TOLD_NS))
 		wait.time.start_ns = arrival->time_ns;
 	return wait;

@@ -298,7 +298,7 @@ bool keeper_join(struct keeper_link *link, const struct userspace_options *optio
 			/* Another user has taken the name, so this rank records alone. */
 			sprintf(strchr(place.sun_path + 1, '\0') - strlen("00000000"), "%08x", getpid() + i);
 		} else if (link->socket >= 0 && hear(link->socket, &welcome)) {
-			strcpy(link->lttng_home, welcome.text);
+			memcpy(link->lttng_home, welcome.text, sizeof(link->lttng_home));
 			return true;
 		}
 		if (link->socket >= 0)

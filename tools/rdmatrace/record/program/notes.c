@@ -4,6 +4,7 @@
  * So it is whole at any moment, however the recorder ends. Its host and clock are named
  * as LTTng names them, which puts both traces on one timeline.
  */
+#include <endian.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,7 +62,7 @@ static char *metadata(void)
 		"\tfields := struct { string _version; }; };\n"
 		"event { name = \"rdmatrace_recorder:recording_saved\"; id = %d;\n"
 		"\tfields := struct { string _trigger; }; };\n",
-		__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? "be" : "le", host.nodename, uuid,
+		htobe16(1) == 1 ? "be" : "le", host.nodename, uuid,
 		max64(clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC), 0),
 		NOTE_START, NOTE_ENDING, NOTE_END, NOTE_SAVE);
 	free(boot);

@@ -132,7 +132,8 @@ bool lttng_is_at_least(const struct lttng_daemon *daemon, long major, long minor
 	char *text = lttng_command(daemon, "--version", NULL) ? read_text("%s", daemon->log) : NULL;
 	char *at = text ? strpbrk(text, "0123456789") : NULL;
 	long found = at ? strtol(at, &at, 10) : 0;
-	bool is = found > major || (found == major && *at == '.' && strtol(at + 1, NULL, 10) >= minor);
+	bool is = found > major ||
+		  (at && found == major && *at == '.' && strtol(at + 1, NULL, 10) >= minor);
 
 	free(text);
 	return is;

@@ -201,7 +201,7 @@ static void consider_completion(struct cq_match *match, struct transport *transp
 
 	if (fit < match->fit || transport == match->best)
 		return;
-	match->tied = fit == match->fit;
+	match->tied = match->best && fit == match->fit;
 	if (!match->tied || transport->connection->number < match->best->connection->number)
 		match->best = transport;
 	match->fit = fit;
