@@ -22,7 +22,7 @@ wrong_answers() {
 all_right() {
 	local row rows=0
 
-	cd "$TRACES/$1"
+	cd "$TRACES/$1" || return
 	while IFS=$'\t' read -ra row; do
 		wrong_answers "${row[@]}"
 		rows=$((rows + 1))

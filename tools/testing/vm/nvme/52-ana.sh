@@ -22,5 +22,7 @@ same(len({host["send"].ctrl_id for host in commands(phase(events, "inaccessible"
 same(fio()["error"], 0, "fio's error")
 EOT
 	counts_match "$BOTH $CLIENT $SERVER" 3
-	diagnose "$BOTH $CLIENT $SERVER"
+	# The delay that keeps commands in flight does make that path the slow one.
+	diagnose "$BOTH $SERVER" slow_network
+	diagnose "$CLIENT" slow_remote
 }

@@ -3,7 +3,7 @@
 # A message is too long for its Receive. The wire holds it back until both programs are stopped.
 
 guest() {
-	local server client retries
+	local retries
 
 	trap 'wire; kill -KILL $server $client' EXIT
 	retries=$(counter rxe1 hw_counters/completer_retry_err)
