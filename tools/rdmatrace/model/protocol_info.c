@@ -4,7 +4,7 @@
 const struct protocol_info *protocol_info(enum protocol_id protocol)
 {
 	static const struct protocol_info *const descriptors[PROTOCOL_COUNT] = {
-#define PROTOCOL(id, info) &(info),
+#define PROTOCOL(id, info) [id] = &(info),
 #include "model/protocol_list.h"
 #undef PROTOCOL
 	};
