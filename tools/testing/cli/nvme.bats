@@ -174,6 +174,19 @@ ends() {
 	same "$(report .requests.pending t)" 0
 }
 
+@test "so it is where the kernel has no NVMe event for a request that it never sent" {
+	{
+		connect 1.00 0
+		connect 1.01 1
+		issue 2 nvme0n1 1 8
+		ends 2.001 nvme0n1 1 0x0
+		echo '5 block_bio_queue: 259,0 WS 24 + 8 [fio]'
+		echo '9 block_rq_complete: 259,0 WS () 24 + 8 [-67]'
+		echo '9 block_rq_complete: 259,7 WS () 24 + 8 [-67]'
+	} | lines
+	same "$(requests 'map([.offset, .status, .attempts])' --failed t)" '[[12288,"ENOLINK",0]]'
+}
+
 @test "without multipath too, and a command that is only put off is no error" {
 	{
 		issue 3 nvme0n1 2 16

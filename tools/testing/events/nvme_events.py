@@ -56,7 +56,7 @@ class Command(dict):
 def commands(events, side):
     """The commands of I/O queues, but Connect. The side is "nvme" or "nvmet"."""
     first = ("setup_cmd",) if side == "nvme" else ("recv",)
-    found, current = [], {}
+    found, current, answered = [], {}, defaultdict(list)
     for event in events:
         step = re.fullmatch(rf"{side}_(?:rdma_)?(\w+)", event.name)
         if not step or getattr(event, "cid", -1) == -1 or not event.qid:
@@ -65,10 +65,15 @@ def commands(events, side):
         if step[1] in first:
             current[key] = Command()
             found.append(current[key])
-        # The target may receive the next command before the last one's Send completes.
-        if key in current:
-            current[key][step[1]] = event
-            current[key].steps += step[1] + " "
+        command = current.get(key)
+        # The target may receive the same id again before its last response's Send completes.
+        if side == "nvmet" and step[1] == "response" and command is not None:
+            answered[key].append(command)
+        elif side == "nvmet" and step[1] == "send_done" and answered[key]:
+            command = answered[key].pop(0)
+        if command is not None:
+            command[step[1]] = event
+            command.steps += step[1] + " "
     return [command for command in found if command[first[0]].opcode != FABRICS]
 
 

@@ -10,7 +10,7 @@ nfsd_stop() {
 
 nfsd_start() {
 	rpc.nfsd --grace-time 10 --lease-time 10 --rdma=20049 4
-	echo Y >/proc/fs/nfsd/v4_end_grace
+	echo Y >/proc/fs/nfsd/v4_end_grace || true
 }
 
 nfs_module_unused() {

@@ -18,6 +18,7 @@ verify() {
 	assert_event 'rnbd_clt_io_submit op=READ queued_ns=[1-9][0-9]*'
 
 	# The stock event for each I/O, in all its fields
+	name_flags trace.txt
 	assert_event process_rdma "$(count ': rnbd_srv_io_submit: ' trace.txt)"
 	assert_grep 'process_rdma: I/O req: sess: ops, type: WRITE, ver: 2, devid: 0, sector: 4104, bsize: 4096, flags: WRITE\|SYNC\|FUA, ioprio: 16387, datalen: 4096, usrlen: 32$' trace.txt
 	assert_grep 'type: WRITE, .* sector: 8192, bsize: 1048576, flags: DISCARD(\|SYNC)?, .* datalen: 0,' trace.txt

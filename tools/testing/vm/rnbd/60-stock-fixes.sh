@@ -75,9 +75,9 @@ stock_oopses() {
 }
 
 verify() {
+	name_flags ours.txt
 	assert prints_discard ours
 	assert traces_clean_close ours
-	assert copies_name_alone ours
 	assert_grep "rtrs_clt_close_conns: RTRS-CLT: sess='' state=CONNECTING_ERR" trace.txt
 	assert_event 'rtrs_clt_path_connect server=192.0.2.77:1234 sessname=nowhere' 1
 	assert_event 'rtrs_clt_connect_failed step=CONNECT error=-113' 1
@@ -92,7 +92,9 @@ verify() {
 	if stock_has block/rnbd/rnbd-srv.c 'goto out;\s*trace_destroy_sess'; then
 		refute traces_clean_close stock
 	fi
+	# A kernel with a fix of its own leaves the ring's old bytes after the name.
 	if stock_has infiniband/ulp/rtrs/rtrs-clt-trace.h 'memcpy\(__entry->sessname'; then
+		assert copies_name_alone ours
 		refute copies_name_alone stock
 		stock_oopses
 	fi

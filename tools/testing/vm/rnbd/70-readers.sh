@@ -50,6 +50,7 @@ verify() {
 	payloads <report.txt | diff expected -
 	# perf trace leaves out what interrupts perf itself.
 	grep -vE '^ *perf-[0-9]+ ' pipe.txt | payloads | diff - <(payloads <perf.txt)
+	name_flags report.txt perf.txt
 	assert_grep 'process_rdma: .* flags: DISCARD[|,]' report.txt
 	assert_grep 'process_rdma\(.* flags: DISCARD[|,]' perf.txt
 }

@@ -102,8 +102,9 @@ static void rq_complete(struct nvme *nvme, struct nvme_thread *thread,
 	struct nvme_half *half = command ? &command->half : NULL;
 
 	thread_unlink(&thread->completed);
+	/* The newest kernels have no nvme_complete_rq for a request that was never sent. */
 	if (!half && rq->error)
-		fail_unsent(nvme, thread->unsent, rq);
+		fail_unsent(nvme, thread->unsent ?: nvme_disk_of_dev(nvme, rq->event->host, rq->dev), rq);
 	thread->unsent = NULL;
 	if (!half)
 		return;
