@@ -8,10 +8,10 @@
 #include "xprt_rdma.h"
 #include <trace/events/rpcrdma.h>
 
-/* frwr_map() puts the xid in the upper half of the offset. */
+/* frwr_map() puts the xid in the upper half of the offset. The write pad has no RPC. */
 static u32 frwr_mr_xid(const struct rpcrdma_mr *mr)
 {
-	return upper_32_bits(mr->mr_offset);
+	return mr->mr_req ? upper_32_bits(mr->mr_offset) : 0;
 }
 
 #define CREATE_TRACE_POINTS

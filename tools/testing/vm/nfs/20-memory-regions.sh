@@ -29,7 +29,8 @@ for event in events:
     if event.name == "xprtrdma_mr_create":
         owner[event.mr_id], handle[event.mr_id] = event.conn, event.handle
         same(event.mapped, 0, event)
-    elif event.name == "xprtrdma_mr_map":
+    # On the newest kernels, only its registration shows that the write pad was mapped.
+    elif event.name == "xprtrdma_mr_map" or event.name == "xprtrdma_mr_fastreg" and not task(event)[0]:
         mapped.add(event.mr_id)
         handle[event.mr_id] = segment(event)[2]
     elif event.name == "xprtrdma_mr_unmap":
