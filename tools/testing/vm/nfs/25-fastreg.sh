@@ -25,7 +25,7 @@ posted, sending, extra_ns = {}, [], []
 for event in events:
     if event.name == "xprtrdma_mr_fastreg":
         _, offset, handle = segment(event)
-        posted[event.mr_id, offset >> 32, handle] = event
+        posted[event.mr_id, offset >> 32 if task(event)[0] else 0, handle] = event
         sending.append(event)
     elif event.name == "xprtrdma_post_send":
         while sending:
