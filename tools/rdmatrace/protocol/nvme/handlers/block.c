@@ -103,9 +103,12 @@ static void rq_complete(struct nvme *nvme, struct nvme_thread *thread,
 
 	thread_unlink(&thread->completed);
 	/* The newest kernels have no nvme_complete_rq for a request that was never sent. */
+	if (rq->error && !thread->unsent && !thread->failed_command)
+		thread->unsent = nvme_disk_of_dev(nvme, rq->event->host, rq->dev);
 	if (!half && rq->error)
-		fail_unsent(nvme, thread->unsent ?: nvme_disk_of_dev(nvme, rq->event->host, rq->dev), rq);
+		fail_unsent(nvme, thread->unsent, rq);
 	thread->unsent = NULL;
+	thread->failed_command = false;
 	if (!half)
 		return;
 	if (half->capsule.op == NVME_OP_UNKNOWN && (rq->sectors || rq->op == BLOCK_FLUSH)) {

@@ -143,6 +143,8 @@ static void complete_rq(void *state, const struct event *event)
 	u16 status = event_number(event, N_STATUS), qid = event_number(event, N_QID);
 	struct nvme_command *command;
 	struct nvme *nvme = state;
+	bool final = !status || !qid || status & NVME_DO_NOT_RETRY ||
+		     event_number(event, N_RETRIES) >= RETRIES_MAX;
 
 	if (!controller)
 		return;
@@ -166,10 +168,9 @@ static void complete_rq(void *state, const struct event *event)
 
 		thread_link(&thread->completed, &command->half.thread);
 		thread->unsent = NULL;
+		thread->failed_command = status && qid && final;
 	}
-	nvme_command_end(nvme, command, event->time,
-			 !status || !qid || status & NVME_DO_NOT_RETRY ||
-			 event_number(event, N_RETRIES) >= RETRIES_MAX);
+	nvme_command_end(nvme, command, event->time, final);
 }
 
 /* Only a PCIe controller has a queue in memory whose head could be logged. */

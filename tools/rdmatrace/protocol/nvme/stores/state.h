@@ -163,6 +163,7 @@ struct nvme_thread {
 	u32 answering_id;			/* 1 + the cm.id that its peer has disconnected */
 	u64 remapped_from, remapped_to;		/* the sectors of its last bio */
 	struct nvme_disk *unsent;		/* has just ended a command that never left */
+	bool failed_command;			/* and the block layer has yet to say so */
 	u32 mapped_bytes;			/* of the command that it is about to send */
 	bool registered;			/* the same */
 };
