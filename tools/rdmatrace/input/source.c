@@ -170,6 +170,8 @@ static char *gather_path(struct gathering *gathering, const char *path)
 	free(gathering->first_error);
 	if (gathering->fatal)
 		return gathering->fatal;
+	for (unsigned int i = first; i < gathering->count; i++)
+		gathering->sources[i]->info.argument = intern_string(path);
 	gathering->sources[first]->info.passed_over += gathering->passed_over;
 	if (gathering->first_passed_over)
 		gathering->sources[first]->info.first_passed_over = gathering->first_passed_over;

@@ -15,6 +15,7 @@ enum source_clock {
 /* The counts and times grow as the source is read. */
 struct source_info {
 	const char *name;	/* for messages: the path as given */
+	const char *argument;	/* the file, folder or archive that was named; or NULL */
 	const char *format;	/* such as "trace.dat v7 zstd" or "perf script text" */
 	const char *kernel;	/* its release, or NULL */
 	bool is_log;		/* then @events counts lines */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <ctype.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "output/safe.h"
 #include "output/verdict.h"
@@ -150,23 +149,16 @@ static void add_quoted(struct phrase *phrase, const char *word)
 	phrase_add(phrase, "'");
 }
 
-/* A member of an archive is called "ARCHIVE:MEMBER", and is read by the archive's name. */
-static struct phrase file_to_open(const struct session *session, unsigned int source)
-{
-	struct phrase path = {};
-
-	phrase_add(&path, "%s", session_source(session, source)->info->name);
-	while (access(path.text, F_OK) && strchr(path.text, ':'))
-		*strrchr(path.text, ':') = '\0';
-	return path;
-}
-
 struct phrase file_argument(const struct session *session, unsigned int source)
 {
-	struct phrase path = file_to_open(session, source), argument = {};
+	const struct source_info *info = session_source(session, source)->info;
+	struct phrase argument = {};
 
-	if (!source || strcmp(path.text, file_to_open(session, source - 1).text) != 0)
-		add_quoted(&argument, stand_in(SECRET_FILE, path.text));
+	/* A folder or an archive is named once, for all that it holds. */
+	for (unsigned int i = 0; info->argument && i < source; i++)
+		if (session_source(session, i)->info->argument == info->argument)
+			return argument;
+	add_quoted(&argument, stand_in(SECRET_FILE, info->argument ?: info->name));
 	return argument;
 }
 

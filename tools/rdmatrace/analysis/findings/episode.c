@@ -436,7 +436,7 @@ static bool is_tail_of_many(const struct episode *episode, const struct surround
 	double inside = fmax(all->requests, sums->requests);
 	double others = fmax(0, server->requests - inside);
 
-	if (episode->place > PLACE_REMOTE || sums->delay_ns >= sums->limit_ns ||
+	if (episode->place > PLACE_REMOTE || sums->delay_ns >= sums->limit_ns || episode->stalled ||
 	    episode->flows < 2 || sums->requests < (double)server->baseline->thresholds->slow_count ||
 	    sums->requests >= REQUESTS_PER_FLOW * episode->flows)
 		return false;
