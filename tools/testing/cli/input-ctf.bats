@@ -22,6 +22,11 @@ copy() {
 	is "$(wc -l <events)" 120
 }
 
+@test "an empty string does not take on an earlier event's text" {
+	is "$(dump -d "$CTF/endless-eagain" | cut -f7 | grep -o 192.0.2.1 | wc -l)" \
+		"$(cat "$CTF"/endless-eagain/rdma_? | grep -ao 192.0.2.1 | wc -l)"
+}
+
 @test "counts equal the programs' iterations" {
 	is "$(operations "$CTF/rc-pingpong")" "verbs RECV 200 0 0;verbs SEND 200 0 0;"
 	is "$(operations "$CTF/srq-pingpong")" "verbs RECV 96 0 0;verbs SEND 96 0 0;"

@@ -208,10 +208,13 @@ static u64 member_number(const bt_field *structure, struct member member, s64 fa
 
 static const char *member_string(const bt_field *structure, struct member member)
 {
+	const bt_field *field;
+
 	if (member.index == ABSENT)
 		return "";
-	return bt_field_string_get_value(
-		bt_field_structure_borrow_member_field_by_index_const(structure, member.index));
+	field = bt_field_structure_borrow_member_field_by_index_const(structure, member.index);
+	/* For an empty string, version 2.0 gives the text that the field had in an earlier event. */
+	return bt_field_string_get_length(field) ? bt_field_string_get_value(field) : "";
 }
 
 static u64 uuid_hash(bt_uuid uuid)
