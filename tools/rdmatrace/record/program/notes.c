@@ -50,6 +50,8 @@ static char *metadata(void)
 		"clock { name = \"monotonic\"; %sfreq = 1000000000; offset = %lld; absolute = true; };\n"
 		"typealias integer { size = 64; align = 8; map = clock.monotonic.value; } := time;\n"
 		"stream {\n"
+		/* libbabeltrace2 2.1 aborts on a packet that has a clock and no time. */
+		"\tpacket.context := struct { time timestamp_begin; };\n"
 		"\tevent.header := struct { u32 id; time timestamp; };\n"
 		"\tevent.context := struct { s32 _vpid; };\n"
 		"};\n"
@@ -114,10 +116,12 @@ static int create(const char *folder, const char *name, const void *bytes, size_
 int notes_open(const char *folder)
 {
 	char *own = xasprintf("%s/recorder", folder), *text = metadata();
+	s64 now_ns = clock_ns(CLOCK_MONOTONIC);
 	struct note note = {};
 	int notes = -1, fd;
 
 	put_number(&note, PACKET_MAGIC);
+	put(&note, &now_ns, sizeof(now_ns));
 	put_header(&note, NOTE_START);
 	put_text(&note, RDMATRACE_VERSION);
 	mkdir(own, 0770);
