@@ -4,8 +4,8 @@
 LIBDIR ?= $(PREFIX)/lib
 # Each is optional: "make LTTNG=n" leaves it out.
 PROBES := $(and $(call has_library,libibverbs),$(call has_header,sys/sdt.h))
-FABRIC := $(call has_library,libfabric >= 1.17)
-LTTNG ?= $(call has_library,lttng-ust >= 2.13)
+FABRIC := $(call has_library,libfabric >= 1.11)
+LTTNG ?= $(call has_library,lttng-ust >= 2.12)
 override PROBES := $(filter y,$(PROBES))
 override FABRIC := $(filter y,$(FABRIC))
 override LTTNG := $(filter y,$(LTTNG))
@@ -47,8 +47,8 @@ tools: probes
 install: install-probes
 ifeq ($(PROBES),y)
 probes: $(probes_libraries) $(if $(FABRIC),$(BUILD)/lib/librdmatrace-fi.so)
-	$(call note_without,$(FABRIC),libfabric 1.17,no record --fabric)
-	$(call note_without,$(LTTNG),LTTng-UST 2.13,no record --verbs; the probes have only USDT)
+	$(call note_without,$(FABRIC),libfabric 1.11,no record --fabric)
+	$(call note_without,$(LTTNG),LTTng-UST 2.12,no record --verbs; the probes have only USDT)
 
 install-probes: probes
 	$(Q)install -D -m 644 -t "$(DESTDIR)$(LIBDIR)/rdmatrace" $(probes_libraries)

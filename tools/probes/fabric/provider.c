@@ -6,9 +6,8 @@
  */
 #include <stdio.h>
 
-#include <rdma/providers/fi_prov.h>
-
 #include "fabric/fabric.h"
+#include "fabric/plugin.h"
 
 struct domain_record {
 	struct record record;
@@ -99,6 +98,7 @@ DEFINE_HOOK(int, endpoint, ALWAYS,
 	return ep_opened(real(domain, info, ep, context), domain, info, ep);
 }
 
+#ifdef FI_PEER
 DEFINE_HOOK(int, endpoint2, ALWAYS,
 	    (struct fid_domain *domain, struct fi_info *info, struct fid_ep **ep, uint64_t flags,
 	     void *context),
@@ -107,6 +107,7 @@ DEFINE_HOOK(int, endpoint2, ALWAYS,
 	opening++;
 	return ep_opened(real(domain, info, ep, flags, context), domain, info, ep);
 }
+#endif
 
 DEFINE_HOOK(int, srx_ctx, ALWAYS,
 	    (struct fid_domain *domain, struct fi_rx_attr *attr, struct fid_ep **ep, void *context),
@@ -115,7 +116,7 @@ DEFINE_HOOK(int, srx_ctx, ALWAYS,
 	int result = real(domain, attr, ep, context);
 
 	/* A peer provider's context belongs to its owner, and is no endpoint. */
-	if (!result && attr && !(attr->op_flags & FI_PEER) && ep && *ep) {
+	if (!result && attr && !(attr->op_flags & PEER_FLAG) && ep && *ep) {
 		struct ep_record initial = describe_ep(domain, EP_SHARED_RX, NULL, attr);
 
 		watch_endpoint(*ep, &initial);
@@ -170,7 +171,9 @@ static int domain_opened(int result, const struct fi_info *info, struct fid_doma
 	hook_close(&domain->fid);
 	hook_op(endpoint, domain->ops, endpoint);
 	hook_op(endpoint, domain->ops, scalable_ep);
+#ifdef FI_PEER
 	hook_op(endpoint2, domain->ops, endpoint2);
+#endif
 	hook_op(srx_ctx, domain->ops, srx_ctx);
 	hook_op(cq_open, domain->ops, cq_open);
 	hook_op(av_open, domain->ops, av_open);
@@ -186,6 +189,7 @@ DEFINE_HOOK(int, open_domain, ALWAYS,
 	return domain_opened(real(fabric, info, domain, context), info, domain);
 }
 
+#ifdef FI_PEER
 DEFINE_HOOK(int, open_domain2, ALWAYS,
 	    (struct fid_fabric *fabric, struct fi_info *info, struct fid_domain **domain,
 	     uint64_t flags, void *context),
@@ -194,6 +198,7 @@ DEFINE_HOOK(int, open_domain2, ALWAYS,
 	opening++;
 	return domain_opened(real(fabric, info, domain, flags, context), info, domain);
 }
+#endif
 
 DEFINE_HOOK(int, eq_open, ALWAYS,
 	    (struct fid_fabric *fabric, struct fi_eq_attr *attr, struct fid_eq **eq, void *context),
@@ -211,7 +216,9 @@ static int hook_fabric(struct fi_fabric_attr *attr, struct fid_fabric **fabric, 
 	probes_start(PROBED_FABRIC, fabric_dump);
 	*fabric = attr->fabric;
 	hook_op(open_domain, attr->fabric->ops, domain);
+#ifdef FI_PEER
 	hook_op(open_domain2, attr->fabric->ops, domain2);
+#endif
 	hook_op(eq_open, attr->fabric->ops, eq_open);
 	return 0;
 }
@@ -228,5 +235,9 @@ struct fi_provider *fi_prov_ini(void)
 		.fabric = hook_fabric,
 	};
 
+#if FI_MAJOR_VERSION == 1 && FI_MINOR_VERSION < 13
+	/* LTTng forks as it loads. Once their EFA provider is set up, these abort at any fork. */
+	probes_start(PROBED_FABRIC, fabric_dump);
+#endif
 	return &provider;
 }

@@ -7,13 +7,13 @@
 #include <pthread.h>
 #include <signal.h>
 
-#include <lttng/tracepoint.h>
-#include <lttng/ust-fork.h>
-
 #include "core/base.h"
 #include "lttng/backend.h"
 #include "lttng/fields.h"
+#include "lttng/versions.h"
 
+#define DECLARE_TRACEPOINT(provider, name, class) \
+	extern struct lttng_ust_tracepoint tracepoint_of(provider, name);
 ALL_EVENTS(DECLARE_TRACEPOINT)
 
 #define BACKEND_EVENT(provider, name, class) \
@@ -55,7 +55,7 @@ static void attach(void (*session_started)(void))
 	 * Untold of a fork, LTTng gives the child's events the parent's pid. Told
 	 * twice, it deadlocks; so leave it to its own wrapper if that is in use.
 	 */
-	if (!dlopen("liblttng-ust-fork.so.1", RTLD_LAZY | RTLD_NOLOAD))
+	if (!dlopen(FORK_WRAPPER, RTLD_LAZY | RTLD_NOLOAD))
 		pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 
 	/*
@@ -63,9 +63,7 @@ static void attach(void (*session_started)(void))
 	 * that lets us describe a process that is hung, and makes no calls.
 	 */
 	on_session_start = session_started;
-	lttng_ust_tracepoint_provider_register("lttng_ust_statedump", "start",
-					       (void (*)(void))statedump_started, NULL,
-					       "struct lttng_ust_session *, session");
+	listen_to_statedump((void (*)(void))statedump_started);
 }
 
 exported const struct backend rdmatrace_lttng_backend = {

@@ -1,16 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* LTTng's spelling of each event, enumeration and field type. */
+/* LTTng's spelling of each event, enumeration and field type: 2.12's, which later ones accept. */
 #ifndef PROBES_LTTNG_FIELDS_H
 #define PROBES_LTTNG_FIELDS_H
 
 #include "events/events.h"
 
-#define INTEGER(type, name)	lttng_ust_field_integer(CTYPE_##type, name, event->name)
-#define HEX(type, name)		lttng_ust_field_integer_hex(CTYPE_##type, name, event->name)
+#define INTEGER(type, name)	ctf_integer(CTYPE_##type, name, event->name)
+#define HEX(type, name)		ctf_integer_hex(CTYPE_##type, name, event->name)
 #define NAMED(provider, type, name) \
-	lttng_ust_field_enum(rdmatrace_##provider, type, CTYPE_##type, name, event->name)
+	ctf_enum(rdmatrace_##provider, type, CTYPE_##type, name, event->name)
 
-#define FIELD_string(name)	lttng_ust_field_string(name, event->name)
+#define FIELD_string(name)	ctf_string(name, event->name)
 #define FIELD_u8(name)		INTEGER(u8, name)
 #define FIELD_u16(name)		INTEGER(u16, name)
 #define FIELD_u32(name)		INTEGER(u32, name)
@@ -34,29 +34,24 @@
 #define FIELD_run_state(name)	NAMED(fabric, run_state, name)
 
 #define FIELD_OF(type, name)	FIELD_##type(name)
-#define VALUE_OF(label, value)	lttng_ust_field_enum_value(#label, value)
+#define VALUE_OF(label, value)	ctf_enum_value(#label, value)
 
-#define TRACEPOINT_ENUM_OF(provider, type)			\
-	LTTNG_UST_TRACEPOINT_ENUM(rdmatrace_##provider, type,	\
-				  LTTNG_UST_TP_ENUM_VALUES(VALUES_##type(VALUE_OF)))
+#define TRACEPOINT_ENUM_OF(provider, type) \
+	TRACEPOINT_ENUM(rdmatrace_##provider, type, TP_ENUM_VALUES(VALUES_##type(VALUE_OF)))
 
-#define TRACEPOINT_OF(provider, name, class)						\
-	LTTNG_UST_TRACEPOINT_EVENT(rdmatrace_##provider, name,				\
-				   LTTNG_UST_TP_ARGS(const struct provider##_##name *, event),	\
-				   LTTNG_UST_TP_FIELDS(FIELDS_##class(FIELD_OF)))
+#define TRACEPOINT_OF(provider, name, class)					\
+	TRACEPOINT_EVENT(rdmatrace_##provider, name,				\
+			 TP_ARGS(const struct provider##_##name *, event),	\
+			 TP_FIELDS(FIELDS_##class(FIELD_OF)))
 
 /* For lttng/backend.c, which cannot include three providers' headers at once. */
 #define DEFINE_EMITTER(provider, name, class)					\
 	void lttng_emit_##provider##_##name(const void *event)			\
 	{									\
-		lttng_ust_do_tracepoint(rdmatrace_##provider, name, event);	\
+		do_tracepoint(rdmatrace_##provider, name, event);		\
 	}
 #define DECLARE_EMITTER(provider, name, class) \
 	void lttng_emit_##provider##_##name(const void *event);
 ALL_EVENTS(DECLARE_EMITTER)
-
-#define tracepoint_of(provider, name) lttng_ust_tracepoint_rdmatrace_##provider##___##name
-#define DECLARE_TRACEPOINT(provider, name, class) \
-	extern struct lttng_ust_tracepoint tracepoint_of(provider, name);
 
 #endif

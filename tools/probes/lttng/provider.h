@@ -1,13 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
  * Turns the event lists into an LTTng tracepoint provider. The including file
- * defines LTTNG_UST_TRACEPOINT_PROVIDER, PROVIDER_EVENTS and PROVIDER_ENUMS.
+ * defines TRACEPOINT_PROVIDER, PROVIDER_EVENTS and PROVIDER_ENUMS.
  * LTTng reads this file many times, with its own macros redefined.
  */
-#undef LTTNG_UST_TRACEPOINT_INCLUDE
-#define LTTNG_UST_TRACEPOINT_INCLUDE "lttng/provider.h"
+#undef TRACEPOINT_INCLUDE
+#define TRACEPOINT_INCLUDE "lttng/provider.h"
 
-#if !defined(PROBES_LTTNG_PROVIDER_H) || defined(LTTNG_UST_TRACEPOINT_HEADER_MULTI_READ)
+#if !defined(PROBES_LTTNG_PROVIDER_H) || defined(TRACEPOINT_HEADER_MULTI_READ)
 #define PROBES_LTTNG_PROVIDER_H
 
 #include <lttng/tracepoint.h>

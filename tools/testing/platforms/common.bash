@@ -8,12 +8,14 @@ set -o pipefail
 LIBRARIES=(libc6-dev libtraceevent-dev libarchive-dev libzstd-dev zlib1g-dev libjson-c-dev
 	libncurses-dev uthash-dev libmnl-dev libbpf-dev)
 
-# same_reports COMMAND...: it reads the recordings as this host's build does.
+# same_reports COMMAND...: it reads the recordings as this host's build does. With
+# WITH_CTF set, those of programs too.
 same_reports() {
-	local file
+	local file folders=()
 
 	cd "$TOP" || return
-	for file in tools/testing/traces/{*.dat,*.txt.gz,{faults,nvme,rnbd}/*.dat,logs/log-*}; do
+	[ -z "${WITH_CTF:-}" ] || folders=(tools/testing/traces/{jobs,ctf}/*/)
+	for file in "${folders[@]}" tools/testing/traces/{*.dat,*.txt.gz,{faults,nvme,rnbd}/*.dat,logs/log-*}; do
 		echo "$file"
 		diff <(TZ=UTC "$@" report --json "$file" 2>&1) <(TZ=UTC rdmatrace report --json "$file" 2>&1)
 	done

@@ -8,8 +8,10 @@ load ../common
 use_release() {
 	ROOT=$("$TOP/scripts/lab/unpack-root" "$1" "$1" amd64 base-files bash dash coreutils findutils \
 		sed grep make gcc pkg-config "${LIBRARIES[@]}" libbabeltrace2-dev libibverbs-dev \
-		libfabric-dev systemtap-sdt-dev liblttng-ust-dev)
+		libfabric-dev systemtap-sdt-dev liblttng-ust-dev libc-bin libcmocka-dev lttng-tools libfabric-bin)
 	BUILD=build/platforms/$1
+	# As the package's script would.
+	find "$ROOT/usr/lib" -name 'libpsm_infinipath.so.1.*' -exec ln -rsf {} "$ROOT/usr/lib/libpsm_infinipath.so.1" ';'
 }
 
 in_root() {
@@ -20,14 +22,47 @@ build() {
 	in_root make -k -j2 WERROR=1 CC=gcc CFLAGS="${CFLAGS:--O2}" BUILD="$BUILD" "$@"
 }
 
-@test "Debian 11: glibc 2.31 and libtraceevent 1.1; the build says what is too old" {
-	use_release bullseye
+passes_unit_tests() {
+	local name programs=()
+
+	for name in "$TOP"/tools/testing/unit/*_test.c; do
+		programs+=("$BUILD/tests/unit/$(basename "$name" .c)")
+	done
+	# The newest cmocka deprecates assertions that the older ones have no substitute for.
+	build WERROR= "${programs[@]}"
+	for name in "${programs[@]}"; do
+		in_root env TOP=/src "$name"
+	done
+}
+
+# That release's fi_pingpong, libfabric and LTTng, in a network that has only loopback.
+records_a_program() {
+	rm -rf "${TOP:?}/$BUILD/pingpong"
+	# shellcheck disable=SC2016
+	unshare --net sh -ec 'ip link set lo up; exec "$@"' - "$TOP/scripts/lab/in-root" "$ROOT" bash -ec '
+		options=(-p tcp -e msg -I 50 -S 1024)
+		timeout 120 fi_pingpong "${options[@]}" &
+		until grep -q " 0A " /proc/net/tcp /proc/net/tcp6; do kill -0 $!; sleep 0.1; done
+		"$0/bin/rdmatrace" record --fabric -o "$0/pingpong" -- fi_pingpong "${options[@]}" 127.0.0.1
+		wait $!' "$BUILD"
+	# It ends with one more message each way.
+	in_root "$BUILD/bin/rdmatrace" report --json "$BUILD/pingpong" | jq -e '.partial == false and
+		([.operations[] | [.op, .completed]] | sort == [["RECV", 51], ["SEND", 51]])'
+}
+
+# works SUITE: $output is the build's.
+works() {
+	use_release "$1"
 	rm -f "$TOP/$BUILD/bin/rdmatrace"
 	run -0 build tools
-	[[ $output == *"without libbpf 1.0"* && $output == *"without libfabric 1.17"* ]]
-	[[ $output == *"without LTTng-UST 2.13"* && $output != *"without libbabeltrace2"* ]]
-	[ -e "$TOP/$BUILD/lib/librdmatrace-probes.so" ]
-	same_reports in_root "$BUILD/bin/rdmatrace"
+	WITH_CTF=1 same_reports in_root "$BUILD/bin/rdmatrace"
+	passes_unit_tests
+	records_a_program
+}
+
+@test "Debian 11: glibc 2.31, libtraceevent 1.1, libfabric 1.11 and LTTng 2.12" {
+	works bullseye
+	[[ $output == *"without libbpf 1.0"* ]]
 }
 
 @test "Debian 11, with no optional library" {
@@ -42,19 +77,10 @@ build() {
 	run -1 in_root "$BUILD/bin/rdmatrace" diagnose tools/testing/traces/link-down.dat
 }
 
-# builds_whole SUITE
-builds_whole() {
-	use_release "$1"
-	build tools
-	[ -e "$TOP/$BUILD/lib/librdmatrace-lttng.so" ]
-	[ -e "$TOP/$BUILD/lib/librdmatrace-fi.so" ]
-	same_reports in_root "$BUILD/bin/rdmatrace"
-}
-
 @test "Debian 13" {
-	builds_whole trixie
+	works trixie
 }
 
 @test "Debian sid" {
-	builds_whole sid
+	works sid
 }
