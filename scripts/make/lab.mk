@@ -78,8 +78,9 @@ run_event_suites = export LAB_SLOTS=$(LAB) LAB_DIR=$(LAB)/$(1); \
 	tools/testing/run -k "$$(scripts/lab/releases | tail -n1)" vm/nfs/ vm/rnbd/ vm/nvme
 
 check-newest-kernel: platform-labs
-	$(Q)scripts/lab/build-newest-modules
+	$(Q)scripts/lab/make-for-newest instrumented-modules stock-modules
 	$(Q)$(call run_event_suites,platforms)
+	$(Q)scripts/lab/make-for-newest check-patches
 
 check-debug-kernel: platform-labs
 	$(Q)scripts/lab/prepare-debug

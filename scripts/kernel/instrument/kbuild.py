@@ -119,8 +119,8 @@ class Build:
                 partial.rename(target)
         return [output / module.name for module in self.modules()]
 
-    def sparse(self, stock: Tree, jobs: int, arguments: list[str]) -> None:
-        """Fail on what sparse says of our files, and of the lines that we add."""
+    def sparse(self, stock: Tree, jobs: int, arguments: list[str], every_file: bool = True) -> None:
+        """Compile, and fail on what sparse says of our files and of the lines that we add."""
         def is_ours(name: str, line: int) -> bool:
             if name not in stock:
                 return name in self.tree
@@ -130,7 +130,8 @@ class Build:
                            for block in matcher.get_matching_blocks())
 
         say("SPARSE", self.kernel.release)
-        output = self._make([f"-j{jobs}", "C=2", *arguments])
+        self._lay_out()
+        output = self._make([f"-j{jobs}", "C=2" if every_file else "C=1", *arguments])
         if re.search(r"sparse.*(not available|not up to date)", output):
             raise BuildError(f"kbuild did not run sparse:\n{output}")
         found = {match[0] for match in
