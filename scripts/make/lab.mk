@@ -85,4 +85,4 @@ check-newest-kernel: platform-labs
 check-debug-kernel: platform-labs
 	$(Q)scripts/lab/prepare-debug
 	+$(Q)$(MAKE) WERROR=1 KDIR=$(abspath $(LAB))/debug/linux instrumented-modules stock-modules
-	$(Q)$(call run_event_suites,debug)
+	$(Q)export SLOWDOWN=5; $(call run_event_suites,debug)

@@ -21,18 +21,19 @@ suite_setting() (
 
 # boot_suite SUITE_DIR RELEASE OUT SCENARIO...
 boot_suite() {
-	local dir=$1 release=$2 out=$3 name pair=()
+	local dir=$1 release=$2 out=$3 name pair=() slowdown=${SLOWDOWN:-1}
 
 	shift 3
 	mkdir -p "$out"
 	for name in setup "$@"; do
 		rm -rf "${out:?}/$name"
 	done
-	echo "exec bash /src/tools/testing/lib/in-guest /src/${dir#"$TOP"/} $*" >"$out/script"
+	echo "SLOWDOWN=$slowdown exec bash /src/tools/testing/lib/in-guest /src/${dir#"$TOP"/} $*" \
+		>"$out/script"
 	[ "$(suite_setting "$dir" GUESTS 1)" = 1 ] || pair=(-s "$out/script")
 	APPEND=$(suite_setting "$dir" APPEND '') CPUS=$(suite_setting "$dir" CPUS 2) \
 		MEM=$(suite_setting "$dir" MEM 2G) QEMU_ARGS=$(suite_setting "$dir" QEMU_ARGS '') \
-		LIMIT=$(suite_setting "$dir" LIMIT 1200) \
+		LIMIT=$(($(suite_setting "$dir" LIMIT 1200) * slowdown)) \
 		"$TOP/scripts/lab/boot" -k "$release" "${pair[@]}" "$out" "$out/script" &>"$out/console.log"
 }
 
