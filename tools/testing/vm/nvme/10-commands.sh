@@ -52,9 +52,11 @@ same(phase(events, "unsignalled").named("nvme_rdma_reg_done"), [], "completions"
 done = phase(events, "fio").named("nvme_rdma_reg_done", status="SUCCESS")
 same(done.values("cid", "rkey"), phase(events, "fio").named("nvme_rdma_reg").values("cid", "rkey"),
      "registrations")
+import os
+slack_ns = 10000 * int(os.environ.get("SLOWDOWN", 1))
 for host, _ in pairs:
     if "reg_done" in host:
-        assert 0 < host["reg_done"].post_to_cqe_ns <= host.ms("reg", "reg_done") * MS + 10000
+        assert 0 < host["reg_done"].post_to_cqe_ns <= host.ms("reg", "reg_done") * MS + slack_ns
 same(events.named("nvme_rdma_recovery", "nvme_rdma_wc_error", "nvmet_rdma_wc_error"), [], "faults")
 EOT
 	ours_alone

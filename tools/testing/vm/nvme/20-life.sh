@@ -8,8 +8,10 @@ guest() {
 	rdma -j resource show cm_id >ids.json
 	cat "/sys/class/nvme/$ctrl/cntlid" >cntlid
 	# BPF needs these.
-	test -s /sys/kernel/btf/nvme_rdma
-	test -s /sys/kernel/btf/nvmet_rdma
+	if [ -d /sys/kernel/btf ]; then
+		test -s /sys/kernel/btf/nvme_rdma
+		test -s /sys/kernel/btf/nvmet_rdma
+	fi
 	mark nothing
 	emit_state 0
 	read_blocks "$device" 1

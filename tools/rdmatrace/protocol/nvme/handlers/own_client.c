@@ -199,6 +199,17 @@ static void recovery(void *state, const struct event *event)
 	nvme_end_closing(state, association, event->time, event_number(event, N_REASON) != WHY_RESET);
 }
 
+/* Recovery starts at the first bad completion, which can be a flush that overtook the error. */
+static void wc_error(void *state, const struct event *event)
+{
+	struct signal_origin at = event_origin(state, event);
+	s64 status = event_number(event, N_STATUS);
+
+	if (at.life && at.life->lost && event->time - at.life->lost_ns < SAME_FAILURE_NS)
+		signal_printf(&at, SIGNAL_COMPLETION_ERROR, completion_cause(status),
+			      "a work request completed with %s", wc_status_name(status));
+}
+
 static void ctrl_close(void *state, const struct event *event)
 {
 	struct association *association = event_association(state, event);
@@ -250,7 +261,8 @@ static const struct event_spec specs[] = {
 	LIFE("timeout", timeout, COMMAND_FIELDS, NUMBER("timeout_ms", N_LENGTH),
 	     NUMBER("awaited", N_VALUE)),
 	/* Recovery repeats the status of the work request that began it. */
-	LIFE("wc_error", NULL), LIFE("reconnect_wait", NULL),
+	LIFE("wc_error", wc_error, NUMBER("ctrl_id", N_CTRL), STATUS_FIELD),
+	LIFE("reconnect_wait", NULL),
 	LIFE("queue_close", nvme_own_queue_close, QUEUE_FIELDS),
 	STEP("map", nvme_own_map, NUMBER("length", N_LENGTH)),
 	STEP("reg", nvme_own_reg),

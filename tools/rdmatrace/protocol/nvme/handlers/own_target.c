@@ -2,8 +2,6 @@
 /* This project's events for a target. They time the RDMA Read, and say why a controller went. */
 #include "protocol/nvme/handlers/handlers.h"
 
-#define SAME_FAILURE_NS	(10 * NSEC_PER_MSEC)
-
 static void queue_open(void *state, const struct event *event)
 {
 	struct controller *controller = nvme_own_controller(state, event, SIDE_SERVER);
