@@ -107,6 +107,13 @@ made_up() {
 		'["remote"]'
 }
 
+@test "I/O whose completions were not recorded is not called unanswered" {
+	grep -v block_rq_complete "$OPS_TEXT" >issues.txt
+	echo 'sleep-1 [000] 9999.000000: tracing_mark_write: end' >>issues.txt
+	same "$(findings issues.txt)" blind_spot
+	[[ $(finding blind_spot .summary issues.txt) == *block_rq_complete* ]]
+}
+
 @test "a stock client that is seen to map its disk needs no number" {
 	grep -E ': +253,| rtrs_| cm_' "$OPS_TEXT" | grep -v 'src=[^ ]*:1234 ' >client.txt
 	same "$(counts client.txt)" "$OPS"

@@ -92,9 +92,37 @@ static void rnbd_advance(void *state, s64 now_ns)
 	threads_expire(&((struct rnbd *)state)->threads, now_ns);
 }
 
+#define ANSWERS_UNSEEN_MAX	8
+
+/* So many answers, and no completion on any disk: that event was not recorded. */
+static bool lacks_completions(const struct rnbd_host *host)
+{
+	return host->answered_unseen >= ANSWERS_UNSEEN_MAX;
+}
+
+static void check_completions(struct rnbd *rnbd)
+{
+	struct signal_origin at = { rnbd->session, .side = SIDE_CLIENT, .time_ns = UNKNOWN };
+	const struct io *io;
+
+	pending_for_each(io, &rnbd->ios, half.pending) {
+		struct rnbd_host *host = &rnbd->hosts[io->half.host];
+
+		if (host->our_client_io || host->saw_rq_complete || lacks_completions(host) ||
+		    !io->exec || !io->exec->half.ended)
+			continue;
+		host->answered_unseen++;
+		if (lacks_completions(host))
+			signal_printf(&at, SIGNAL_BLIND_SPOT, CAUSE_MISSING_EVENTS,
+				      "block_rq_complete is missing, so this is unknown: %s",
+				      "when and how RNBD's I/O ended");
+	}
+}
+
 static void rnbd_finish(void *state)
 {
 	rnbd_release_held(state, INT64_MAX);
+	check_completions(state);
 	rnbd_warn_uncounted(state);
 }
 
@@ -108,7 +136,7 @@ static void rnbd_each_pending(void *state)
 	pending_for_each(io, &rnbd->ios, half.pending) {
 		struct disk *disk = io->half.disk;
 
-		if (io->half.flags & REQUEST_NEAR_LOSS)
+		if (io->half.flags & REQUEST_NEAR_LOSS || lacks_completions(&rnbd->hosts[io->half.host]))
 			continue;
 		/* A server that still holds this very request is proof enough. */
 		if (!disk || rnbd_is_client(rnbd, io->half.host, disk->dev) ||

@@ -124,6 +124,7 @@ void rnbd_on_block(void *state, const struct block_message *message)
 	struct rnbd *rnbd = state;
 	struct disk *disk;
 
+	rnbd->hosts[event->host].saw_rq_complete |= message->step == BLOCK_RQ_COMPLETE;
 	if (message->step == BLOCK_BIO_QUEUE)
 		bio_queue(rnbd, message);
 	if (message->step == BLOCK_BIO_COMPLETE || message->step == BLOCK_RQ_COMPLETE)

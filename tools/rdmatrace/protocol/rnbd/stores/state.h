@@ -57,6 +57,8 @@ struct rnbd_host {
 	/* Once our events are seen, the stock ones that say the same are left out. */
 	bool our_client_io, our_server_io, our_client_paths, our_server_paths;
 	bool saw_responses, saw_backing_done, saw_remote_inv, saw_local_inv;
+	bool saw_rq_complete;
+	unsigned int answered_unseen;	/* I/Os that only the server is seen to end */
 	bool rnbd_majors[MAJORS];
 	unsigned int client_disks;
 	struct path *client_path;	/* the first */
