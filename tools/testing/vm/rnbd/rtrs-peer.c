@@ -16,6 +16,7 @@
 #include <endian.h>
 #include <err.h>
 #include <rdma/rdma_cma.h>
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -116,11 +117,11 @@ static void connect_once(void)
 		control = id;
 }
 
-static void complete(struct ibv_cq *cq)
+static void complete(struct ibv_cq *cq, unsigned int polls)
 {
-	struct ibv_wc wc;
+	struct ibv_wc wc = {};
 
-	while (!ibv_poll_cq(cq, 1, &wc))
+	while (!ibv_poll_cq(cq, 1, &wc) && --polls)
 		usleep(2000);
 	if (wc.status)
 		errx(1, "completion: %s", ibv_wc_status_str(wc.status));
@@ -145,7 +146,8 @@ static void post_send(struct rdma_cm_id *id, struct ibv_send_wr wr, uint32_t len
 	wr.send_flags = IBV_SEND_SIGNALED;
 	if (ibv_post_send(id->qp, &wr, &bad))
 		errx(1, "cannot post a send");
-	complete(id->send_cq);
+	/* A server that closes at a bad request may never acknowledge it. */
+	complete(id->send_cq, 1500);
 }
 
 static void handshake(const char *name)
@@ -157,7 +159,7 @@ static void handshake(const char *name)
 	snprintf((char *)&memory.out[1], 255, "%s", name);
 	post_receive(control);
 	post_send(control, (struct ibv_send_wr) { .opcode = IBV_WR_SEND }, 272);
-	complete(control->recv_cq);
+	complete(control->recv_cq, UINT_MAX);
 }
 
 /* An RNBD message that closes no device, then the RTRS header. One MR covers all buffers. */
@@ -186,7 +188,7 @@ static void receive(void)
 	for (uint32_t i = 0; i < VALUE(COUNT); i++)
 		post_receive(last);
 	for (uint32_t i = 0; i < VALUE(COUNT); i++)
-		complete(last->recv_cq);
+		complete(last->recv_cq, UINT_MAX);
 }
 
 static void set_value(const char *step)
