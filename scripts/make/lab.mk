@@ -74,7 +74,7 @@ check-releases: platform-labs
 	$(Q)tools/testing/run --platforms
 
 # $(call run_event_suites,LAB): our modules' own suites, on that lab's newest kernel.
-run_event_suites = export LAB_SLOTS=$(LAB) LAB_DIR=$(LAB)/$(1); \
+run_event_suites = export LAB_SLOTS=$(abspath $(LAB)) LAB_DIR=$(abspath $(LAB))/$(1); \
 	tools/testing/run -k "$$(scripts/lab/releases | tail -n1)" vm/nfs/ vm/rnbd/ vm/nvme
 
 check-newest-kernel: platform-labs

@@ -157,7 +157,7 @@ class Writer:
         return extend + self.header(0, delta) + self.pack("I", len(data) + 4) + data
 
     def pages(self, records: list[Record]) -> Iterator[bytes]:
-        """With --repeat, each round has later times and new xids."""
+        """With --repeat, each round has later times, and xids further on in their series."""
         size, commit = self.options.page_size, "I" if self.options.long == 4 else "Q"
         pages: list[tuple[int, bytearray, list[int]]] = []
         last = 0
@@ -171,13 +171,14 @@ class Writer:
             if data[:2] in self.xids:
                 xids.append(len(body) - len(data) + self.xids[data[:2]])
             last = time
-        xid = struct.Struct(self.order + "I")
+        # A little-endian client counts its xids up in the byte order that events do not show.
+        xid = struct.Struct("<I" if self.options.big_endian else ">I")
         for turn in range(self.options.repeat):
             for time, body, xids in pages:
                 head = self.pack("Q" + commit, time + turn * self.period, len(body))
                 yield (head + body).ljust(size, b"\0")
                 for at in xids:
-                    xid.pack_into(body, at, (xid.unpack_from(body, at)[0] + 0x10001) % (1 << 32))
+                    xid.pack_into(body, at, (xid.unpack_from(body, at)[0] + 4096) % (1 << 32))
 
     def metadata(self) -> list[bytes]:
         def formats(texts: list[bytes]) -> bytes:

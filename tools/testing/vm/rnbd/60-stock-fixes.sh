@@ -70,7 +70,7 @@ stock_oopses() {
 		map_unreachable
 	EOT
 	refute "$TOP/scripts/lab/boot" -k "$RELEASE" oops oops.sh >oops.log 2>&1
-	assert_grep 'NULL pointer dereference' oops.log
+	assert_grep 'NULL pointer dereference|KASAN: null-ptr-deref' oops.log
 	assert_grep trace_event_raw_event_rtrs_clt_conn_class oops.log
 }
 

@@ -19,6 +19,7 @@
 #define RESUME_WINDOW	4096
 /* No client gives up on a connection sooner, unless the server sees it go. */
 #define SILENCE_MIN_NS	(500 * NSEC_PER_MSEC)
+#define FIT_CERTAIN	3
 
 static bool may_be_from(const struct link *link, const char *client)
 {
@@ -41,7 +42,7 @@ static int fit_by_cq(struct nfs *nfs, const struct link *link, const struct call
 	if (!link->has_xid)
 		return 2;
 	if (link_in_series(link, call->xid))
-		return 3;
+		return FIT_CERTAIN;
 	/* A second series is a second connection, unless a gap in the trace explains the jump. */
 	return !link->counts_up || link->losses != nfs->hosts[link->host].losses;
 }
@@ -55,7 +56,7 @@ static int fit_by_client(const struct link *link, const struct call *call)
 		return 0;
 	if (has_ports)
 		return port == call->client.port &&
-		       (!known(link->ended_ns) || first_seen(call) <= link->ended_ns) ? 3 : 0;
+		       (!known(link->ended_ns) || first_seen(call) <= link->ended_ns) ? FIT_CERTAIN : 0;
 	if (known(link->ended_ns))
 		return 0;
 	return link_in_series(link, call->xid) ? 2 : !link->has_xid && link->receive_cq == NO_CQ;
@@ -80,14 +81,15 @@ static struct link *find_by_cq(struct nfs *nfs, const struct call *call)
 {
 	bool by_send = call->receive_cq == NO_CQ;
 	u64 key = link_cq_key(by_send ? call->send_cq : call->receive_cq, by_send);
-	struct entry *entry = table_find(&nfs->server.links_by_cq, call->host, key);
+	struct entry *entry = table_find_newest(&nfs->server.links_by_cq, call->host, key);
 	struct link *best = NULL;
 	int best_fit = 0;
 
-	for (; entry; entry = table_find_next(entry)) {
+	for (int left = CQ_SHARERS; entry && left-- && best_fit < FIT_CERTAIN;
+	     entry = table_find_previous(entry)) {
 		int fit = fit_by_cq(nfs, as_link(entry), call);
 
-		if (fit > best_fit) {
+		if (fit && fit >= best_fit) {
 			best = as_link(entry);
 			best_fit = fit;
 		}

@@ -93,6 +93,18 @@ static bool consider(struct send_match *send, struct transport *transport)
 
 static bool consider_cq(struct nfs *nfs, struct send_match *send, u32 cq)
 {
+	const struct table *table = &nfs->client.transports_by_send_cq;
+	struct entry *entry = table_find_newest(table, send->rpc->host, cq);
+
+	for (int left = CQ_SHARERS; entry && left--; entry = table_find_previous(entry))
+		if (consider(send, container_of(entry, struct transport, by_send_cq)))
+			return true;
+	return false;
+}
+
+/* @cq is NO_CQ or UNNUMBERED_CQ, which any number of transports can have. */
+static bool consider_without_id(struct nfs *nfs, struct send_match *send, u32 cq)
+{
 	struct transport *transport;
 
 	table_for_each_equal(transport, &nfs->client.transports_by_send_cq, by_send_cq,
@@ -126,10 +138,10 @@ static struct transport *transport_of_send(struct nfs *nfs, const struct rpc *rp
 			return owner;
 	}
 	if ((cq != UNNUMBERED_CQ && consider_cq(nfs, &send, cq)) || consider_series(nfs, &send) ||
-	    consider_cq(nfs, &send, UNNUMBERED_CQ) || consider(&send, rpc->transport))
+	    consider_without_id(nfs, &send, UNNUMBERED_CQ) || consider(&send, rpc->transport))
 		return send.best;
 	if (send.fit < SEND_FIT_CQ)
-		consider_cq(nfs, &send, NO_CQ);
+		consider_without_id(nfs, &send, NO_CQ);
 	return send.best;
 }
 

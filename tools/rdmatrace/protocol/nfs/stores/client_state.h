@@ -6,6 +6,11 @@
 #include "protocol/common/pending.h"
 
 #define NO_CQ		UINT32_MAX
+/*
+ * An id is in use once on each adapter, and no host has this many. So a search by id stops
+ * after so many connections, newest first: the rest have gone without an event to say so.
+ */
+#define CQ_SHARERS	256
 
 /* What the file system's events say about a request. */
 struct file_io {
