@@ -42,12 +42,12 @@ enum nvme_reason {
 #define REASON_FIELD	SYMBOL("reason", N_REASON, nvme_reasons)
 #define REJECT_FIELD	SYMBOL("nvme_reject", N_REASON, nvme_rejects)
 #define STATUS_FIELD	SYMBOL("status", N_STATUS, wc_statuses)
-
-/* A flush and an error this close in time are of one failure. */
-#define SAME_FAILURE_NS	(10 * NSEC_PER_MSEC)
 #define OPEN_FIELDS									\
 	QUEUE_FIELDS, ADDRESS("local", N_LOCAL), ADDRESS("peer", N_PEER),		\
 	NUMBER("qp_num", N_QP), STRING("device", N_DEVICE), NUMBER("replay", N_REPLAY)
+
+/* A flush and an error this close in time are of one failure. */
+#define SAME_FAILURE_NS	(10 * NSEC_PER_MSEC)
 
 extern const struct symbol nvme_reasons[], nvme_rejects[];
 extern const struct event_family nvme_client_family, nvme_target_family;

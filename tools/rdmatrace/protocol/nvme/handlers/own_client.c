@@ -199,7 +199,7 @@ static void recovery(void *state, const struct event *event)
 	nvme_end_closing(state, association, event->time, event_number(event, N_REASON) != WHY_RESET);
 }
 
-/* Recovery starts at the first bad completion, which can be a flush that overtook the error. */
+/* Recovery repeats the first bad completion's status, but a flush can overtake the error. */
 static void wc_error(void *state, const struct event *event)
 {
 	struct signal_origin at = event_origin(state, event);
@@ -260,7 +260,6 @@ static const struct event_spec specs[] = {
 	     NUMBER("error", N_ERROR)),
 	LIFE("timeout", timeout, COMMAND_FIELDS, NUMBER("timeout_ms", N_LENGTH),
 	     NUMBER("awaited", N_VALUE)),
-	/* Recovery repeats the status of the work request that began it. */
 	LIFE("wc_error", wc_error, NUMBER("ctrl_id", N_CTRL), STATUS_FIELD),
 	LIFE("reconnect_wait", NULL),
 	LIFE("queue_close", nvme_own_queue_close, QUEUE_FIELDS),
