@@ -30,12 +30,12 @@ struct sampled_series {
 	const char *sample;		/* the fact that announces each reading, or NULL */
 	void (*read)(struct fact_sink *sink);
 	struct table before, now;	/* the hashes of the lines */
-	s64 due_ns, earliest_ns;
+	s64 due_ns, earliest_ns, work_ns;
 };
 
 struct sampler {
 	struct fact_sink *out;
-	pthread_t thread;
+	pthread_t reading_thread, waking_thread;
 	bool stopping;
 	/* Guards the series. Readings of a counter must reach the trace in their order. */
 	pthread_mutex_t lock;
@@ -66,7 +66,7 @@ static s64 thread_cpu_ns(void)
 
 static void read_series(struct sampled_series *series)
 {
-	s64 cpu_before = thread_cpu_ns(), now;
+	s64 cpu_before = thread_cpu_ns(), work_ns, now;
 
 	if (series->sample)
 		fact_write(series->out, "sample", "%s", series->sample);
@@ -76,7 +76,10 @@ static void read_series(struct sampled_series *series)
 	series->now = (struct table){};
 
 	now = live_now();
-	series->earliest_ns = now + (thread_cpu_ns() - cpu_before) * REST_PER_WORK;
+	work_ns = thread_cpu_ns() - cpu_before;
+	/* One slow reading proves nothing: a pause of a virtual machine counts as CPU time. */
+	series->earliest_ns = now + min64(work_ns, series->work_ns) * REST_PER_WORK;
+	series->work_ns = work_ns;
 	series->due_ns = now + SERIES_EVERY_NS;
 }
 
@@ -149,15 +152,28 @@ static void sleep_one_tick(struct sampler *sampler)
 		fact_write(sampler->out, "late", "%lld", late_ns);
 }
 
+static bool is_stopping(const struct sampler *sampler)
+{
+	return __atomic_load_n(&sampler->stopping, __ATOMIC_RELAXED);
+}
+
+/* A thread that does nothing else, since a stall that began during other work would go unseen. */
+static void *watch_lateness(void *sampler)
+{
+	while (!is_stopping(sampler))
+		sleep_one_tick(sampler);
+	return NULL;
+}
+
 static void *sample_host(void *context)
 {
 	struct sampler *sampler = context;
 
-	while (!__atomic_load_n(&sampler->stopping, __ATOMIC_RELAXED)) {
+	while (!is_stopping(sampler)) {
 		if (live_now() - sampler->pressure_ns >= PRESSURE_EVERY_NS)
 			read_pressure(sampler);
 		read_due_series(sampler, live_now());
-		sleep_one_tick(sampler);
+		nanosleep(&(struct timespec){ .tv_nsec = TICK_NS }, NULL);
 	}
 	return NULL;
 }
@@ -181,7 +197,8 @@ struct sampler *sampler_start(struct fact_sink *out)
 	/* The terminal's handlers must run on the main thread. */
 	sigfillset(&all);
 	pthread_sigmask(SIG_SETMASK, &all, &before);
-	error = pthread_create(&sampler->thread, NULL, sample_host, sampler);
+	error = pthread_create(&sampler->reading_thread, NULL, sample_host, sampler) ?:
+		pthread_create(&sampler->waking_thread, NULL, watch_lateness, sampler);
 	pthread_sigmask(SIG_SETMASK, &before, NULL);
 	if (error)
 		die("cannot start a thread: %s", strerror(error));
@@ -209,7 +226,8 @@ void sampler_write_all(struct sampler *sampler)
 void sampler_stop(struct sampler *sampler)
 {
 	__atomic_store_n(&sampler->stopping, true, __ATOMIC_RELAXED);
-	pthread_join(sampler->thread, NULL);
+	pthread_join(sampler->reading_thread, NULL);
+	pthread_join(sampler->waking_thread, NULL);
 	table_delete_all(&sampler->names.before);
 	table_delete_all(&sampler->ports.before);
 	if (sampler->log)

@@ -2,11 +2,11 @@
 # shellcheck shell=bash
 # A port's state and counters are followed through the run, and so is a stall of the host.
 
-# Keep the first processor from every ordinary task for 0.8 s.
+# Keep the first processor from every ordinary task for 1.2 s. The kernel may interrupt that once.
 hog() {
 	taskset -c 0 chrt -f 1 python3 -IS -c '
 import time
-end = time.monotonic() + 0.8
+end = time.monotonic() + 1.2
 while time.monotonic() < end:
     pass'
 }
