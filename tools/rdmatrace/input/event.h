@@ -122,6 +122,7 @@ struct event {
 		s64 since;		/* the gap lasts from here (or UNKNOWN) to @time */
 		bool wrapped;		/* overwritten before this CPU's first event */
 		bool damaged;		/* the tracer kept them, and the file lost them */
+		bool blocked;		/* behind an event whose writer was killed */
 	} lost;
 	struct source *source;
 	const struct trace_origin *origin;	/* in CTF, which of its tracers; else NULL */

@@ -97,6 +97,7 @@ void source_mark_loss(struct source *source, struct event *event, s64 count, s64
 	event->lost.since = since;
 	event->lost.wrapped = wrapped;
 	event->lost.damaged = false;
+	event->lost.blocked = false;
 	source->info.lost_gaps++;
 	if (known(count))
 		source->info.lost_events += count;

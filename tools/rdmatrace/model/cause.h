@@ -70,6 +70,7 @@
 	/* Of SIGNAL_EVENTS_LOST. */							\
 	row(CAUSE_BUFFER_OVERRUN, "buffer_overrun")					\
 	row(CAUSE_BUFFER_WRAPPED, "buffer_wrapped")					\
+	row(CAUSE_WRITER_KILLED, "writer_killed")					\
 	row(CAUSE_INPUT_DAMAGED, "input_damaged")					\
 	/* Of SIGNAL_BLIND_SPOT. */							\
 	row(CAUSE_UNKNOWN_FORMAT, "unknown_format")					\

@@ -200,6 +200,7 @@ static void handle_loss(struct session *session, struct event *marker)
 		.since_ns = marker->lost.since,
 		.count = marker->lost.count,
 		.cause = marker->lost.damaged ? CAUSE_INPUT_DAMAGED :
+			 marker->lost.blocked ? CAUSE_WRITER_KILLED :
 			 marker->lost.wrapped ? CAUSE_BUFFER_WRAPPED : CAUSE_BUFFER_OVERRUN,
 	});
 	for (unsigned int i = 0; i < registry->reader_count; i++)

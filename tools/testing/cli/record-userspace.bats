@@ -155,6 +155,30 @@ rank() {
 	expect 1 recording_end
 }
 
+@test "a program killed in the middle of an event leaves all that can be read, and a gap" {
+	run timeout -s KILL 100 "$RDMATRACE" record --verbs -o trace -- "$PROGRAMS/mock_cases" killed-in-event
+	assert_eq "$status" 0
+	assert_clean
+	babeltrace2 trace >events 2>errors
+	assert_eq "$(grep -c 'post_send.* wr_id = 0x1,' events)" 30
+	# The rest of the unfinished packet is gone, and the packets after it are not.
+	assert_ge "$(grep -c 'post_send.* wr_id = 0x2,' events)" 1000
+	assert_grep 'discarded 1 packet between' errors
+	assert_eq "$(reported '[.findings[] | select(.kind == "events_lost") | .cause]')" '["writer_killed"]'
+	[[ $("$RDMATRACE" diagnose trace || true) != OK* ]]
+}
+
+@test "the buffers that a killed recorder left are removed, and those in use are not" {
+	left=$(mktemp -d /dev/shm/rdmatrace.XXXXXX) used=$(mktemp -d /dev/shm/rdmatrace.XXXXXX)
+	exec {lock}<"$used"
+	flock -s "$lock"
+	touch "$left/rdma_0"
+	touch -d '1 hour ago' "$left" "$used"
+	"$RDMATRACE" record --verbs -o trace -- true
+	refute test -e "$left"
+	rmdir "$used"
+}
+
 @test "a flight recorder saves on a signal and on an error, a bounded ring, and else nothing" {
 	flight() {
 		rm -rf trace

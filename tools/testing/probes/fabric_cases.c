@@ -294,8 +294,10 @@ static void dead_peer(void)
 	ep = open_ep(&ours, 0);
 	if (!child) {
 		check(write(link[0], &ours, sizeof(ours)) > 0);
-		for (;;)
+		/* Between two calls: a kill in the middle of an event would leave a gap. */
+		while (recv(link[0], buffer, 1, MSG_DONTWAIT) < 0)
 			progress();
+		raise(SIGKILL);
 	}
 	check(read(link[1], &theirs, sizeof(theirs)) > 0);
 	peer = insert(&theirs);
@@ -304,7 +306,7 @@ static void dead_peer(void)
 		RETRY(fi_read(ep, buffer, 64, desc, peer, theirs.buffer, theirs.key, (void *)i));
 		await_completions(i);
 	}
-	check(!kill(child, SIGKILL) && waitpid(child, NULL, 0) == child);
+	check(write(link[1], "", 1) > 0 && waitpid(child, NULL, 0) == child);
 
 	for (since = seconds(); refusals < 100 || seconds() < since + 6; usleep(10000)) {
 		ssize_t result = fi_read(ep, buffer, 64, desc, peer, theirs.buffer, theirs.key, ep);

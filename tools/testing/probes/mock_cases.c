@@ -4,6 +4,9 @@
 #include <dlfcn.h>
 #include <malloc.h>
 #include <pthread.h>
+#include <sched.h>
+#include <signal.h>
+#include <sys/mman.h>
 #include <sys/wait.h>
 
 #include "mock_fabric.h"
@@ -251,6 +254,47 @@ static void forks(void)
 	printf("%d\n", getpid());
 }
 
+static void kill_self(int number)
+{
+	raise(SIGKILL);
+}
+
+/* LTTng keeps its counters in a buffer's first page and at its end, and the events between. */
+static void die_in_next_event(void)
+{
+	FILE *maps = fopen("/proc/self/maps", "r");
+	char line[512];
+
+	signal(SIGSEGV, kill_self);
+	while (fgets(line, sizeof(line), maps))
+		if (strstr(line, "/rdma_"))
+			check(!mprotect((char *)strtoul(line, NULL, 16) + getpagesize(), 1 << 20,
+					PROT_READ));
+}
+
+/* On one CPU: 10 sends; 20 by a child, which is killed half way through its next event; 5,000. */
+static void killed_in_event(void)
+{
+	struct ibv_qp *qp;
+	cpu_set_t one;
+	int status;
+
+	CPU_ZERO(&one);
+	CPU_SET(sched_getcpu(), &one);
+	check(!sched_setaffinity(0, sizeof(one), &one));
+	qp = open_qp();
+	post_many(qp, 10);
+	if (!fork()) {
+		post_many(qp, 20);
+		die_in_next_event();
+		post_many(qp, 1);
+		exit(0);
+	}
+	check(wait(&status) > 0 && status == SIGKILL);
+	for (int i = 0; i < 5000; i++)
+		check(!post(qp, 2));
+}
+
 static int count_threads(void)
 {
 	struct dirent **entries;
@@ -301,7 +345,7 @@ int main(int argc, char **argv)
 		{ "threads", threads_started }, { "hung", hung },
 		{ "fabric-retries", fabric_retries }, { "builders", builders },
 		{ "looked-up", looked_up }, { "provider-cq", provider_cq },
-		{ "raw-queues", raw_queues }, {}
+		{ "raw-queues", raw_queues }, { "killed-in-event", killed_in_event }, {}
 	};
 
 	return run_case(cases, argv[1]);

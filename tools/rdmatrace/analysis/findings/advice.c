@@ -76,6 +76,7 @@ static const struct advice by_cause[CAUSE_COUNT] = {
 	[CAUSE_BYPASSED] = {
 		"this traffic goes round the trace points: take the remedy that is named here, or use the port's counters" },
 	[CAUSE_OVER_LIMIT] = { "read fewer files at a time, or record fewer connections" },
+	[CAUSE_WRITER_KILLED] = { "a process was killed while it wrote an event, which blocked one CPU's buffer; what came before is whole" },
 	[CAUSE_INPUT_DAMAGED] = { "get an undamaged copy of the file" },
 };
 

@@ -296,6 +296,7 @@ static struct event *ctf_next(struct source *source)
 		event->cpu = -1;
 		source_mark_loss(source, event, message->data[0], shifted(trace, message->data[1]),
 				 false);
+		event->lost.blocked = message->data[2];
 	}
 	return event;
 }

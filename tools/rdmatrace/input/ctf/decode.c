@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/time.h>
 
+#include "input/ctf/packet.h"
 #include "input/ctf/wire.h"
 #include "input/reader.h"
 #include "lib/hash.h"
@@ -303,8 +304,8 @@ static void send_event(struct sender *sender, const bt_message *source)
 	send_message(sender, WIRE_EVENT);
 }
 
-static void send_loss(struct sender *sender, s64 count, const bt_clock_snapshot *begin,
-		      const bt_clock_snapshot *end)
+static void send_loss(struct sender *sender, const bt_stream *stream, s64 count,
+		      const bt_clock_snapshot *begin, const bt_clock_snapshot *end)
 {
 	s64 since = begin ? snapshot_time(sender, begin) : UNKNOWN;
 	s64 until = end ? snapshot_time(sender, end) : UNKNOWN;
@@ -312,6 +313,7 @@ static void send_loss(struct sender *sender, s64 count, const bt_clock_snapshot 
 	sender->message->time = until;
 	put_number(sender, count);
 	put_number(sender, since);
+	put_number(sender, !!(bt_stream_get_id(stream) & BLOCKED_STREAM));
 	send_message(sender, WIRE_LOSS);
 }
 
@@ -325,12 +327,12 @@ static void send_lost_events(struct sender *sender, const bt_message *loss)
 	if (!bt_message_discarded_events_get_count(loss, &count) || count >= BIT(48))
 		count = UNKNOWN;
 	if (!bt_stream_class_discarded_events_have_default_clock_snapshots(class)) {
-		send_loss(sender, count, NULL, NULL);
+		send_loss(sender, stream, count, NULL, NULL);
 		return;
 	}
 	from = bt_message_discarded_events_borrow_beginning_default_clock_snapshot_const(loss);
 	to = bt_message_discarded_events_borrow_end_default_clock_snapshot_const(loss);
-	send_loss(sender, count, from, to);
+	send_loss(sender, stream, count, from, to);
 }
 
 static void send_lost_packets(struct sender *sender, const bt_message *loss)
@@ -340,12 +342,12 @@ static void send_lost_packets(struct sender *sender, const bt_message *loss)
 	const bt_clock_snapshot *from, *to;
 
 	if (!bt_stream_class_discarded_packets_have_default_clock_snapshots(class)) {
-		send_loss(sender, UNKNOWN, NULL, NULL);
+		send_loss(sender, stream, UNKNOWN, NULL, NULL);
 		return;
 	}
 	from = bt_message_discarded_packets_borrow_beginning_default_clock_snapshot_const(loss);
 	to = bt_message_discarded_packets_borrow_end_default_clock_snapshot_const(loss);
-	send_loss(sender, UNKNOWN, from, to);
+	send_loss(sender, stream, UNKNOWN, from, to);
 }
 
 static bt_graph_simple_sink_component_consume_func_status consume(bt_message_iterator *iterator,

@@ -11,12 +11,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "input/ctf/packet.h"
 #include "input/ctf/wire.h"
 #include "input/extent.h"
 #include "input/reader.h"
 #include "lib/hash.h"
 
-#define PACKET_MAGIC	0xc1fc1fc1
 #define METADATA_MAGIC	0x75d11d57
 
 struct metadata_header {
@@ -25,19 +25,6 @@ struct metadata_header {
 	u32 checksum;
 	u32 content_bits;
 	u32 packet_bits;
-};
-
-/* How every packet of LTTng 2.8 and later starts. */
-struct packet_header {
-	u32 magic;
-	u8 uuid[16];
-	u32 stream_class;
-	u64 stream;
-	u64 begin_time;
-	u64 end_time;
-	u64 content_bits;
-	u64 packet_bits;
-	u64 sequence;
 };
 
 /* Near its start. */

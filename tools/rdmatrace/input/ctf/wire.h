@@ -21,7 +21,7 @@ enum wire_kind {
 	WIRE_TRACE,	/* a struct wire_trace, and the host's name */
 	WIRE_CLASS,	/* number @class: a spec's index, then each field's kind and name */
 	WIRE_EVENT,	/* of @class: the process's name, then each field's value */
-	WIRE_LOSS,	/* up to @time: how many, and since when */
+	WIRE_LOSS,	/* up to @time: how many, since when, and whether a writer blocked them */
 	WIRE_DAMAGE,	/* a string */
 	WIRE_COUNTS,	/* only those that every message has */
 	WIRE_END,

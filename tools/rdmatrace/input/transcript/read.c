@@ -181,6 +181,7 @@ static void take_loss(struct transcript *transcript)
 	source_mark_loss(&transcript->source, event, count < 0 ? UNKNOWN : min64(count, UINT32_MAX),
 			 time_at(transcript, 4), number_at(transcript, 5));
 	event->lost.damaged = number_at(transcript, 6);
+	event->lost.blocked = number_at(transcript, 7);
 }
 
 static void take_origin(struct transcript *transcript)

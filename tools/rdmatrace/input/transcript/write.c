@@ -173,9 +173,9 @@ void transcript_write(FILE *out, struct source *source, const struct event_table
 		if (event->spec)
 			written += put_event(&job, event, time);
 		else
-			fprintf(out, "lost %lld %d %lld %lld %d %d\n", time, event->cpu,
+			fprintf(out, "lost %lld %d %lld %lld %d %d %d\n", time, event->cpu,
 				event->lost.count, within(transcriber, event->lost.since),
-				event->lost.wrapped, event->lost.damaged);
+				event->lost.wrapped, event->lost.damaged, event->lost.blocked);
 	}
 	fprintf(out, "end %llu %lld %llu %llu %d %llu\n", outside ? written : info->events,
 		within(transcriber, info->last_time), info->skipped_lines, info->missing_events,

@@ -13,11 +13,10 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "input/ctf/packet.h"
 #include "input/extent.h"
 #include "lib/files.h"
 #include "record/program/notes.h"
-
-#define PACKET_MAGIC	0xc1fc1fc1
 
 enum note_id { NOTE_START, NOTE_ENDING, NOTE_END, NOTE_SAVE };
 

@@ -9,6 +9,7 @@
 
 #include "lib/files.h"
 #include "lib/launcher.h"
+#include "record/program/rescue.h"
 #include "record/program/userspace.h"
 #include "record/program/userspace_lttng.h"
 
@@ -201,7 +202,7 @@ static bool start_tracing(const struct userspace_session *session)
 	snprintf(size, sizeof(size), "%dk", SUBBUFFER_KB);
 	snprintf(count, sizeof(count), "%lu", count_subbuffers(options->buffer_kb));
 	return lttng_command(daemon, "create", "rdmatrace", "--output", options->output,
-			     format_option(daemon), NULL) &&
+			     "--shm-path", daemon->buffers, format_option(daemon), NULL) &&
 	       lttng_command(daemon, "enable-channel", SESSION, "--userspace", "--subbuf-size",
 			     size, "--num-subbuf", count,
 			     options->flush_often ? FLUSH_OFTEN : FLUSH_WHEN_FULL, "rdma", NULL) &&
@@ -310,10 +311,8 @@ int userspace_stop(struct userspace_session *session)
 	notes_close(session->notes);
 	if (session->options.triggered) {
 		result = session->ring.failed ? -1 : !!session->ring.saves;
-	} else if (lttng_command(&session->daemon, "stop", "rdmatrace", NULL)) {
-		lttng_repeat_output(&session->daemon, "discarded");
-		if (lttng_command(&session->daemon, "destroy", "rdmatrace", NULL))
-			result = anything_traced(session);
+	} else if (finish_session(&session->daemon, "rdmatrace", session->options.output)) {
+		result = anything_traced(session);
 	}
 	free_session(session);
 	return result;

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
@@ -19,9 +19,12 @@
 #include "record/program/userspace_lttng.h"
 
 #define SYSTEM_RUN_FOLDER	"/var/run/lttng"
+#define BUFFERS_PREFIX		"/dev/shm/rdmatrace."
+#define LEFT_BEHIND_SECONDS	60
 #define EXIT_NOT_FOUND		127
 #define POLL_NS			(20 * NSEC_PER_MSEC)
-#define PATIENCE_POLLS		(120 * NSEC_PER_SEC / POLL_NS)
+#define POLLS_PER_SECOND	(NSEC_PER_SEC / POLL_NS)
+#define PATIENCE_POLLS		(120 * POLLS_PER_SECOND)
 #define MAX_ARGUMENTS		16
 
 /*
@@ -105,26 +108,65 @@ static void explain_failure(const char *tool, int status, const char *log)
 	repeat_lines(log, "");
 }
 
+/* Returns the wait status, or -1. */
+static int run_to_end(const struct lttng_daemon *daemon, const char *const *argv, const char *log)
+{
+	pid_t pid = spawn(daemon, argv, log);
+	int status = -1;
+
+	while (pid > 0 && waitpid(pid, &status, 0) < 0 && errno == EINTR)
+		;
+	return status;
+}
+
 bool lttng_command(const struct lttng_daemon *daemon, ...)
 {
 	const char *argv[MAX_ARGUMENTS + 1] = { "lttng", "--no-sessiond" };
-	int status = -1;
 	va_list arguments;
-	pid_t pid;
+	int status;
 
 	va_start(arguments, daemon);
 	for (int i = 2; i < MAX_ARGUMENTS && argv[i - 1]; i++)
 		argv[i] = va_arg(arguments, const char *);
 	va_end(arguments);
 
-	pid = spawn(daemon, argv, daemon->log);
-	if (pid < 0)
-		return false;
-	while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
-		;
+	status = run_to_end(daemon, argv, daemon->log);
 	if (status)
 		explain_failure(argv[0], status, daemon->log);
 	return !status;
+}
+
+enum lttng_outcome lttng_destroy_unless(const struct lttng_daemon *daemon, const char *session,
+					bool (*give_up)(void *context), void *context)
+{
+	const char *const argv[] = { "lttng", "--no-sessiond", "destroy", session, NULL };
+	const struct timespec interval = { .tv_nsec = POLL_NS };
+	pid_t pid = spawn(daemon, argv, daemon->log);
+	int status = -1;
+
+	if (pid < 0)
+		return LTTNG_FAILED;
+	for (s64 polls = 1; !waitpid(pid, &status, WNOHANG); polls++) {
+		if (polls % POLLS_PER_SECOND == 0 && give_up(context)) {
+			kill(pid, SIGKILL);
+			waitpid(pid, NULL, 0);
+			return LTTNG_GIVEN_UP;
+		}
+		nanosleep(&interval, NULL);
+	}
+	if (status)
+		explain_failure(argv[0], status, daemon->log);
+	return status ? LTTNG_FAILED : LTTNG_DONE;
+}
+
+bool lttng_copy_buffers(const struct lttng_daemon *daemon, const char *to)
+{
+	const char *const argv[] = { "lttng-crash", "--extract", to, daemon->buffers, NULL };
+	char *log = xasprintf("%s/crash.log", daemon->home);
+	bool copied = !run_to_end(daemon, argv, log);
+
+	free(log);
+	return copied;
 }
 
 bool lttng_is_at_least(const struct lttng_daemon *daemon, long major, long minor)
@@ -183,6 +225,39 @@ static bool launch(struct lttng_daemon *daemon)
 	return started;
 }
 
+/* A recorder that was killed leaves its folder. A new one is spared, as it may not be locked yet. */
+static void remove_buffers_left_behind(void)
+{
+	glob_t folders = find_paths(BUFFERS_PREFIX "??????");
+
+	for (size_t i = 0; i < folders.gl_pathc; i++) {
+		int lock = lock_folder(folders.gl_pathv[i], LOCK_EX | LOCK_NB);
+		struct stat status;
+
+		if (lock < 0)
+			continue;
+		if (!fstat(lock, &status) && status.st_uid == geteuid() &&
+		    time(NULL) - status.st_mtime > LEFT_BEHIND_SECONDS)
+			remove_tree(folders.gl_pathv[i]);
+		close(lock);
+	}
+	globfree(&folders);
+}
+
+static bool make_buffers_folder(struct lttng_daemon *daemon)
+{
+	char path[] = BUFFERS_PREFIX "XXXXXX";
+
+	remove_buffers_left_behind();
+	if (!mkdtemp(path)) {
+		warning("cannot make a folder in /dev/shm, which LTTng needs: %m");
+		return false;
+	}
+	daemon->buffers = xstrdup(path);
+	daemon->buffers_lock = lock_folder(path, LOCK_SH);
+	return true;
+}
+
 bool lttng_daemon_start(struct lttng_daemon *daemon)
 {
 	const char *temporary = getenv("TMPDIR");
@@ -198,7 +273,7 @@ bool lttng_daemon_start(struct lttng_daemon *daemon)
 		return false;
 	}
 	daemon->log = xasprintf("%s/command.log", daemon->home);
-	return launch(daemon);
+	return make_buffers_folder(daemon) && launch(daemon);
 }
 
 static void end_process_group(pid_t leader)
@@ -220,10 +295,11 @@ static void end_process_group(pid_t leader)
 	waitpid(leader, NULL, 0);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
+void lttng_daemon_kill(struct lttng_daemon *daemon)
 {
-	remove(path);
-	return 0;
+	kill(-daemon->pid, SIGKILL);
+	waitpid(daemon->pid, NULL, 0);
+	daemon->pid = 0;
 }
 
 void lttng_daemon_stop(struct lttng_daemon *daemon)
@@ -231,7 +307,12 @@ void lttng_daemon_stop(struct lttng_daemon *daemon)
 	if (daemon->pid > 0)
 		end_process_group(daemon->pid);
 	if (daemon->home)
-		nftw(daemon->home, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
+		remove_tree(daemon->home);
+	if (daemon->buffers) {
+		remove_tree(daemon->buffers);
+		close(daemon->buffers_lock);
+	}
+	free(daemon->buffers);
 	free(daemon->home);
 	free(daemon->log);
 	*daemon = (struct lttng_daemon){};
