@@ -51,6 +51,8 @@ rank2() {
 	says '"summary":"rank 2 (node1'
 	is "$(findings "$TRACES/jobs/late-large")" "waiting_on_peer/straggler;"
 	says '"summary":"rank 2 (node1'
+	is "$(findings "$TRACES/jobs/late-two-hosts")" "waiting_on_peer/straggler;"
+	says '"summary":"rank 2 (server'
 	is "$(findings "$TRACES/jobs/hung")" "waiting_on_peer/hung;"
 	says '"summary":"rank 2 (node1'
 	is "$(findings "$TRACES/jobs/deadlock")" "waiting_on_peer/hung;"

@@ -116,6 +116,17 @@ each_form() {
 	done
 }
 
+@test "a clock that no message contradicts is no slow link" {
+	for skew in 30000 -30000; do
+		for shape in ring tree master; do
+			is "$(verdict --late 2 --shape $shape --skew $skew)" "waiting_on_peer/straggler/2;"
+			says "late to post"
+		done
+	done
+	is "$(verdict --slow-link 2 --ranks 24 --steps 100)" "waiting_on_peer/straggler/2;"
+	says "its link was slow"
+}
+
 @test "equal pids and QP numbers on two hosts stay apart" {
 	job --verbs
 	by() {

@@ -8,6 +8,9 @@
 
 #include "protocol/user/user.h"
 
+/* A message that takes less is never blamed on its link. */
+#define SLOW_LINK_MIN_NS	(500 * NSEC_PER_USEC)
+
 #define RANKS_MAX	65536
 #define WAITS_KEPT	32
 

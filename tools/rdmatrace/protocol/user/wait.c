@@ -24,7 +24,6 @@
 /* One empty poll is usual even when the completion is ready: it drives the provider. */
 #define EMPTY_POLLS_MIN		2
 #define SLOW_LINK_TIMES		20
-#define SLOW_LINK_MIN_NS	(500 * NSEC_PER_USEC)
 
 static struct stretch overlap(struct stretch a, struct stretch b)
 {
