@@ -39,6 +39,10 @@ reads() {
 	for option in -R --ts-diff; do
 		trace-cmd report -t $option "$AWKWARD/forms-v7-zstd.dat" | dump - | diff - binary | head
 	done
+	# As trace-cmd 3.3 prints it, whichever is installed.
+	trace-cmd report -t -R "$AWKWARD/forms-v7-zstd.dat" | sed -E 's/(\[00[01]\]) /\1-0x25 /' >raw
+	grep -q ']-0x' raw
+	dump raw | diff - binary | head
 }
 
 # One buffer of 6.12, with a marker in it, printed under each of these options.

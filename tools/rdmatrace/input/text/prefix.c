@@ -4,6 +4,8 @@
  * read backwards from the colon after its time. The newline before the line
  * stops every scan.
  */
+#include <string.h>
+
 #include "input/reader.h"
 #include "input/text/prefix.h"
 
@@ -86,6 +88,12 @@ static const char *back_cpu(const char *time, struct prefix *prefix)
 
 		while (at[-1] > ' ')
 			at--;
+		if (*at == '[') {
+			/* trace-cmd 3.3 has "report -R" print "[CPU]-0xFLAGS". */
+			flags = read_decimal(at + 1, &cpu);
+			return flags > at + 1 && !strncmp(flags, "]-0x", 4) && set_cpu(prefix, cpu) ?
+			       at : NULL;
+		}
 		flags = read_decimal(at, &cpu);
 		if (flags != at && (flags == end || *flags == '/')) {
 			prefix->form = FORM_PERF_SCRIPT;
