@@ -31,6 +31,7 @@ struct userspace_session {
 	struct userspace_options options;
 	struct program_ring ring;
 	int notes;
+	bool copies_metadata;
 };
 
 static bool folder_has(const char *folder, const char *name)
@@ -192,7 +193,7 @@ static bool start_ring(struct userspace_session *session)
 	       lttng_command(daemon, "start", RING_SESSION, NULL);
 }
 
-static bool start_tracing(const struct userspace_session *session)
+static bool start_tracing(struct userspace_session *session)
 {
 	const struct userspace_options *options = &session->options;
 	const char *events = options->fabric ? "rdmatrace_*" : "rdmatrace_probe:*,rdmatrace_verbs:*";
@@ -201,12 +202,14 @@ static bool start_tracing(const struct userspace_session *session)
 
 	snprintf(size, sizeof(size), "%dk", SUBBUFFER_KB);
 	snprintf(count, sizeof(count), "%lu", count_subbuffers(options->buffer_kb));
+	/* From 2.16 on, LTTng has no timer for the metadata, and writes it only when it stops. */
+	session->copies_metadata = options->flush_often && lttng_is_at_least(daemon, 2, 16);
 	return lttng_command(daemon, "create", "rdmatrace", "--output", options->output,
 			     "--shm-path", daemon->buffers, format_option(daemon), NULL) &&
 	       lttng_command(daemon, "enable-channel", SESSION, "--userspace", "--subbuf-size",
 			     size, "--num-subbuf", count,
 			     options->flush_often ? FLUSH_OFTEN : FLUSH_WHEN_FULL, "rdma", NULL) &&
-	       (!options->flush_often ||
+	       (!options->flush_often || session->copies_metadata ||
 		lttng_command(daemon, "enable-channel", SESSION, "--userspace", FLUSH_OFTEN,
 			      "metadata", NULL)) &&
 	       lttng_command(daemon, "add-context", SESSION, "--userspace", "--type=vpid",
@@ -259,6 +262,8 @@ char *userspace_watch(struct userspace_session *session, bool asked, bool over)
 {
 	struct program_ring *ring = &session->ring;
 
+	if (session->copies_metadata)
+		lttng_copy_metadata(&session->daemon, session->options.output);
 	if (!session->options.triggered)
 		return NULL;
 	if (asked)
@@ -309,11 +314,10 @@ int userspace_stop(struct userspace_session *session)
 	int result = -1;
 
 	notes_close(session->notes);
-	if (session->options.triggered) {
+	if (session->options.triggered)
 		result = session->ring.failed ? -1 : !!session->ring.saves;
-	} else if (finish_session(&session->daemon, "rdmatrace", session->options.output)) {
+	else if (finish_session(&session->daemon, "rdmatrace", session->options.output))
 		result = anything_traced(session);
-	}
 	free_session(session);
 	return result;
 }

@@ -16,6 +16,7 @@
 #include <unistd.h>
 
 #include "lib/files.h"
+#include "output/atomic_file.h"
 #include "record/program/userspace_lttng.h"
 
 #define SYSTEM_RUN_FOLDER	"/var/run/lttng"
@@ -167,6 +168,42 @@ bool lttng_copy_buffers(const struct lttng_daemon *daemon, const char *to)
 
 	free(log);
 	return copied;
+}
+
+static off_t size_of(const char *path)
+{
+	struct stat status;
+
+	return stat(path, &status) ? -1 : status.st_size;
+}
+
+/* A failure is left for the next call. LTTng still has the old file open, and so cannot add to this. */
+static void replace_file(const char *from, const char *to)
+{
+	char *text = read_text("%s", from);
+	struct atomic_file file;
+
+	if (text && !atomic_file_open(&file, to)) {
+		fputs(text, file.stream);
+		atomic_file_commit(&file);
+	}
+	free(text);
+}
+
+void lttng_copy_metadata(const struct lttng_daemon *daemon, const char *output)
+{
+	glob_t found = find_paths("%s/*/ust/uid/*/*/metadata", daemon->buffers);
+
+	for (size_t i = 0; i < found.gl_pathc; i++) {
+		const char *from = found.gl_pathv[i];
+		char *to = xasprintf("%s%s", output, strchr(from + strlen(daemon->buffers) + 1, '/'));
+
+		/* It only grows. Until LTTng has made its own, that could yet replace ours. */
+		if (size_of(to) >= 0 && size_of(to) != size_of(from))
+			replace_file(from, to);
+		free(to);
+	}
+	globfree(&found);
 }
 
 bool lttng_is_at_least(const struct lttng_daemon *daemon, long major, long minor)

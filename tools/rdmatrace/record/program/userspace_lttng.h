@@ -31,6 +31,9 @@ enum lttng_outcome lttng_destroy_unless(const struct lttng_daemon *daemon, const
 /* Copies what the buffers still hold into the new folder @to, as CTF. Prints no error. */
 bool lttng_copy_buffers(const struct lttng_daemon *daemon, const char *to);
 
+/* Brings the metadata of the trace in @output up to date, from the copy beside the buffers. */
+void lttng_copy_metadata(const struct lttng_daemon *daemon, const char *output);
+
 bool lttng_is_at_least(const struct lttng_daemon *daemon, long major, long minor);
 
 /* Repeats, as warnings, the last command's lines that contain @word. */
