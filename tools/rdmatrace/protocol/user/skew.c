@@ -244,7 +244,7 @@ void skew_correct(struct user_state *user)
 	solution.doubt_ns = steady_ns;
 	solved = steady_ns >= SLOW_LINK_MIN_NS &&
 		 solve_within(&user->bounds, &solution,
-			      steady_ns / (4LL * table_count(&solution.machines)));
+			      steady_ns / (4 * max64(table_count(&solution.machines), 1)));
 	/* Slack as large as the error would mend nothing. */
 	solution.doubt_ns = 2 * backwards_ns;
 	if (solved || solve_within(&user->bounds, &solution, backwards_ns / 2))
