@@ -29,6 +29,10 @@ guest() {
 	end_stall
 	# Two mounts of one server share a connection.
 	nfs_mount 3
+	# Until top has the new mount's name, its requests count as "(other)".
+	for _ in 1 2 3; do
+		snapshot top two.prom
+	done
 	read_blocks 5
 	read_blocks 9 /run/disk/data
 	snapshot top two.prom
