@@ -28,7 +28,7 @@ healthy() {
 
 # with LINE: the same, with one more event.
 with() {
-	healthy "200{p; s|(\] +[0-9.]+: ).*|\1$1|}"
+	healthy "200{p; s|( [0-9]+\.[0-9]+: ).*|\1$1|}"
 }
 
 @test "an event that is worded in an unknown way is named" {

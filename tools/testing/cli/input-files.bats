@@ -67,7 +67,7 @@ partial() {
 	rdmatrace export --format html -o case/report.html "$CLIENT"
 	mkfifo case/fifo
 	expected=$(counts "$CLIENT" "$SERVER")
-	is "$(counts case)" "$expected"
+	is "$(counts "case")" "$expected"
 	rm -r case/fifo case/server/.hidden
 	tar -czf case.tgz case
 	zip -qr case.zip case

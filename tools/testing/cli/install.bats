@@ -18,7 +18,7 @@ setup() {
 	[ -f "$prefix/lib/rdmatrace/librdmatrace-probes.so" ]
 	[ -f "$prefix/lib/rdmatrace/librdmatrace-fi.so" ]
 	grep -q '^complete ' "$prefix/share/bash-completion/completions/rdmatrace"
-	grep -q '^\.SH NAME' "$prefix/share/man/man1/rdmatrace.1"
+	grep -qi '^\.SH NAME' "$prefix/share/man/man1/rdmatrace.1"
 	commands=$("$prefix/bin/rdmatrace" --help | sed -nE 's/^  ([a-z]+)  .*/\1/p')
 	[[ $commands == *report*record* ]]
 	for command in $commands; do

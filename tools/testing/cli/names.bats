@@ -56,8 +56,8 @@ all_is_text() {
 @test "--redact is consistent, and changes no figure" {
 	rdmatrace report --json --by peer "$TRACES/nfsd-restart.dat" >plain
 	rdmatrace report --json --by peer --redact "$TRACES/nfsd-restart.dat" | holds '
-		[.. | numbers] == [$plain[0] | .. | numbers] and
-		.connections[0].server.address as $server | ($server | test("^host[0-9]+$")) and
+		.connections[0].server.address as $server |
+		[.. | numbers] == [$plain[0] | .. | numbers] and ($server | test("^host[0-9]+$")) and
 		.groups[0].key == $server and (.findings[0].connection | contains($server + ":20049"))
 	' --slurpfile plain plain
 }

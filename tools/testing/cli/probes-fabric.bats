@@ -37,6 +37,7 @@ pingpong() {
 		fi_pingpong -I 50 -S 1024 "$@" -- fi_pingpong -I 50 -S 1024 "$@" 127.0.0.1
 }
 
+# expect_pingpong SEND RECV [INJECTED]
 # fi_pingpong ends with one more message each way, whose send alone has a context.
 expect_pingpong() {
 	local pid refused
@@ -45,8 +46,8 @@ expect_pingpong() {
 		refused=$(matching op_failed "pid=$pid" layer=0 "op=$1" | wc -l)
 		expect $((51 + refused)) op "pid=$pid" layer=0 "op=$1"
 		expect 51 op "pid=$pid" layer=0 "op=$2"
-		expect 101 completion "pid=$pid" layer=0 context=0x0
-		expect 102 completion "pid=$pid" layer=0
+		expect $((101 - ${3:-0})) completion "pid=$pid" layer=0 context=0x0
+		expect $((102 - ${3:-0})) completion "pid=$pid" layer=0
 		expect 1 ep_close "pid=$pid" layer=0
 	done
 	expect_completed fabric "$1" 102
@@ -65,7 +66,8 @@ expect_pingpong() {
 
 @test "tagged fi_pingpong over ofi_rxm, with the layer beneath told apart" {
 	pingpong -p 'tcp;ofi_rxm' -e rdm -m tagged
-	expect_pingpong TSEND TRECV
+	# In libfabric 1.11, it injects these, and so they have no completion.
+	expect_pingpong TSEND TRECV "$(pkg-config --max-version=1.11.99 libfabric && echo 50)"
 	assert_ge "$(matching op layer=1 'parent_id=[1-9][0-9]*' | wc -l)" 102
 }
 
@@ -90,6 +92,7 @@ expect_pingpong() {
 	record env -u LD_PRELOAD "$PROGRAMS/fabric_cases" forms 'tcp;ofi_rxm' 127.0.0.1
 	expect_fabric_output
 	expect 1 process_exit
+	pkg-config --atleast-version=1.13 libfabric || skip "this libfabric starts the probes as it loads them"
 	# shellcheck disable=SC2016
 	run "$TOP/build/bin/rdmatrace" record --fabric -o other -- env -u LD_PRELOAD FI_HOOK=typo \
 		unshare -rn sh -c 'ip link set lo up && "$@"' - \

@@ -25,7 +25,11 @@ record() {
 	for library in ibverbs efa mlx5; do
 		symbols "$(gcc -print-file-name=lib$library.so)"
 	done | sort >theirs
-	symbols "$PROBES" | comm -23 - theirs | grep -vx ibv_reg_mr_ex@@IBVERBS_1.15 >others
+	# Newer than the libraries of Debian 12, and of Debian 11.
+	printf '%s\n' ibv_reg_mr_ex@@IBVERBS_1.15 >newer
+	! pkg-config --max-version=1.11.99 libibverbs ||
+		printf '%s\n' ibv_reg_dmabuf_mr@@IBVERBS_1.12 efadv_create_cq@@EFA_1.2 >>newer
+	symbols "$PROBES" | comm -23 - theirs | grep -vxFf newer >others
 	assert_eq "$(xargs <others)" "dlvsym fi_prov_ini@@RDMATRACE"
 	readelf -d "$PROBES" | grep NEEDED >needed
 	refute_grep 'lttng|verbs|fabric' needed

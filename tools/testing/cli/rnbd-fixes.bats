@@ -6,7 +6,7 @@ setup() {
 	local release
 
 	cd "$BATS_TEST_DIRNAME/../../.." || return
-	release=$(scripts/lab/releases 2>/dev/null | tail -n 1)
+	release=$(scripts/lab/releases 2>/dev/null | tail -n 1) || true
 	[ -n "$release" ] || skip "needs the lab's kernel source"
 	kdir=build/lab/root/usr/src/linux-headers-$release
 }

@@ -7,9 +7,14 @@ set -o pipefail
 
 OPS='DISCARD=8 FLUSH=13 READ=59 WRITE=60 WRITE_ZEROES=3'
 
+# The column that trace-cmd 3.3 adds after the CPU.
+without_flags() {
+	sed -E 's/(\[[0-9]{3}\]) [^ ]{5} /\1 /'
+}
+
 setup_file() {
 	export TRACES=$BATS_TEST_DIRNAME/../traces OPS_TEXT=$BATS_FILE_TMPDIR/ops.txt
-	trace-cmd report -t "$TRACES/rnbd-ops.dat" >"$OPS_TEXT"
+	trace-cmd report -t "$TRACES/rnbd-ops.dat" | without_flags >"$OPS_TEXT"
 }
 
 setup() {

@@ -9,11 +9,13 @@ fail() {
 	exit 1
 }
 
-# skip REASON
-skip() {
-	echo "$*" >"$SCENARIO_DIR/skipped"
-	exit $SKIPPED
-}
+# skip REASON, in a scenario. bats has its own.
+if [ -z "${BATS_TEST_FILENAME:-}" ] || ! declare -F skip >/dev/null; then
+	skip() {
+		echo "$*" >"$SCENARIO_DIR/skipped"
+		exit $SKIPPED
+	}
+fi
 
 # assert COMMAND...
 assert() {

@@ -98,11 +98,13 @@ on_terminal() {
 }
 
 # rendered PAGE: the document as Chromium sees it. Its screenshot is page.png.
+# CHROMIUM names the program, or is "none" to skip the rest of the test.
 rendered() {
 	local options=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
 		--disable-background-networking --disable-component-update
 		--user-data-dir="$PWD/profile" "--window-size=1080,900" --screenshot="$PWD/page.png")
 
+	[ "${CHROMIUM:-}" != none ] || skip "no browser"
 	[ "$(id -u)" != 0 ] || options+=(--no-sandbox)
 	timeout 300 "${CHROMIUM:-$(command -v chromium-headless-shell || echo chromium)}" \
 		"${options[@]}" --dump-dom "file://$(realpath "$1")" 2>chromium.log

@@ -14,6 +14,10 @@
 
 #define THREADS 4
 
+#if !__GLIBC_PREREQ(2, 33)
+#define mallinfo2 mallinfo
+#endif
+
 static struct ibv_pd *pd;
 static struct ibv_cq *cq;
 
@@ -108,7 +112,7 @@ static void builders(void)
 	ibv_wr_set_sge(qp, 0, 0, 8);
 	/* As after a provider's own builder: this belongs to no request that we saw. */
 	ibv_wr_set_sge(qp, 0, 0, 999);
-	ibv_wr_atomic_write(qp, 0x23, 0x33, parts);
+	mock_newer_calls(qp)->wr_atomic_write(qp, 0x23, 0x33, parts);
 	ibv_wr_local_inv(qp, 1);
 	ibv_wr_bind_mw(qp, NULL, 1, NULL);
 	check(!ibv_wr_complete(qp));
@@ -220,7 +224,7 @@ static void churn(void)
 
 	used = mallinfo2().uordblks;
 	churn_thread(NULL);
-	check(mallinfo2().uordblks < used + 65536);
+	check((size_t)mallinfo2().uordblks < used + 65536);
 }
 
 static void *make_qps_for_ever(void *unused)

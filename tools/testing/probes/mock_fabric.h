@@ -10,9 +10,9 @@
 
 #include <rdma/fi_endpoint.h>
 #include <rdma/fi_rma.h>
-#include <rdma/providers/fi_prov.h>
 
 #include "common.h"
+#include "../../probes/fabric/plugin.h"
 
 /* Sends to this peer meet FI_EAGAIN. */
 static fi_addr_t mock_busy_peer = 99;

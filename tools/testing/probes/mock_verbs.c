@@ -15,6 +15,7 @@ struct mock_cq {
 
 struct mock_qp {
 	struct ibv_qp_ex ex;
+	void *room_for_newer_calls;
 	struct ibv_qp_cap cap;
 };
 
@@ -97,10 +98,12 @@ static struct ibv_qp *create_qp(struct ibv_context *context, struct ibv_qp_init_
 		.wr_start = wr_nothing, .wr_send = wr_nothing, .wr_abort = wr_nothing,
 		.wr_set_sge = wr_set_sge, .wr_complete = wr_complete,
 		IGNORED(wr_send_imm), IGNORED(wr_send_inv), IGNORED(wr_send_tso),
-		IGNORED(wr_rdma_write_imm), IGNORED(wr_atomic_cmp_swp), IGNORED(wr_atomic_write),
+		IGNORED(wr_rdma_write_imm), IGNORED(wr_atomic_cmp_swp),
 		IGNORED(wr_local_inv), IGNORED(wr_bind_mw), IGNORED(wr_set_ud_addr),
 		IGNORED(wr_set_inline_data), IGNORED(wr_set_inline_data_list),
 	};
+	mock_newer_calls(&qp->ex)->wr_atomic_write = (__typeof__(mock_newer_calls(NULL)->wr_atomic_write))
+		(void (*)(void))wr_nothing;
 	return &qp->ex.qp_base;
 }
 

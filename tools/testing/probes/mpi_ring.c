@@ -40,7 +40,8 @@ int main(int argc, char **argv)
 			raise(SIGKILL);
 		if (step == STEPS / 2 && rank == 2 && !strcmp(fault, "hung")) {
 			get_stuck();
-			pause();
+			for (;;)
+				pause();
 		}
 		if (step == STEPS / 2 && rank < 2 && !strcmp(fault, "deadlock")) {
 			get_stuck();
