@@ -41,6 +41,7 @@ make_initrd() {
 		linux-image-arm64-16k)
 	kernel=$(echo "$root"/boot/vmlinuz-*)
 	make_initrd "$root" "${kernel##*/vmlinuz-}"
+	rm -rf "${TOP:?}/$BUILD/guest"
 	"$TOP/scripts/lab/boot" -a "$kernel" "$TOP/$BUILD/guest" initrd.cpio
 	cd "$TOP/$BUILD/guest"
 	grep -qw 16 page-size

@@ -46,7 +46,7 @@ verify() {
 	# The static build has netlink code of its own.
 	assert_eq "$(noted v7.dat connection | sort -u)" "$(noted dynamic.dat connection | sort -u)"
 	assert_ge "$(noted v7.dat connection | wc -l)" 2 "listed connections"
-	for pair in bullseye/v6 trixie/v6 trixie/v7; do
+	for pair in bullseye/v6 trixie/v6 trixie/v7 sid/v6 sid/v7; do
 		name=${pair#*/}
 		trace_cmd "${pair%/*}" report -N "$name.dat" >events 2>complaints
 		assert_eq "$(count '\[[0-9]+\] .*[0-9]\.[0-9]+: ' events)" "$(query "$name.json" 'd["events"]')" \
