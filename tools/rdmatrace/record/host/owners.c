@@ -19,14 +19,23 @@
 #define USERS_MAX	4096
 /* A reader forgets threads too, if many others come and go. */
 #define NOTE_LIFE_NS	(60 * NSEC_PER_SEC)
+/* A process with more open files than this has them listed at most once a second. */
+#define FEW_FILES	64
 
-enum note_kind { NOTE_THREAD, NOTE_FILE, NOTE_FILE_SCAN };
+enum note_kind { NOTE_THREAD, NOTE_FILE };
 
 /* What was last said about something. */
 struct owner_note {
 	struct entry entry;
 	u64 content;
 	s64 time_ns;
+};
+
+/* The last listing of a process's open files. */
+struct file_scan {
+	struct entry entry;
+	s64 event_ns;			/* that it was made for */
+	s64 good_until_ns;		/* a later event may be for a file that was opened since */
 };
 
 struct user_name {
@@ -39,7 +48,7 @@ struct owners {
 	struct live_pages *pages;
 	bool with_files;
 	s64 restart_ns;
-	struct table notes, users;
+	struct table notes, scans, users;
 };
 
 static void add_to_page(struct fact_sink *sink, const char *line)
@@ -163,17 +172,24 @@ static void note_file(struct owners *owners, s32 pid, const char *fd, char **mou
 
 static void note_files(struct owners *owners, s32 pid, s64 time_ns)
 {
+	struct file_scan *scan = table_get(&owners->scans, pid, 0);
 	char folder[32], *mountinfo = NULL;
 	const struct dirent *entry;
+	unsigned int count = 0;
 	DIR *fds;
 
-	/* Once a second for the process, however many threads it has. */
-	if (!needs_note(owners, NOTE_FILE_SCAN, pid, time_ns / NSEC_PER_SEC, time_ns))
+	if (scan && time_ns < scan->good_until_ns &&
+	    note_covers(scan->event_ns, time_ns, owners->restart_ns))
 		return;
+	scan = scan ?: table_new_evicting(&owners->scans, sizeof(*scan), NOTES_MAX, pid, 0);
+	scan->event_ns = time_ns;
+	scan->good_until_ns = live_now();
 	snprintf(folder, sizeof(folder), "/proc/%d/fd", pid);
 	fds = opendir(folder);
-	while (fds && (entry = readdir(fds)))
+	for (; fds && (entry = readdir(fds)); count++)
 		note_file(owners, pid, entry->d_name, &mountinfo, time_ns);
+	if (count > FEW_FILES)
+		scan->good_until_ns += NSEC_PER_SEC;
 	if (fds)
 		closedir(fds);
 	free(mountinfo);
@@ -234,6 +250,7 @@ void owners_free(struct owners *owners)
 {
 	process_names_watch(owners->pages->names, NULL, NULL);
 	table_delete_all(&owners->notes);
+	table_delete_all(&owners->scans);
 	table_delete_all(&owners->users);
 	free(owners);
 }

@@ -15,7 +15,8 @@ as() {
 	exec setpriv --reuid "$1" "${@:3}"
 }
 
-# Two threads with names of their own read 15 blocks each. The process stays until "done".
+# Two threads with names of their own read 15 blocks each. They stay until "done", since the
+# recorder finds the files of a process through a thread that is still there.
 threaded_reader() {
 	as nobody $JOB python3 -IS -c '
 import mmap, os, sys, threading
@@ -24,9 +25,12 @@ def read():
     open("/proc/thread-self/comm", "w").write("helper")
     for block in range(15):
         os.preadv(fd, [mmap.mmap(-1, 4096)], block * 4096)
-for thread in [threading.Thread(target=read) for _ in range(2)]:
-    thread.start()
-    thread.join()
+    finished.release()
+    threading.Event().wait()
+finished = threading.Semaphore(0)
+for _ in range(2):
+    threading.Thread(target=read, daemon=True).start()
+    finished.acquire()
 print(os.getpid(), flush=True)
 open("/run/done").read()' >reader.pid
 }
