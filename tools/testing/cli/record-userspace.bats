@@ -170,6 +170,19 @@ rank() {
 	[[ $("$RDMATRACE" diagnose trace || true) != OK* ]]
 }
 
+@test "so does the save of a flight recorder" {
+	# shellcheck disable=SC2016
+	run timeout -s KILL 100 "$RDMATRACE" record --verbs --trigger error --after 0 -o trace -- \
+		sh -c '"$0" killed-in-event; exit 3' "$PROGRAMS/mock_cases"
+	[[ $status == 3 && $output != *'cannot tell'* ]]
+	assert_clean
+	babeltrace2 trace/save-1 >events 2>errors
+	assert_eq "$(grep -c 'post_send.* wr_id = 0x1,' events)" 30
+	[ "$(grep -c 'post_send.* wr_id = 0x2,' events)" != 5000 ] || return 0
+	assert_eq "$(reported '[.findings[] | select(.kind == "events_lost") | .severity]')" '["warning"]'
+	assert_grep 'discarded 1 packet between' errors
+}
+
 @test "the buffers that a killed recorder left are removed, and those in use are not" {
 	left=$(mktemp -d /dev/shm/rdmatrace.XXXXXX) used=$(mktemp -d /dev/shm/rdmatrace.XXXXXX)
 	exec {lock}<"$used"

@@ -10,6 +10,8 @@
  * unfinished event begins. So if packets 0 to 6 of a CPU are on disk, 7 is unfinished and 8
  * is whole, we append the start of 7 and all of 8. Other processes' events after the cut are
  * gone, as are any that found the buffer full, so the time from 7 on is marked as a gap.
+ *
+ * A snapshot of a ring does not wait, but leaves packet 7 out. There we add only that.
  */
 #include <fcntl.h>
 #include <stdlib.h>
@@ -26,7 +28,9 @@
 /* In looks, a second apart, that find the buffers unchanged. The longer allows for a slow disk. */
 #define PATIENCE_UNFINISHED	1
 #define PATIENCE_OTHERWISE	30
-#define STREAMS			"ust/uid/*/*/rdma_[0-9]*"
+#define STREAMS			"ust/uid/*/*/*_[0-9]*"
+/* Apart from LTTng's streams, whose packets ours could overlap, and from the gaps. */
+#define ADDED_STREAM		BIT(33)
 
 struct ust_packet {
 	struct packet_header header;
@@ -37,7 +41,7 @@ struct ust_packet {
 #define EMPTY_PACKET_SIZE	(offsetof(struct ust_packet, cpu) + sizeof(u32))
 
 struct rescue {
-	struct lttng_daemon *daemon;
+	const struct lttng_daemon *daemon;
 	char *folder;			/* for lttng-crash's copy */
 	s64 stop_ns;
 	s64 bytes_left;
@@ -186,10 +190,15 @@ static void remove_index(const char *stream)
 	free(index);
 }
 
+/* Such as "/ust/uid/0/64-bit/rdma_3". */
+static const char *below_session(const struct rescue *rescue, const char *copy)
+{
+	return strchr(copy + strlen(rescue->folder) + 1, '/');
+}
+
 static bool complete_stream(const struct rescue *rescue, const char *copy, const char *output)
 {
-	const char *below_session = strchr(copy + strlen(rescue->folder) + 1, '/');
-	char *stream = xasprintf("%s%s", output, below_session);
+	char *stream = xasprintf("%s%s", output, below_session(rescue, copy));
 	struct ust_packet first;
 	bool completed;
 
@@ -229,7 +238,6 @@ static bool complete_trace(struct rescue *rescue, const char *output)
 	glob_t left;
 
 	warning("LTTng cannot finish the trace, as when a program is killed while it writes an event: taking the rest from its buffers");
-	lttng_daemon_kill(rescue->daemon);
 	rescue->stop_ns = live_now();
 	completed = copy_buffers(rescue, &left);
 	if (!completed)
@@ -256,8 +264,72 @@ bool finish_session(struct lttng_daemon *daemon, const char *name, const char *o
 		lttng_repeat_output(daemon, "discarded");
 		outcome = lttng_destroy_unless(daemon, name, is_stalled, &rescue);
 	}
-	if (outcome == LTTNG_GIVEN_UP && complete_trace(&rescue, output))
-		outcome = LTTNG_DONE;
+	if (outcome == LTTNG_GIVEN_UP) {
+		lttng_daemon_kill(daemon);
+		outcome = complete_trace(&rescue, output) ? LTTNG_DONE : LTTNG_FAILED;
+	}
 	free(rescue.folder);
 	return outcome == LTTNG_DONE;
+}
+
+/* Writes the unfinished @packet, which is at @at in @from, as a stream of its own. */
+static bool add_packet(int from, off_t at, struct ust_packet packet, const char *stream, s64 stop_ns)
+{
+	size_t size = packet.header.packet_bits / 8;
+	int fd = open(stream, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0660);
+	char *bytes = xzalloc(size);
+	bool added = fd >= 0 && pread(from, bytes, size, at) == (ssize_t)size;
+
+	packet.header.stream += ADDED_STREAM * (packet.header.sequence + 1);
+	packet.header.sequence = 0;
+	packet.header.end_time = stop_ns;
+	packet.discarded = 0;
+	memcpy(bytes, &packet, EMPTY_PACKET_SIZE);
+	added = added && write_whole(fd, bytes, size);
+	free(bytes);
+	return fd >= 0 && !close(fd) && added && mark_gap(stream, packet, stop_ns);
+}
+
+/* The snapshot closed every packet that had begun, so one of those that is open is blocked. */
+static bool add_blocked_packets(const struct rescue *rescue, const char *copy, const char *snapshot,
+				s64 asked_ns)
+{
+	int fd = open(copy, O_RDONLY | O_CLOEXEC);
+	struct ust_packet packet;
+	bool added = fd >= 0;
+
+	for (off_t at = 0; added && read_packet(fd, at, &packet);
+	     at += (off_t)(packet.header.packet_bits / 8)) {
+		char *stream;
+
+		if (packet.header.end_time || packet.header.begin_time >= (u64)asked_ns)
+			continue;
+		stream = xasprintf("%s%s.%llu", snapshot, below_session(rescue, copy),
+				   packet.header.sequence);
+		added = add_packet(fd, at, packet, stream, rescue->stop_ns);
+		free(stream);
+	}
+	if (fd >= 0)
+		close(fd);
+	return added;
+}
+
+void complete_snapshot(const struct lttng_daemon *daemon, const char *save, s64 asked_ns)
+{
+	struct rescue rescue = {
+		.daemon = daemon,
+		.folder = xasprintf("%s/rescued", daemon->home),
+		.stop_ns = live_now(),
+	};
+	glob_t snapshots = find_paths("%s/snapshot-*", save), left;
+	bool completed = copy_buffers(&rescue, &left);
+
+	for (size_t i = 0; snapshots.gl_pathc && i < left.gl_pathc; i++)
+		completed &= add_blocked_packets(&rescue, left.gl_pathv[i], *snapshots.gl_pathv, asked_ns);
+	if (!completed)
+		warning("cannot tell whether a killed program has blocked a buffer: this save may lack events");
+	globfree(&left);
+	globfree(&snapshots);
+	remove_tree(rescue.folder);
+	free(rescue.folder);
 }

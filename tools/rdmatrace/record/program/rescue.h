@@ -2,6 +2,7 @@
 #ifndef RDMATRACE_RECORD_PROGRAM_RESCUE_H
 #define RDMATRACE_RECORD_PROGRAM_RESCUE_H
 
+#include "lib/base.h"
 #include "record/program/userspace_lttng.h"
 
 /*
@@ -9,5 +10,11 @@
  * daemon is ended and the trace is completed from its buffers. Returns false with a warning.
  */
 bool finish_session(struct lttng_daemon *daemon, const char *name, const char *output);
+
+/*
+ * Adds to the snapshot in @save the packets that LTTng passed over as unfinished. It was asked
+ * for at @asked_ns. A failure gives a warning, and leaves the snapshot usable.
+ */
+void complete_snapshot(const struct lttng_daemon *daemon, const char *save, s64 asked_ns);
 
 #endif

@@ -16,6 +16,7 @@
 
 #include "input/live_pages.h"
 #include "lib/files.h"
+#include "record/program/rescue.h"
 #include "record/program/ring.h"
 
 /* The folder is on a file system that the whole job shares. */
@@ -115,13 +116,16 @@ char *ring_save(struct program_ring *ring, const struct lttng_daemon *daemon, in
 	char *hidden = xasprintf("%s/.%s", folder, ring->options->host);
 	char *whole = xasprintf("%s/%s", folder, ring->options->host);
 	char *url = xasprintf("file://%s", hidden), *message;
+	s64 asked_ns = live_now();
 	bool saved;
 
 	mkdir(folder, 0777);
 	mkdir(hidden, 0777);
 	note_save(notes, ring->trigger);
-	saved = lttng_command(daemon, "snapshot", "record", "--session=" RING_SESSION, url, NULL) &&
-		notes_copy(daemon->home, hidden) && !rename(hidden, whole);
+	saved = lttng_command(daemon, "snapshot", "record", "--session=" RING_SESSION, url, NULL);
+	if (saved)
+		complete_snapshot(daemon, hidden, asked_ns);
+	saved = saved && notes_copy(daemon->home, hidden) && !rename(hidden, whole);
 	if (!saved)
 		remove_tree(hidden);
 	else if (ring->saves > ring->options->keep)

@@ -182,7 +182,7 @@ static bool start_ring(struct userspace_session *session)
 
 	return ring_open(&session->ring, &session->options.ring, daemon->home) &&
 	       lttng_command(daemon, "create", RING_SESSION, "--snapshot", "--no-output",
-			     format_option(daemon), NULL) &&
+			     "--shm-path", daemon->buffers, format_option(daemon), NULL) &&
 	       add_ring(daemon, "rdma", bytes) && add_ring(daemon, "setup", bytes / SETUP_SHARE) &&
 	       lttng_command(daemon, "add-context", own, "--userspace", "--type=vpid", "--type=vtid",
 			     NULL) &&
