@@ -141,27 +141,29 @@ static bool was_continued(s64 wait_ns)
 	       errno != EAGAIN;
 }
 
-/* To have been stopped is no fault of the host's. */
-static void sleep_one_tick(struct sampler *sampler)
-{
-	s64 due_ns = live_now() + TICK_NS, late_ns;
-	bool stopped = was_continued(TICK_NS);
-
-	late_ns = live_now() - due_ns;
-	if (late_ns >= LATE_LEAST_NS && !stopped && !was_continued(0))
-		fact_write(sampler->out, "late", "%lld", late_ns);
-}
-
 static bool is_stopping(const struct sampler *sampler)
 {
 	return __atomic_load_n(&sampler->stopping, __ATOMIC_RELAXED);
 }
 
-/* A thread that does nothing else, since a stall that began during other work would go unseen. */
-static void *watch_lateness(void *sampler)
+/*
+ * Each tick is timed from the last, since a starved thread can as well be held up while it
+ * writes its note. For that, this thread does no other work, which would count as lateness.
+ */
+static void *watch_lateness(void *context)
 {
-	while (!is_stopping(sampler))
-		sleep_one_tick(sampler);
+	struct sampler *sampler = context;
+	s64 woke_ns = live_now();
+
+	while (!is_stopping(sampler)) {
+		s64 due_ns = woke_ns + TICK_NS;
+		bool stopped = was_continued(TICK_NS);
+
+		woke_ns = live_now();
+		/* To have been stopped is no fault of the host's. */
+		if (woke_ns - due_ns >= LATE_LEAST_NS && !stopped && !was_continued(0))
+			fact_write(sampler->out, "late", "%lld", woke_ns - due_ns);
+	}
 	return NULL;
 }
 

@@ -2,7 +2,8 @@
 # shellcheck shell=bash
 # A port's state and counters are followed through the run, and so is a stall of the host.
 
-# Keep the first processor from every ordinary task for 1.2 s. The kernel may interrupt that once.
+# Keep the first processor from every ordinary task for 1.2 s. The kernel lets them
+# in now and then, so the stall may come in several parts.
 hog() {
 	taskset -c 0 chrt -f 1 python3 -IS -c '
 import time
@@ -49,7 +50,8 @@ verify() {
 	assert_ge "$(wc -l <sent)" 3 "readings of a counter that moved"
 	assert sort -nc sent
 
-	assert_ge "$(noted ports.dat late | sort -n | tail -n1)" 400000000 "lateness under the hog"
+	assert_ge "$(noted ports.dat late | awk '{ ms += $1 / 1e6 } END { print int(ms) }')" 600 \
+		"milliseconds of lateness under the hog"
 	assert_ge "$(noted ports.dat pressure | awk -F '[ :]' '{ ms += $3 / 1e6 } END { print int(ms) }')" \
 		200 "milliseconds of CPU pressure"
 	assert_le "$(noted stopped.dat late | sort -n | tail -n1)" 7000000000 "lateness after SIGSTOP"
