@@ -153,7 +153,7 @@ first_page() {
 
 @test "reading goes on past a block that does not decompress" {
 	cp "$AWKWARD/instance.dat" bad.dat && chmod u+w bad.dat
-	at=$(trace-cmd dump --options -i bad.dat | awk '/id, data offset/ && $3 { print $2; exit }')
+	at=$(trace-cmd dump --options -i bad.dat | awk '/id, data offset/ && $3 && !found++ { print $2 }')
 	poke bad.dat $((at + 12)) '\0\0'
 	fails bad.dat "does not decompress"
 	[ "$(grep -vc ^lost events)" -gt 900 ]

@@ -14,7 +14,7 @@ hides() {
 }
 
 @test "the key of a leaked memory region" {
-	key=$(rdmatrace report "$TRACES/made-up/leaked-mr.txt.gz" | grep -oP -m1 'handle 0x\K\w+')
+	key=$(rdmatrace report "$TRACES/made-up/leaked-mr.txt.gz" | grep -oP 'handle 0x\K\w+' | sed -n 1p)
 	zcat "$TRACES/made-up/leaked-mr.txt.gz" | sed "s/0x$key/0x5ec2e7ed/g" >leak.txt
 	hides 5ec2e7ed leak.txt
 	grep -q 'handle key[0-9]' out/diagnose.txt

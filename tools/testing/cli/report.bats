@@ -17,16 +17,16 @@ load ../output/common
 }
 
 @test "the report says what limits it" {
-	rdmatrace report "$TRACES/lost-events.dat" | grep -q 'at least 748 lost in 3 gaps'
-	rdmatrace report "$TRACES/awkward/clock-counter.dat" | grep -q '^Clock .*order but no time'
-	rdmatrace report "$TRACES/awkward/clock-x86-tsc.dat" | grep -q '^Clock .*counts ticks'
-	rdmatrace report "$TRACES"/two-hosts-{client,server}.dat | grep -q '^Clock .*give or take'
+	rdmatrace report "$TRACES/lost-events.dat" | grep 'at least 748 lost in 3 gaps'
+	rdmatrace report "$TRACES/awkward/clock-counter.dat" | grep '^Clock .*order but no time'
+	rdmatrace report "$TRACES/awkward/clock-x86-tsc.dat" | grep '^Clock .*counts ticks'
+	rdmatrace report "$TRACES"/two-hosts-{client,server}.dat | grep '^Clock .*give or take'
 	run -0 rdmatrace report "$TRACES/awkward/client-only.dat"
 	[[ $output == *"client only"*"More events"*"on the server"* ]]
 	zcat "$TRACES/healthy-v3.txt.gz" | sed '100s/^/Dear all,\nplease help.\n/' >mail.txt
-	rdmatrace report mail.txt | grep -q '^Skipped  2 lines of mail.txt'
+	rdmatrace report mail.txt | grep '^Skipped  2 lines of mail.txt'
 	zcat "$TRACES/awkward/forms-kernel.txt.gz" | head -n -7 >excerpt.txt
-	rdmatrace report excerpt.txt | grep -q '^Excerpt .* 7 fewer events'
+	rdmatrace report excerpt.txt | grep '^Excerpt .* 7 fewer events'
 }
 
 @test "requests that hung all through a recording are a stall, though they log nothing" {
@@ -66,7 +66,7 @@ load ../output/common
 	for key in op peer connection device process; do
 		rdmatrace report --json --by $key "$TRACES/awkward/nconnect.dat" |
 			holds '.by == $key and ([.groups[].completed] | add) == 88' --arg key $key
-		rdmatrace report --by $key "$TRACES/awkward/nconnect.dat" | grep -q "^By $key"
+		rdmatrace report --by $key "$TRACES/awkward/nconnect.dat" | grep "^By $key"
 	done
 	rdmatrace report --json --by connection "$TRACES/awkward/nconnect.dat" |
 		holds '[.groups[].completed] == [22, 22, 22, 22]'

@@ -31,7 +31,7 @@ make_rpm() {
 @test "the packages of an RPM host have the command with CTF, and the probes" {
 	make_rpm ''
 	rpm --root "$ROOT" --dbpath /rpmdb --nodeps -i "$TOP"/build/rpm/rdmatrace-{,probes-}[0-9]*."$(uname -m)".rpm
-	rpm -qp --requires "$TOP"/build/rpm/rdmatrace-[0-9]*."$(uname -m)".rpm | grep -q ^libbabeltrace2
+	rpm -qp --requires "$TOP"/build/rpm/rdmatrace-[0-9]*."$(uname -m)".rpm | grep ^libbabeltrace2
 	run -1 "$ROOT/usr/bin/rdmatrace" diagnose "$TOP/tools/testing/traces/ctf/full-queue"
 	[[ $output == *post_failed* ]]
 	compgen -G "$ROOT/usr/lib*/rdmatrace/librdmatrace-probes.so"

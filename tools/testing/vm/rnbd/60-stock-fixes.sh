@@ -39,7 +39,7 @@ prints_discard() {
 }
 
 traces_clean_close() {
-	sed -n '/tracing_mark_write: unmap/,$p' "$1.txt" | grep -q 'destroy_sess: sessname: fixes'
+	grep -q 'destroy_sess: sessname: fixes' <(sed -n '/tracing_mark_write: unmap/,$p' "$1.txt")
 }
 
 # Nothing but zeroes follows a path's name in its 255 bytes.
