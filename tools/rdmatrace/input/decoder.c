@@ -12,20 +12,31 @@
 #define PID_OFFSET	4
 
 enum layout {
-	LAYOUT_NUMBER,
 	LAYOUT_ARRAY,
 	LAYOUT_TAIL,		/* an array that runs to the end of the record */
 	LAYOUT_DATA_LOC,	/* a length, and an offset from the record's start */
 	LAYOUT_REL_LOC,		/* the same, from the end of this field */
 };
 
-/* Where one wanted field is in a record. */
+/*
+ * Where a wanted number is in a record. Numbers of every size are read alike, with no branch to
+ * mispredict: load the 8 bytes that end with it, shift out the bits on either side, and mask
+ * off the sign if it has none.
+ */
+struct number_binding {
+	u64 mask;
+	u16 window;
+	u8 bits_above;
+	u8 bits_spare;		/* 64, less its own */
+	u8 slot;
+};
+
+/* Where any other wanted field is. */
 struct binding {
 	u16 offset;
 	u16 size;
 	u8 slot;
 	u8 layout;
-	bool is_signed;
 	bool is_sockaddr;
 	bool is_bytes;
 };
@@ -39,9 +50,10 @@ struct plan {
 	bool swap;
 	const struct event_spec *spec;
 	unsigned int spec_index;
-	unsigned int count;
+	unsigned int number_count, count;
 	size_t least_size;
 	u64 present;
+	struct number_binding numbers[EVENT_FIELDS_MAX];
 	struct binding bindings[EVENT_FIELDS_MAX];
 };
 
@@ -50,69 +62,88 @@ struct decoder {
 	bool swap;
 	unsigned int plan_count;
 	struct plan *plans;
-	u16 plan_of[EVENT_TYPES];	/* counted from 1 */
+	u16 plan_of[EVENT_TYPES];	/* by record_type(); counted from 1 */
 };
 
-static inline s64 load(const u8 *bytes, unsigned int size, bool is_signed, bool swap)
+static inline u32 load_word(const u8 *bytes, bool swap)
 {
-	u16 half;
 	u32 word;
-	u64 wide;
 
-	switch (size) {
-	case 4:
-		memcpy(&word, bytes, sizeof(word));
-		word = swap ? bswap_32(word) : word;
-		return is_signed ? (s64)(s32)word : (s64)word;
-	case 8:
-		memcpy(&wide, bytes, sizeof(wide));
-		return swap ? bswap_64(wide) : wide;
-	case 2:
-		memcpy(&half, bytes, sizeof(half));
-		half = swap ? bswap_16(half) : half;
-		return is_signed ? (s64)(int16_t)half : (s64)half;
-	default:
-		return is_signed ? (s64)(int8_t)*bytes : (s64)*bytes;
-	}
+	memcpy(&word, bytes, sizeof(word));
+	return swap ? bswap_32(word) : word;
 }
 
-static bool choose_layout(struct binding *binding, const struct tep_format_field *field,
-			  enum field_type type)
+static inline s64 load_number(const struct number_binding *binding, const u8 *record, bool swap)
+{
+	u64 window;
+
+	memcpy(&window, record + binding->window, sizeof(window));
+	window = (swap ? bswap_64(window) : window) << binding->bits_above;
+	return (s64)((u64)((s64)window >> binding->bits_spare) & binding->mask);
+}
+
+static bool is_relative(const struct tep_format_field *field)
 {
 	/* libtraceevent has a flag for this only since 1.5. */
-	bool is_relative = !strncmp(field->type, "__rel_loc", strlen("__rel_loc"));
+	return !strncmp(field->type, "__rel_loc", strlen("__rel_loc"));
+}
 
-	if (is_relative || field->flags & TEP_FIELD_IS_DYNAMIC) {
-		binding->layout = is_relative ? LAYOUT_REL_LOC : LAYOUT_DATA_LOC;
-		return type != FIELD_NUMBER && field->size == 4;
+static bool is_elsewhere(const struct tep_format_field *field)
+{
+	return is_relative(field) || field->flags & TEP_FIELD_IS_DYNAMIC;
+}
+
+static bool bind_number(struct plan *plan, const struct tep_format_field *field, u8 slot)
+{
+	const int size = field->size, end = field->offset + size;
+	/* Even the shortest record has 8 bytes. */
+	const int window = end < 8 ? 0 : end - 8;
+	bool big_endian = plan->swap != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
+
+	if (is_elsewhere(field) || (size != 1 && size != 2 && size != 4 && size != 8))
+		return false;
+	plan->numbers[plan->number_count++] = (struct number_binding){
+		.mask = field->flags & TEP_FIELD_IS_SIGNED ? UINT64_MAX : UINT64_MAX >> (64 - 8 * size),
+		.window = window,
+		.bits_above = 8 * (big_endian ? field->offset - window : window + 8 - end),
+		.bits_spare = 64 - 8 * size,
+		.slot = slot,
+	};
+	return true;
+}
+
+static bool bind_bytes(struct plan *plan, const struct tep_format_field *field,
+		       const struct field_spec *spec)
+{
+	struct binding binding = { field->offset, field->size, spec->slot };
+
+	if (is_elsewhere(field)) {
+		binding.layout = is_relative(field) ? LAYOUT_REL_LOC : LAYOUT_DATA_LOC;
+		if (field->size != 4)
+			return false;
+	} else {
+		binding.layout = field->size ? LAYOUT_ARRAY : LAYOUT_TAIL;
+		if (field->size && !(field->flags & TEP_FIELD_IS_ARRAY) && spec->type != FIELD_ADDRESS)
+			return false;
 	}
-	if (type == FIELD_NUMBER) {
-		binding->layout = LAYOUT_NUMBER;
-		return field->size == 1 || field->size == 2 || field->size == 4 || field->size == 8;
-	}
-	binding->layout = field->size ? LAYOUT_ARRAY : LAYOUT_TAIL;
-	return field->flags & TEP_FIELD_IS_ARRAY || !field->size || type == FIELD_ADDRESS;
+	/* The same field is a printed address in one kernel, and a sockaddr in the next. */
+	binding.is_sockaddr = spec->type == FIELD_ADDRESS &&
+			      (!strstr(field->type, "char") || strstr(field->type, "unsigned"));
+	binding.is_bytes = binding.is_sockaddr || spec->type == FIELD_BYTES;
+	plan->bindings[plan->count++] = binding;
+	return true;
 }
 
 static void bind_field(struct plan *plan, const struct field_spec *spec)
 {
 	struct tep_format_field *field = tep_find_field(plan->format, spec->name);
-	struct binding *binding = &plan->bindings[plan->count];
 
 	if (!field || (u32)field->offset > UINT16_MAX || (u32)field->size > UINT16_MAX ||
-	    !choose_layout(binding, field, spec->type))
+	    !(spec->type == FIELD_NUMBER ? bind_number(plan, field, spec->slot) :
+					   bind_bytes(plan, field, spec)))
 		return;
-	binding->offset = field->offset;
-	binding->size = field->size;
-	binding->slot = spec->slot;
-	binding->is_signed = field->flags & TEP_FIELD_IS_SIGNED;
-	/* The same field is a printed address in one kernel, and a sockaddr in the next. */
-	binding->is_sockaddr = spec->type == FIELD_ADDRESS &&
-			       (!strstr(field->type, "char") || strstr(field->type, "unsigned"));
-	binding->is_bytes = binding->is_sockaddr || spec->type == FIELD_BYTES;
 	plan->least_size = max64(plan->least_size, field->offset + field->size);
 	plan->present |= BIT(spec->slot);
-	plan->count++;
 }
 
 static void make_plan(struct plan *plan, const struct event_table *wanted, unsigned int index,
@@ -152,7 +183,8 @@ struct decoder *decoder_new(struct tep_handle *tep, const struct event_table *wa
 			plan = plan->next;
 			make_plan(plan, wanted, index, format, decoder->swap);
 		}
-		decoder->plan_of[format->id] = ++decoder->plan_count;
+		decoder->plan_of[decoder->swap ? bswap_16(format->id) : format->id] =
+			++decoder->plan_count;
 	}
 	return decoder;
 }
@@ -173,14 +205,14 @@ void decoder_free(struct decoder *decoder)
 
 static const struct plan *find_plan(const struct decoder *decoder, const void *record)
 {
-	unsigned int number = decoder->plan_of[load(record, 2, false, decoder->swap)];
+	unsigned int number = decoder->plan_of[record_type(record)];
 
 	return number ? &decoder->plans[number - 1] : NULL;
 }
 
-bool decoder_wants(const struct decoder *decoder, const void *record)
+const u16 *decoder_wanted_types(const struct decoder *decoder)
 {
-	return decoder->plan_of[load(record, 2, false, decoder->swap)];
+	return decoder->plan_of;
 }
 
 static bool decode_bytes(const struct binding *binding, const u8 *record, size_t size, bool swap,
@@ -191,7 +223,7 @@ static bool decode_bytes(const struct binding *binding, const u8 *record, size_t
 	if (binding->layout == LAYOUT_TAIL) {
 		length = size - offset;
 	} else if (binding->layout != LAYOUT_ARRAY) {
-		u32 location = load(record + offset, 4, false, swap);
+		u32 location = load_word(record + offset, swap);
 
 		offset = (location & 0xffff) + (binding->layout == LAYOUT_REL_LOC ? offset + 4 : 0);
 		length = location >> 16;
@@ -209,9 +241,21 @@ static bool decode_bytes(const struct binding *binding, const u8 *record, size_t
 	return true;
 }
 
+/* Out of line, since most events have only numbers, and then need few registers. */
+static __attribute__((noinline)) bool decode_all_bytes(const struct plan *plan, const u8 *bytes,
+						       size_t size, struct event *event)
+{
+	for (const struct binding *each = plan->bindings; each < plan->bindings + plan->count; each++)
+		if (!decode_bytes(each, bytes, size, plan->swap, &event->values[each->slot]))
+			return false;
+	return true;
+}
+
 static inline bool decode_fields(const struct plan *plan, const u8 *bytes, size_t size,
 				 struct event *event)
 {
+	const struct number_binding *number = plan->numbers;
+	const struct number_binding *numbers_end = number + plan->number_count;
 	const bool swap = plan->swap;
 
 	if (size < plan->least_size)
@@ -220,17 +264,9 @@ static inline bool decode_fields(const struct plan *plan, const u8 *bytes, size_
 	event->spec_index = plan->spec_index;
 	event->present = plan->present;
 	event->lacks = plan->lacks;
-	for (unsigned int i = 0; i < plan->count; i++) {
-		const struct binding *binding = &plan->bindings[i];
-		struct value *value = &event->values[binding->slot];
-
-		if (binding->layout == LAYOUT_NUMBER)
-			value->number = load(bytes + binding->offset, binding->size,
-					     binding->is_signed, swap);
-		else if (!decode_bytes(binding, bytes, size, swap, value))
-			return false;
-	}
-	return true;
+	for (; number < numbers_end; number++)
+		event->values[number->slot].number = load_number(number, bytes, swap);
+	return !plan->count || decode_all_bytes(plan, bytes, size, event);
 }
 
 static bool decode_as(const struct event *event, unsigned int spec_index, struct event *out)
@@ -250,7 +286,7 @@ bool decoder_decode(const struct decoder *decoder, const void *record, size_t si
 	if (!plan)
 		return false;
 	event->name = plan->name;
-	event->pid = load((const u8 *)record + PID_OFFSET, 4, true, plan->swap);
+	event->pid = (s32)load_word((const u8 *)record + PID_OFFSET, plan->swap);
 	event->read_as = decode_as;
 	event->format = plan;
 	event->record = record;

@@ -3,6 +3,8 @@
 #ifndef RDMATRACE_INPUT_DECODER_H
 #define RDMATRACE_INPUT_DECODER_H
 
+#include <string.h>
+
 #include "input/source.h"
 
 /* Every record starts with its type, two bytes of flags, and the pid. */
@@ -16,8 +18,17 @@ struct tep_handle;
 struct decoder *decoder_new(struct tep_handle *tep, const struct event_table *wanted);
 void decoder_free(struct decoder *decoder);
 
-/* @record has at least RECORD_HEADER_SIZE bytes. Safe from any thread. */
-bool decoder_wants(const struct decoder *decoder, const void *record);
+/* In the byte order of its trace. @record has at least RECORD_HEADER_SIZE bytes. */
+static inline u16 record_type(const void *record)
+{
+	u16 type;
+
+	memcpy(&type, record, sizeof(type));
+	return type;
+}
+
+/* By record_type(), and not 0 for those that are wanted. Any thread may read it. */
+const u16 *decoder_wanted_types(const struct decoder *decoder);
 
 /*
  * Sets the spec, pid and values of @event, which then point into @record.

@@ -155,6 +155,7 @@ static void scan_records(struct scanner *scanner, struct batch *batch, u8 *page,
 {
 	const struct dat_file *file = scanner->file;
 	u8 *at = page + 8 + file->long_size, *end = at + (commit & PAGE_LENGTH_MASK);
+	const u16 *wanted = decoder_wanted_types(scanner->decoder);
 	struct kbuffer_raw_info record;
 	u64 events = 0, last = 0;
 
@@ -181,7 +182,7 @@ static void scan_records(struct scanner *scanner, struct batch *batch, u8 *page,
 				add_gap(scanner, batch, to_time(file, clock), page, commit);
 		}
 		last = clock;
-		if (decoder_wants(scanner->decoder, data))
+		if (wanted[record_type(data)])
 			add_entry(batch, to_time(file, clock), false, data, record.length);
 	}
 	if (!events)
