@@ -14,6 +14,8 @@
 #include "record/tracefs/tracer.h"
 
 #define REFRESH_EVERY	NSEC_PER_SEC
+/* Before Linux 5.11, a module sends its uevent before it has started. */
+#define MODULE_START_NS	(5 * NSEC_PER_SEC)
 #define REST_SHORTEST	NSEC_PER_MSEC
 #define REST_LONGEST	(100 * NSEC_PER_MSEC)
 #define DEBUGFS		"/sys/kernel/debug"
@@ -115,6 +117,31 @@ static bool accept_probe(void *context, const char *name, const char *format)
 static u64 modules_fingerprint(const struct tracer *tracer)
 {
 	return choice_fingerprint(tracer->events_path) + probes_fingerprint();
+}
+
+/* How many the kernel has sent since it booted, or UNKNOWN. */
+static s64 count_uevents(void)
+{
+	char *text = read_line("/sys/kernel/uevent_seqnum");
+	s64 count = text ? strtoll(text, NULL, 10) : UNKNOWN;
+
+	free(text);
+	return count;
+}
+
+/*
+ * For a fingerprint, the kernel goes through all its events once for each system. So one is
+ * taken only after a uevent, which every module sends when it comes and when it goes.
+ */
+static bool modules_have_changed(struct tracer *tracer, s64 now)
+{
+	s64 uevents = count_uevents();
+
+	if (!known(uevents) || uevents != tracer->uevents)
+		tracer->watch_modules_until_ns = now + MODULE_START_NS;
+	tracer->uevents = uevents;
+	return now < tracer->watch_modules_until_ns &&
+	       modules_fingerprint(tracer) != tracer->fingerprint;
 }
 
 static void enable_events(struct tracer *tracer)
@@ -250,6 +277,7 @@ struct tracer *tracer_start(const struct tracer_options *options)
 	instance_configure(&tracer->instance, options->buffer_bytes);
 	open_pages(tracer);
 	survey_host(tracer, true);
+	tracer->uevents = count_uevents();
 	enable_events(tracer);
 	tracer->refreshed_ns = live_now();
 	if (!instance_set_tracing(&tracer->instance, true))
@@ -265,7 +293,7 @@ bool tracer_refresh(struct tracer *tracer)
 	if (now - tracer->refreshed_ns < REFRESH_EVERY)
 		return true;
 	tracer->refreshed_ns = now;
-	if (!survey_host(tracer, false) && modules_fingerprint(tracer) == tracer->fingerprint)
+	if (!survey_host(tracer, false) && !modules_have_changed(tracer, now))
 		return true;
 
 	enable_events(tracer);

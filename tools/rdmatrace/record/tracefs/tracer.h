@@ -40,6 +40,7 @@ struct tracer {
 	struct owners *owners;
 	char *lacks;			/* what the trace cannot show on this host, or NULL */
 	u64 fingerprint;
+	s64 uevents, watch_modules_until_ns;
 	u64 choices;			/* how often the events have been chosen */
 	s64 refreshed_ns;
 	bool ids_clash;
