@@ -53,7 +53,12 @@ $(nfsdist):
 		apt-get -qq -o APT::Sandbox::User="$$(id -un)" download libbpf-tools && \
 		dpkg-deb -x libbpf-tools_*.deb .
 
-bench-top-cost: tools lab $(BUILD)/bench/timed-io $(nfsdist)
+$(BUILD)/bench/empty-hook: tools/testing/bench/empty-hook.c
+	$(call say,CC,$<)
+	$(Q)mkdir -p $(@D)
+	$(Q)$(CC) $(CPPFLAGS) $(WARNINGS) $(CFLAGS) $(LDFLAGS) -o $@ $< -lbpf
+
+bench-top-cost: tools lab $(BUILD)/bench/timed-io $(BUILD)/bench/empty-hook $(nfsdist)
 	$(Q)tools/testing/bench/top-cost $(RELEASES)
 
 bench-live-memory: tools lab

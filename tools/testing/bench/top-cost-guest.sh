@@ -9,7 +9,8 @@ READS=300
 start_top() {
 	rm -f top.prom
 	rdmatrace top --source bpf --openmetrics top.prom &
-	wait_for 600 test -e top.prom
+	wait_for 600 eval "test -e top.prom || ! kill -0 $!"
+	test -e top.prom
 }
 
 start_nfsdist() {
@@ -44,9 +45,13 @@ measure_user_space() {
 	cpu=$(cpu_ns) began=$(date +%s%N)
 	for _ in {1..6}; do reads 11000; done
 	echo "user $(($(cpu_ns) - cpu)) $(($(date +%s%N) - began))"
+}
+
+measure_maps() {
+	start_top
 	echo "$(($(cut -d- -f2 /sys/devices/system/cpu/possible) + 1))" \
 		"$(awk '/^map_type/ { map = FILENAME } /^memlock/ && map == FILENAME { n += $2 }
-			END { print n }' /proc/$!/fdinfo/*)" >maps
+			END { print n }' /proc/$!/fdinfo/*)" >/mnt/bytes
 }
 
 alternate() {
@@ -65,10 +70,11 @@ alternate() {
 			stop_tool
 		done
 	done >figures
-	cp figures maps /mnt
+	cp figures /mnt
 }
 
-# The kernel's count of each program's runs and time. kallsyms has their names, by tag.
+# program_times PID: the kernel's count of each program's runs and time. kallsyms has their
+# names, by tag.
 program_times() {
 	awk 'FILENAME == "/proc/kallsyms" {
 		if ($3 ~ /^bpf_prog_/) name[substr($3, 10, 16)] = substr($3, 27)
@@ -77,10 +83,16 @@ program_times() {
 	$1 == "link_type:" { link = FILENAME }
 	$1 == "prog_tag:" { tag = $2 }
 	$1 == "run_time_ns:" { ns = $2 }
-	$1 == "run_cnt:" && link != FILENAME { print name[tag], $2, ns }' /proc/kallsyms /proc/$!/fdinfo/*
+	$1 == "run_cnt:" && link != FILENAME { print name[tag], $2, ns }' /proc/kallsyms /proc/"$1"/fdinfo/*
 }
 
 count_side() {
+	local empty hook=rpc_stats_latency
+
+	[ "$ROLE" = client ] || hook=svc_stats_latency
+	/src/build/bench/empty-hook $hook >empty.out &
+	empty=$!
+	wait_for 600 test -s empty.out
 	start_top
 	signal "$ROLE-ready"
 	await client-ready
@@ -89,13 +101,14 @@ count_side() {
 	signal "$ROLE-counting"
 	if [ "$ROLE" = client ]; then
 		await server-counting
-		reads 2000
+		reads 10000
 		signal read
 	fi
 	await read
 	{
-		echo "reads 2000"
-		program_times
+		echo "reads 10000"
+		program_times $empty
+		program_times $!
 	} >"/mnt/$ROLE"
 	signal "$ROLE-done"
 	await server-done
@@ -113,4 +126,10 @@ if [ "${ROLE:-}" != server ]; then
 	[ -z "${ROLE:-}" ] || await serving
 	nfs_mount 3
 fi
-if [ "${ROLE:-}" ]; then count_side; else alternate; fi
+if [ "${ROLE:-}" ]; then
+	count_side
+elif [ -e /mnt/rounds ]; then
+	alternate
+else
+	measure_maps
+fi

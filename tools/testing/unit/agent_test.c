@@ -107,7 +107,7 @@ static void add_cell(struct bench *bench, s64 start_ns, u64 count, u64 remote_ns
 	cell.first.bytes = 4096;
 	cell.first.stages = BIT(TIME_REMOTE);
 	cell.first.ns[TIME_REMOTE] = remote_ns;
-	agent_take_cell(&bench->agent, &(struct agent_key){ .connection = 1 }, &cell);
+	agent_take_cell(&bench->agent, &cell);
 }
 
 static void a_cell_keeps_its_sums_exact(void **state)

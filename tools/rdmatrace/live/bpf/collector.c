@@ -138,8 +138,7 @@ static void take_in_order(struct collector *collector, const struct harvest *har
 		if (index < records)
 			agent_take_record(&collector->agent, &harvest->records[index]);
 		else
-			agent_take_cell(&collector->agent, &harvest->keys[index - records],
-					&harvest->cells[index - records]);
+			agent_take_cell(&collector->agent, &harvest->cells[index - records]);
 	}
 	collector->monitor->source->info.events += count;
 	free(items);

@@ -10,7 +10,6 @@
 void harvest_clear(struct harvest *harvest)
 {
 	free(harvest->records);
-	free(harvest->keys);
 	free(harvest->cells);
 	*harvest = (struct harvest){};
 }
@@ -20,8 +19,6 @@ void harvest_clear(struct harvest *harvest)
 #include <bpf/libbpf.h>
 
 #define OPTIONAL_PREFIX	"maybe_"
-/* The kernel gives whole hash chains, so each call must have room for the longest. */
-#define CELLS_PER_CALL	256
 
 struct loaded_agent {
 	struct bpf_object *object;
@@ -30,8 +27,7 @@ struct loaded_agent {
 	struct agent_control *control;
 	struct ring_buffer *ring;
 	struct harvest *harvest;	/* while the ring is read */
-	int cells[2], open_cells, owners, walk;
-	unsigned int open;		/* which of @cells */
+	int cells, grace_period, filler, owners, walk;
 };
 
 /* The first program that libbpf has complained of. */
@@ -98,9 +94,9 @@ static char *open_maps(struct loaded_agent *agent)
 	if (control == MAP_FAILED)
 		return xasprintf("cannot map the programs' variables: %s", strerror(errno));
 	agent->control = control;
-	agent->cells[0] = bpf_object__find_map_fd_by_name(object, "cells_0");
-	agent->cells[1] = bpf_object__find_map_fd_by_name(object, "cells_1");
-	agent->open_cells = bpf_object__find_map_fd_by_name(object, "open_cells");
+	agent->cells = bpf_object__find_map_fd_by_name(object, "cells");
+	agent->grace_period = bpf_object__find_map_fd_by_name(object, "grace_period");
+	agent->filler = bpf_object__find_map_fd_by_name(object, "filler");
 	agent->owners = bpf_object__find_map_fd_by_name(object, "owners");
 	agent->ring = ring_buffer__new(bpf_object__find_map_fd_by_name(object, "records"),
 				       take_record, agent, NULL);
@@ -155,38 +151,40 @@ static void read_ring(struct loaded_agent *agent, struct harvest *harvest)
 	agent->harvest = NULL;
 }
 
-static void empty_cells(int map, struct harvest *harvest)
+/* Takes the cell @number, which counts from 1, and all that are older. */
+static void empty_cells(int map, u32 number, struct harvest *harvest)
 {
-	u32 position = 0;
-	int error;
+	static const struct agent_cell free_cell;
 
-	do {
-		unsigned int have = harvest->cell_count;
-		u32 count = CELLS_PER_CALL;
+	while (number) {
+		struct agent_cell *cell;
+		u32 place = number - 1;
 
-		harvest->keys = xreallocarray(harvest->keys, have + count, sizeof(*harvest->keys));
-		harvest->cells = xreallocarray(harvest->cells, have + count, sizeof(*harvest->cells));
-		error = bpf_map_lookup_and_delete_batch(map, &position, &position,
-							harvest->keys + have, harvest->cells + have,
-							&count, NULL);
-		if (error && error != -ENOENT)
-			die("cannot read a BPF map: %s", strerror(-error));
-		harvest->cell_count += count;
-	} while (!error);
+		if (harvest->cell_count == harvest->cell_room) {
+			harvest->cell_room = 2 * harvest->cell_room + 16;
+			harvest->cells = xreallocarray(harvest->cells, harvest->cell_room,
+						       sizeof(*harvest->cells));
+		}
+		cell = &harvest->cells[harvest->cell_count++];
+		if (bpf_map_lookup_elem(map, &place, cell) ||
+		    bpf_map_update_elem(map, &place, &free_cell, BPF_ANY))
+			die("cannot empty a BPF map: %s", strerror(errno));
+		number = cell->older;
+	}
 }
 
 void object_collect(struct loaded_agent *agent, struct harvest *harvest)
 {
 	volatile struct agent_control *control = agent->control;
+	u32 half = control->round % 2;
 
-	if (control->cells_used) {
-		agent->open = !agent->open;
-		/* A cell that is made from here on is counted, whichever map it goes to. */
+	if (control->newest_cell[half]) {
+		control->round++;
 		control->cells_used = 0;
-		if (bpf_map_update_elem(agent->open_cells, &(u32){ 0 }, &agent->cells[agent->open],
-					BPF_ANY))
-			die("cannot swap two BPF maps: %s", strerror(errno));
-		empty_cells(agent->cells[!agent->open], harvest);
+		if (bpf_map_update_elem(agent->grace_period, &(u32){ 0 }, &agent->filler, BPF_ANY))
+			die("cannot wait for the BPF programs: %s", strerror(errno));
+		empty_cells(agent->cells, control->newest_cell[half], harvest);
+		control->newest_cell[half] = 0;
 	}
 	read_ring(agent, harvest);
 	control->requests_sent = 0;

@@ -11,9 +11,8 @@ struct loaded_agent;
 struct harvest {
 	struct agent_record *records;
 	unsigned int record_count, record_room;
-	struct agent_key *keys;
 	struct agent_cell *cells;
-	unsigned int cell_count;
+	unsigned int cell_count, cell_room;
 };
 
 /*

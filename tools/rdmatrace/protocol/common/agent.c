@@ -98,8 +98,7 @@ void agent_take_record(struct agent *agent, const struct agent_record *record)
 		emit(agent, record, 0, 0);
 }
 
-void agent_take_cell(struct agent *agent, const struct agent_key *key,
-		     const struct agent_cell *cell)
+void agent_take_cell(struct agent *agent, const struct agent_cell *cell)
 {
 	struct agent_record mean = cell->first;
 	s64 since_ns = (s64)mean.time_ns - duration_of(&mean);
@@ -108,9 +107,11 @@ void agent_take_cell(struct agent *agent, const struct agent_key *key,
 	emit(agent, &cell->first, 0, 0);
 	if (!cell->count)
 		return;
-	mean.connection = key->connection;
-	mean.pid = key->pid;
-	mean.place = key->place;
+	if (cell->is_mixed) {
+		mean.connection = 0;
+		mean.pid = 0;
+		mean.place = 0;
+	}
 	mean.time_ns = cell->last_ns;
 	for (enum agent_time each = 0; each < AGENT_TIMES; each++)
 		mean.ns[each] = cell->ns[each] / cell->count;

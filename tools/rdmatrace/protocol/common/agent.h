@@ -85,8 +85,7 @@ void agent_stop(struct agent *agent);
 
 /* Give these in order of time. */
 void agent_take_record(struct agent *agent, const struct agent_record *record);
-void agent_take_cell(struct agent *agent, const struct agent_key *key,
-		     const struct agent_cell *cell);
+void agent_take_cell(struct agent *agent, const struct agent_cell *cell);
 /* All that a walk found at @now_ns. It is @whole unless it left something out. */
 void agent_take_walk(struct agent *agent, const struct agent_record *records, unsigned int count,
 		     s64 now_ns, bool whole);

@@ -3,9 +3,9 @@
  * What a protocol's BPF programs, its agent, share with the command. Both are built
  * together, so this is no stored format.
  *
- * An agent adds each request that ends to a cell of a hash map. Requests share a cell only
+ * An agent adds each request that ends to a cell of a table. Requests share a cell only
  * if they have one connection, operation, process and result, and about the same size and
- * times. The command empties the map every second, and takes each cell for a batch:
+ * times. The command empties the table every second, and takes each cell for a batch:
  *
  *	READ, 4 KiB, pid 812, 25 to 30 us	first: xid 0x1f3a9c04	8,211 more, 229 ms in all
  *
@@ -64,6 +64,7 @@ struct agent_record {
 	u64 connection;			/* a kernel address that stands for it, or 0 */
 	u64 time_ns;			/* of its end, or of the event or the walk */
 	u64 bytes;			/* AGENT_OPEN: MRs registered so far */
+	u64 hash;			/* of the cell that it did not find, or 0 */
 	u32 op;
 	u32 pid;
 	u32 place;			/* a mount's or a disk's number */
@@ -81,14 +82,10 @@ struct agent_record {
 	} names;
 };
 
-struct agent_key {
-	u64 connection;
-	u64 shape;			/* the buckets of its times and size, and its flags */
-	u32 op, pid, place;
-	s32 status;
-};
-
 struct agent_cell {
+	u64 hash;			/* of what its requests have in common; 0 if it is free */
+	u32 older;			/* the cell that was started before it, from 1; or 0 */
+	u32 is_mixed;			/* of several connections, processes and mounts */
 	/* Of the requests after the first. */
 	u64 count, bytes, last_ns;
 	u64 ns[AGENT_TIMES];
@@ -111,7 +108,9 @@ struct agent_control {
 	/* The command sets these. */
 	u64 counting;			/* 0 while another source does */
 	u64 slow_ns;
+	u32 round;			/* counts the collections of cells */
 	/* It resets these at each collection. */
+	u32 newest_cell[2];		/* of even and odd rounds, from 1; or 0 */
 	u64 cells_used, requests_sent, events_sent;
 	/* These only grow. */
 	u64 lost;			/* events, and requests that no cell had room for */

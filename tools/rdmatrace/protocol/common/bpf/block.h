@@ -6,6 +6,7 @@
 #ifndef RDMATRACE_PROTOCOL_COMMON_BPF_BLOCK_H
 #define RDMATRACE_PROTOCOL_COMMON_BPF_BLOCK_H
 
+#include "protocol/common/bpf/cells.h"
 #include "protocol/common/bpf/stash.h"
 #include "protocol/common/bpf/walk.h"
 

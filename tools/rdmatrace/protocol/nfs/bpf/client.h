@@ -15,6 +15,9 @@
 /* A stashed task's ns[] has when it began to wait for each of these. They come in this order. */
 enum wait { WAIT_SLOT, WAIT_CREDIT, WAIT_MR };
 
+/* About when a task last began to wait. Those that start well after that need no look. */
+u64 last_wait_ns SEC(".data.waits");
+
 /* Only this hook runs in the caller; the rest may be in a worker. */
 SEC("tp_btf/rpc_task_begin")
 int BPF_PROG(owner_of_task, struct rpc_task *task)
@@ -31,8 +34,16 @@ static __always_inline void begin_wait(const struct rpc_task *task, enum wait wa
 
 	if (!waits || waits->since_ns != start_ns)
 		waits = stash_new(key, start_ns);
-	if (waits && !waits->ns[wait])
+	if (waits && !waits->ns[wait]) {
 		waits->ns[wait] = bpf_ktime_get_ns();
+		last_wait_ns = waits->ns[wait];
+	}
+}
+
+/* Two CPUs may store their times out of order. */
+static __always_inline bool may_have_waited(const struct rpc_task *task)
+{
+	return task->tk_start < last_wait_ns + NSEC_PER_SEC;
 }
 
 static __always_inline bool queue_is_called(const struct rpc_wait_queue *queue, const char *start)
@@ -44,18 +55,11 @@ static __always_inline bool queue_is_called(const struct rpc_wait_queue *queue, 
 	       name[3] == start[3];
 }
 
-SEC("tp_btf/rpc_task_sleep")
-int BPF_PROG(task_sleeps, struct rpc_task *task, struct rpc_wait_queue *queue)
+static __noinline int sleeps_unsent(struct rpc_task *task, struct rpc_wait_queue *queue)
 {
-	struct rpc_xprt *xprt;
-	u64 offset;
+	struct rpc_xprt *xprt = task->tk_xprt;
+	u64 offset = address_of(queue) - address_of(xprt);
 
-	if (!task || !queue)
-		return 0;
-	xprt = task->tk_xprt;
-	offset = address_of(queue) - address_of(xprt);
-	if (offset == offset_in(struct rpc_xprt, pending))
-		return 0;
 	if (task->tk_client->cl_xprt->xprt_class->ident != XPRT_TRANSPORT_RDMA)
 		return 0;
 	if (offset == offset_in(struct rpc_xprt, sending)) {
@@ -69,6 +73,15 @@ int BPF_PROG(task_sleeps, struct rpc_task *task, struct rpc_wait_queue *queue)
 		   queue_is_called(queue, "NFSv4.0 transport Slot table")) {
 		begin_wait(task, WAIT_SLOT);
 	}
+	return 0;
+}
+
+/* Every RPC sleeps for its reply. */
+SEC("tp_btf/rpc_task_sleep")
+int BPF_PROG(task_sleeps, struct rpc_task *task, struct rpc_wait_queue *queue)
+{
+	if (task && queue && queue != &task->tk_xprt->pending)
+		sleeps_unsent(task, queue);
 	return 0;
 }
 
@@ -110,14 +123,13 @@ static __always_inline void time_rpc(struct agent_record *record, u64 total_ns, 
 }
 
 /* Splits the round trip, if the server is this host and ran the attempt sent at @sent_ns. */
-static __always_inline u8 join_local_call(struct agent_record *record, u64 sent_ns)
+static __always_inline void join_local_call(struct agent_record *record, u64 sent_ns)
 {
 	struct stashed *call = stash_find(local_call_key(record->tag));
 	u64 until_reply_ns;
-	u8 stages = 0;
 
 	if (!call)
-		return 0;
+		return;
 	until_reply_ns = call->since_ns - sent_ns + call->ns[CALL_QUEUE] + call->ns[CALL_READ] +
 			 call->ns[CALL_EXECUTE];
 	if (call->since_ns >= sent_ns && until_reply_ns <= record->ns[TIME_REMOTE]) {
@@ -127,16 +139,18 @@ static __always_inline u8 join_local_call(struct agent_record *record, u64 sent_
 		record->ns[TIME_RDMA_READ] = call->ns[CALL_READ];
 		record->ns[TIME_SERVER_EXECUTE] = call->ns[CALL_EXECUTE];
 		record->ns[TIME_TO_CLIENT] = record->ns[TIME_REMOTE] - until_reply_ns;
-		stages = JOINED_STAGES | (call->ns[CALL_READ] ? BIT(TIME_RDMA_READ) : 0);
+		record->stages = JOINED_STAGES | (call->ns[CALL_READ] ? BIT(TIME_RDMA_READ) : 0);
 	}
 	stash_free(call);
-	return stages;
 }
 
-/* A procedure is told by its address, and named only when a record is kept. */
-static __always_inline u32 rpc_op(u32 program, u32 version, const struct rpc_procinfo *procedure)
+/*
+ * A procedure is told by its address, and named only when a record is kept. The other programs
+ * on an NFS transport have the version of its NFS, or version 1.
+ */
+static __always_inline u32 rpc_op(u32 version, const struct rpc_procinfo *procedure)
 {
-	return NFS_OP(program == NFS_PROGRAM ? version : 0, address_of(procedure));
+	return NFS_OP(version, address_of(procedure));
 }
 
 static __always_inline u8 attempts_of(int transmissions)
@@ -159,74 +173,138 @@ static __always_inline void set_device(struct agent_record *record, const void *
 		record->names.device = BPF_CORE_READ(sb, s_dev);
 }
 
-SEC("tp_btf/rpc_stats_latency")
-int BPF_PROG(task_ends, struct rpc_task *task, u64 sent_ns, u64 rtt_ns, u64 total_ns)
-{
-	struct agent_record record = {};
-	struct rpc_clnt *client;
-	struct stashed *waits;
-	struct rpc_rqst *rqst;
-	struct rpc_xprt *xprt;
+/* What rpc_stats_latency has, or leads to. */
+struct ended_task {
+	const struct rpc_task *task;
+	const struct rpc_rqst *rqst;
+	const struct rpc_xprt *xprt;
+	u64 sent_ns, rtt_ns, total_ns;
+	int status, transmissions;
 	bool is_callback;
-	u64 start_ns;
-	u8 stages;
-	int status;
+};
 
-	if (!task || !control.counting)
-		return 0;
-	rqst = task->tk_rqstp;
-	xprt = rqst->rq_xprt;
-	is_callback = xprt->xprt_class->ident != XPRT_TRANSPORT_RDMA;
-	if (is_callback && (u32)xprt->prot != XPRT_TRANSPORT_BC_RDMA)
-		return 0;
+/* False unless it is an RPC over RDMA. @args are the tracepoint's. */
+static __always_inline bool find_task(struct ended_task *ended, const u64 *args)
+{
+	const struct rpc_task *task = (void *)args[0];
 
-	client = task->tk_client;
-	start_ns = task->tk_start;
-	status = task->tk_status;
-	record.connection = address_of(xprt);
-	record.time_ns = start_ns + total_ns;
-	record.op = rpc_op(client->cl_prog, client->cl_vers, task->tk_msg.rpc_proc);
-	record.pid = task->tk_owner;
-	record.place = client->cl_clid;
-	record.tag = bpf_ntohl(rqst->rq_xid);
-	record.attempts = attempts_of(rqst->rq_ntrans);
+	if (!task)
+		return false;
+	*ended = (struct ended_task){ task, task->tk_rqstp, .sent_ns = args[1], args[2], args[3] };
+	ended->xprt = ended->rqst->rq_xprt;
+	ended->is_callback = ended->xprt->xprt_class->ident != XPRT_TRANSPORT_RDMA;
+	if (ended->is_callback && (u32)ended->xprt->prot != XPRT_TRANSPORT_BC_RDMA)
+		return false;
+	ended->status = task->tk_status;
+	ended->transmissions = ended->rqst->rq_ntrans;
+	return true;
+}
+
+static __always_inline void read_task(struct agent_record *record, const struct ended_task *ended)
+{
+	const struct rpc_task *task = ended->task;
+	const struct rpc_clnt *client = task->tk_client;
+	const struct rpc_rqst *rqst = ended->rqst;
+	int status = ended->status;
+
+	record->connection = address_of(ended->xprt);
+	record->time_ns = task->tk_start + ended->total_ns;
+	record->op = rpc_op(client->cl_vers, task->tk_msg.rpc_proc);
+	record->pid = task->tk_owner;
+	record->place = client->cl_clid;
+	record->tag = bpf_ntohl(rqst->rq_xid);
+	record->attempts = attempts_of(ended->transmissions);
 	/* A READ or a WRITE ends with its count. */
 	if (status > 0) {
-		record.bytes = status;
+		record->bytes = status;
 	} else if (status < 0) {
-		record.status = status;
+		record->status = status;
+		if (status == -EIO || status == -EJUKEBOX || status == -NFS4ERR_DELAY ||
+		    status == -NFS4ERR_GRACE)
+			record->flags |= AGENT_UNUSUAL;
 	} else if (rqst->rq_rcv_buf.flags & XDRBUF_READ) {
-		record.bytes = rqst->rq_rcv_buf.page_len;
-		record.flags |= NFS_BYTES_ASKED;
+		record->bytes = rqst->rq_rcv_buf.page_len;
+		record->flags |= NFS_BYTES_ASKED;
 	}
-	if (!rtt_ns)
-		record.flags |= NFS_UNANSWERED | AGENT_UNUSUAL;
-	if (record.attempts > 1 || status == -EIO || status == -EJUKEBOX ||
-	    status == -NFS4ERR_DELAY || status == -NFS4ERR_GRACE)
-		record.flags |= AGENT_UNUSUAL;
-	time_rpc(&record, total_ns, sent_ns, rtt_ns);
+	if (!ended->rtt_ns)
+		record->flags |= NFS_UNANSWERED | AGENT_UNUSUAL;
+	if (record->attempts > 1)
+		record->flags |= AGENT_UNUSUAL;
+	time_rpc(record, ended->total_ns, ended->sent_ns, ended->rtt_ns);
+}
 
-	if (is_callback) {
-		record.flags |= NFS_CALLBACK;
-		record.stages = CLIENT_STAGES;
-		record.pid = 0;
-		describe_server(&record, address_of(xprt->bc_xprt));
-		goto keep;
-	}
-	waits = stash_find(address_of(task));
+/* Most RPCs go once to another host without a wait, and succeed. */
+static __always_inline bool is_plain(const struct ended_task *ended)
+{
+	return !ended->is_callback && ended->status >= 0 && ended->transmissions == 1 &&
+	       !mounts_itself && ended->sent_ns && ended->sent_ns < ended->total_ns &&
+	       ended->rtt_ns && ended->rtt_ns < ended->total_ns - ended->sent_ns &&
+	       !may_have_waited(ended->task);
+}
+
+static __always_inline bool count_other_task(struct agent_record *record,
+					     const struct rpc_task *task, u64 sent_ns)
+{
+	struct stashed *waits = may_have_waited(task) ? stash_find(address_of(task)) : NULL;
+
 	if (waits) {
-		if (waits->since_ns == start_ns)
-			time_waits(&record, waits);
+		if (waits->since_ns == task->tk_start)
+			time_waits(record, waits);
 		stash_free(waits);
 	}
-	stages = mounts_itself ? join_local_call(&record, start_ns + sent_ns) : 0;
-	if (stages ? agent_count(&record, stages) : agent_count(&record, CLIENT_STAGES))
+	if (mounts_itself)
+		join_local_call(record, task->tk_start + sent_ns);
+	return agent_count_any(record);
+}
+
+/* @hash is that of a plain task which has no cell yet, or else 0. */
+static __always_inline int end_rare_task(const u64 *args, u64 hash)
+{
+	struct agent_record record = {};
+	struct ended_task ended;
+
+	if (!find_task(&ended, args))
 		return 0;
-	describe_client(&record, record.connection);
-	set_device(&record, task->tk_calldata);
-keep:
-	set_name(&record, task->tk_msg.rpc_proc->p_name);
+	read_task(&record, &ended);
+	record.stages = CLIENT_STAGES;
+	record.hash = hash;
+	if (ended.is_callback) {
+		record.flags |= NFS_CALLBACK;
+		record.pid = 0;
+		describe_server(&record, address_of(ended.xprt->bc_xprt));
+	} else if (!hash && count_other_task(&record, ended.task, ended.sent_ns)) {
+		return 0;
+	} else if (agent_recall_names(&record)) {
+		record.credits = ended.xprt->cwnd >> RPC_CWNDSHIFT;
+		return agent_keep(&record);
+	} else {
+		describe_client(&record, record.connection);
+		set_device(&record, ended.task->tk_calldata);
+	}
+	set_name(&record, ended.task->tk_msg.rpc_proc->p_name);
 	return agent_keep(&record);
+}
+
+/*
+ * Here the compiler knows that the task is plain, and that the record goes to no function.
+ * It keeps only what it takes to count such a one, which is half the work.
+ */
+SEC("tp_btf/rpc_stats_latency")
+int task_ends(const u64 *args)
+{
+	struct agent_record record = {};
+	struct ended_task ended;
+
+	if (!control.counting || !find_task(&ended, args))
+		return 0;
+	if (is_plain(&ended)) {
+		read_task(&record, &ended);
+		if (agent_count(&record, CLIENT_STAGES))
+			return 0;
+	}
+	/* To read the task again is cheaper than to keep it all in registers. */
+	barrier_var(args);
+	return end_rare_task(args, record.hash);
 }
 
 #endif

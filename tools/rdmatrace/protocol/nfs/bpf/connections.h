@@ -260,7 +260,8 @@ int BPF_PROG(client_is_destroyed, struct rpc_xprt *xprt)
 	return is_rdma_client(xprt) ? client_event(NFS_DESTROYED, xprt) : 0;
 }
 
-static __always_inline int client_completes(const struct ib_wc *wc, const char *subject)
+/* Kept out of line, so that a hook that finds no failure has no registers to save. */
+static __noinline int client_completes(const struct ib_wc *wc, const char *subject)
 {
 	int status = BPF_CORE_READ(wc, status);
 	struct rpcrdma_xprt *xprt;
@@ -288,6 +289,13 @@ int BPF_PROG(client_li_done, struct ib_wc *wc)
 	return wc && wc->status ? client_completes(wc, "LocalInv") : 0;
 }
 
+/* A Send is signalled if it has inline data, and every so often. */
+SEC("tp_btf/xprtrdma_wc_send")
+int BPF_PROG(client_send, struct ib_wc *wc)
+{
+	return wc && wc->status ? client_completes(wc, "Send") : 0;
+}
+
 /* These are seldom signalled. Without types they cost more to run, and far less to load. */
 #define CLIENT_COMPLETION(name, subject)						\
 SEC("raw_tp/xprtrdma_wc_" #name)							\
@@ -296,7 +304,6 @@ int BPF_PROG(client_##name, struct ib_wc *wc)						\
 	return client_completes(wc, subject);						\
 }
 
-CLIENT_COMPLETION(send, "Send")
 CLIENT_COMPLETION(fastreg, "FastReg")
 CLIENT_COMPLETION(li, "LocalInv")
 CLIENT_COMPLETION(li_wake, "LocalInv")

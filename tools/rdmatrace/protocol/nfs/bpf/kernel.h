@@ -62,7 +62,7 @@ struct rpc_clnt {
 	unsigned int cl_clid;
 	struct list_head cl_clients, cl_tasks;
 	struct rpc_xprt *cl_xprt;
-	u32 cl_prog, cl_vers;
+	u32 cl_vers;
 	struct {
 		struct rpc_xprt_switch *xpi_xpswitch;
 	} cl_xpi;
@@ -96,7 +96,7 @@ struct rpc_task {
 	struct rpc_clnt *tk_client;
 	struct rpc_xprt *tk_xprt;
 	struct rpc_rqst *tk_rqstp;
-	s64 tk_start;
+	u64 tk_start;
 };
 
 struct rpcrdma_ep {

@@ -38,7 +38,7 @@ static long visit_transport(u64 index, void *unused)
 	control.in_use++;
 	note_client_end(cm_id_of_client(xprt), (u64)xprt);
 	describe_client(record, (u64)xprt);
-	record->op = rpc_op(BPF_CORE_READ(client, cl_prog), BPF_CORE_READ(client, cl_vers), NULL);
+	record->op = rpc_op(BPF_CORE_READ(client, cl_vers), NULL);
 	record->bytes = mrs_registered((u64)xprt);
 	record->status = BPF_CORE_READ(xprt, state) & XPRT_CONNECTED ? 0 : -ENOTCONN;
 	walk_send();
@@ -91,7 +91,7 @@ static long visit_task(u64 index, void *unused)
 		return 0;
 	record = walk_record(AGENT_PENDING);
 	describe_client(record, (u64)xprt);
-	record->op = rpc_op(BPF_CORE_READ(client, cl_prog), BPF_CORE_READ(client, cl_vers), NULL);
+	record->op = rpc_op(BPF_CORE_READ(client, cl_vers), NULL);
 	record->pid = BPF_CORE_READ(task, tk_owner);
 	record->place = BPF_CORE_READ(client, cl_clid);
 	record->ns[TIME_CLIENT_QUEUE] = walking.now_ns - start_ns;
@@ -108,7 +108,7 @@ static long visit_task(u64 index, void *unused)
 	if (waits && waits->since_ns == start_ns)
 		time_waits(record, waits);
 	/* Any other task may never call, like an OPEN that waits for the one before it. */
-	if ((rqst || record->flags) && (u64)BPF_CORE_READ(task, tk_start) == start_ns)
+	if ((rqst || record->flags) && BPF_CORE_READ(task, tk_start) == start_ns)
 		walk_send();
 	return 0;
 }

@@ -10,6 +10,7 @@
 #ifndef RDMATRACE_PROTOCOL_NFS_BPF_SERVER_H
 #define RDMATRACE_PROTOCOL_NFS_BPF_SERVER_H
 
+#include "protocol/common/bpf/cells.h"
 #include "protocol/common/bpf/stash.h"
 #include "protocol/nfs/bpf/connections.h"
 
@@ -233,8 +234,8 @@ int BPF_PROG(call_ends, struct svc_rqst *rqst)
 	set_call_result(&record, rqst->rq_resp);
 	if (record.status == EIO || record.status == NFS4ERR_DELAY || record.status == NFS4ERR_GRACE)
 		record.flags |= AGENT_UNUSUAL;
-	if (stages == SERVER_STAGES ? agent_count(&record, SERVER_STAGES) :
-				      agent_count(&record, stages))
+	record.stages = stages;
+	if (stages == SERVER_STAGES ? agent_count(&record, SERVER_STAGES) : agent_count_any(&record))
 		return 0;
 	if (BPF_CORE_READ(xprt, xpt_flags) & XPT_CLOSE)
 		record.flags |= NFS_UNANSWERED | AGENT_UNUSUAL;
