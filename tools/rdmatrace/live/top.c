@@ -11,6 +11,8 @@
 #include "record/tracefs/monitor.h"
 
 #define RENEWAL_SHOWN_NS	(600 * NSEC_PER_SEC)
+/* The diagnosis gives a time only to a counter that rose within two seconds. */
+#define SAMPLES_RAREST_NS	(1500 * NSEC_PER_MSEC)
 
 struct top {
 	const struct top_options *options;
@@ -226,6 +228,7 @@ int top_run(const struct top_options *options)
 	top.agents = agents_open(options->source,
 				   min64(limits->slow_server_ns, limits->slow_network_ns));
 	tracing.left_out = agents_covered(top.agents);
+	tracing.sample_every_ns = min64(options->interval_ns / 4, SAMPLES_RAREST_NS);
 	tracer = tracer_start(&tracing);
 	monitor_open(&top.monitor, tracer, (struct page_tap){});
 	facts_write(tracer);

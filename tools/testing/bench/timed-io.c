@@ -2,6 +2,9 @@
 /*
  * Time 4 KiB direct I/Os one by one, and print the median in nanoseconds.
  *
+ * With "middle", it prints the mean of the middle half. Where every other I/O does more work,
+ * as when every other Send is signalled, the median jumps between the two kinds.
+ *
  * Under QEMU's "-icount shift=0" a nanosecond is an instruction. Idle time
  * counts too, so the run fails if the CPU was idle for more than a tick.
  */
@@ -57,16 +60,26 @@ static int by_time(const void *a, const void *b)
 	return (first > second) - (first < second);
 }
 
+static long long mean_of_middle(const long long *sorted, int count)
+{
+	long long sum = 0;
+	int i;
+
+	for (i = count / 4; i < count - count / 4; i++)
+		sum += sorted[i];
+	return sum / (count - count / 4 * 2);
+}
+
 int main(int argc, char **argv)
 {
-	int count = argc == 4 ? atoi(argv[3]) : 1000;
+	int count = argc >= 4 ? atoi(argv[3]) : 1000;
 	long long *times, idle;
 	bool writing;
 	int fd, i;
 
-	if (argc < 3 || argc > 4 || count < 1 ||
+	if (argc < 3 || argc > 5 || count < 1 || (argc == 5 && strcmp(argv[4], "middle")) ||
 	    (strcmp(argv[1], "read") && strcmp(argv[1], "write")))
-		errx(2, "usage: timed-io read|write FILE [COUNT]; FILE must hold 1 MiB");
+		errx(2, "usage: timed-io read|write FILE [COUNT [middle]]; FILE must hold 1 MiB");
 	writing = !strcmp(argv[1], "write");
 	fd = open(argv[2], (writing ? O_WRONLY : O_RDONLY) | O_DIRECT);
 	if (fd < 0)
@@ -85,7 +98,7 @@ int main(int argc, char **argv)
 		errx(1, "idle for %lld ticks, so the times are not instruction counts", idle);
 
 	qsort(times, count, sizeof(*times), by_time);
-	printf("%lld\n", times[count / 2]);
+	printf("%lld\n", argc == 5 ? mean_of_middle(times, count) : times[count / 2]);
 	free(times);
 	return 0;
 }

@@ -4,7 +4,7 @@ set -e
 # shellcheck source=scripts/lab/guest.sh
 . /src/scripts/lab/guest.sh
 
-READS=300
+READS=1000
 
 start_top() {
 	rm -f top.prom
@@ -38,6 +38,12 @@ reads() {
 	dd if=/run/nfs/data of=/dev/null bs=4k count="$1" iflag=direct status=none
 }
 
+# What ran just before changes a read by some 700 instructions, so it is the same each time.
+time_reads() {
+	reads $READS
+	./timed-io read /run/nfs/data $READS middle
+}
+
 # Ten seconds of reads, and so one update at the service's interval.
 measure_user_space() {
 	local cpu began
@@ -63,9 +69,9 @@ alternate() {
 	echo NO_WAKEUP_PREEMPTION >/sys/kernel/debug/sched/features
 	for ((round = 1; round <= rounds; round++)); do
 		for tool in top nfsdist record; do
-			off=$(./timed-io read /run/nfs/data $READS)
+			off=$(time_reads)
 			start_$tool
-			echo "$tool $off $(./timed-io read /run/nfs/data $READS)"
+			echo "$tool $off $(time_reads)"
 			[ $tool$round != top1 ] || measure_user_space
 			stop_tool
 		done

@@ -15,8 +15,8 @@
 #define NFS_BYTES_ASKED	(AGENT_FIRST_OWN_FLAG << 2)
 
 /*
- * A request's @op. Its version is that of NFS, and 0 for other programs. On a server,
- * @status is the code in the reply, and an NFSv4 procedure is the COMPOUND's main operation.
+ * A request's @op. On a server, its version is 0 for programs other than NFS, an NFSv4
+ * procedure is the COMPOUND's main operation, and @status is the code in the reply.
  */
 #define NFS_OP(version, procedure)	((version) << 28 | ((procedure) & 0xfffffff))
 #define NFS_OP_VERSION(op)		((op) >> 28)

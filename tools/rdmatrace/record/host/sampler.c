@@ -30,7 +30,7 @@ struct sampled_series {
 	const char *sample;		/* the fact that announces each reading, or NULL */
 	void (*read)(struct fact_sink *sink);
 	struct table before, now;	/* the hashes of the lines */
-	s64 due_ns, earliest_ns, work_ns;
+	s64 every_ns, due_ns, earliest_ns, work_ns;
 };
 
 struct sampler {
@@ -80,7 +80,7 @@ static void read_series(struct sampled_series *series)
 	/* One slow reading proves nothing: a pause of a virtual machine counts as CPU time. */
 	series->earliest_ns = now + min64(work_ns, series->work_ns) * REST_PER_WORK;
 	series->work_ns = work_ns;
-	series->due_ns = now + SERIES_EVERY_NS;
+	series->due_ns = now + series->every_ns;
 }
 
 static void read_names(struct fact_sink *sink)
@@ -180,18 +180,18 @@ static void *sample_host(void *context)
 	return NULL;
 }
 
-struct sampler *sampler_start(struct fact_sink *out)
+struct sampler *sampler_start(struct fact_sink *out, s64 sample_every_ns)
 {
 	struct sampler *sampler = xzalloc(sizeof(*sampler));
-	s64 due_ns = live_now() + SERIES_EVERY_NS;
+	s64 every_ns = max64(sample_every_ns, SERIES_EVERY_NS), due_ns = live_now() + every_ns;
 	sigset_t all, before;
 	int error;
 
 	*sampler = (struct sampler){
 		.out = out,
 		.lock = PTHREAD_MUTEX_INITIALIZER,
-		.ports = { { write_if_new }, out, "ports", ports_write, .due_ns = due_ns },
-		.names = { { write_if_new }, out, NULL, read_names, .due_ns = due_ns },
+		.ports = { { write_if_new }, out, "ports", ports_write, .every_ns = every_ns, due_ns },
+		.names = { { write_if_new }, out, NULL, read_names, .every_ns = every_ns, due_ns },
 		.mounts_fd = open("/proc/self/mountinfo", O_RDONLY | O_CLOEXEC),
 		.log = log_notes_open(),
 		.cpu_stalled_ns = UNKNOWN,

@@ -16,7 +16,7 @@
 struct sampler;
 
 /* @out is called from the thread too. Needs process_prepare(). */
-struct sampler *sampler_start(struct fact_sink *out);
+struct sampler *sampler_start(struct fact_sink *out, s64 sample_every_ns);
 void sampler_stop(struct sampler *sampler);
 
 /* Samples leave out what has not changed. This writes it all, for a trace that begins here. */

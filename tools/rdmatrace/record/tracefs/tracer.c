@@ -282,7 +282,7 @@ struct tracer *tracer_start(const struct tracer_options *options)
 	tracer->refreshed_ns = live_now();
 	if (!instance_set_tracing(&tracer->instance, true))
 		die("cannot start tracing in %s: %s", tracer->instance.path, strerror(errno));
-	tracer->sampler = sampler_start(&tracer->marker);
+	tracer->sampler = sampler_start(&tracer->marker, options->sample_every_ns);
 	return tracer;
 }
 

@@ -14,6 +14,7 @@ struct tracer_options {
 	bool no_probes;
 	bool completions;		/* probe those of every consumer */
 	s64 buffer_bytes;		/* for each CPU; 0 for the default */
+	s64 sample_every_ns;		/* of ports and names; 0 for twice a second */
 	bool wait_for_drivers;		/* start even though none is loaded */
 	u64 left_out;			/* a bit for each protocol that is watched otherwise */
 };

@@ -19,6 +19,8 @@ count_version() {
 }
 
 guest() {
+	nfs_serve
+	head -c 4M /dev/urandom >/run/export/data
 	freezable_mount
 	begin_stall
 	wait_for 60 grep -q 'pending_q_len=1' /sys/kernel/sunrpc/xprt-switches/*/xprt-*-rdma/xprt_info

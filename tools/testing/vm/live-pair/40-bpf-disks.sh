@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # shellcheck shell=bash
 # On BPF, an NVMe host and an RNBD client count what fio did. They show a read that the server's
-# disk holds, and NVMe a target that goes away.
+# disk holds, and NVMe a target that goes away. No request is lost when the agent's table is full.
 
 TIMEOUT=600
 # shellcheck source=tools/testing/lib/bpf.sh
@@ -22,7 +22,7 @@ server() {
 	nvmet_export lab /dev/mapper/for-nvme
 	nvmet_listen 1 rdma "$ADDR" lab
 	signal serving
-	await counted
+	await counted 600
 	dmsetup suspend --noudevsync --nolockfs for-nvme for-rnbd
 	signal suspended
 	await seen
@@ -36,6 +36,21 @@ server() {
 
 both_are_pending() {
 	[ "$(count '^rdmatrace_requests_pending.*"READ"\} 1' /run/disks.prom)" = 2 ]
+}
+
+# 4,400 requests, no two of which could share a cell. RNBD's agent has 4,096.
+crowd() {
+	python3 -IS -c '
+import mmap, os
+disk = os.open("/dev/rnbd0", os.O_RDWR | os.O_DIRECT)
+blocks = [mmap.mmap(-1, size) for size in (512, 1536, 2048, 8192)]
+for _ in range(550):
+    if not os.fork():
+        for block in blocks:
+            os.preadv(disk, [block], 0)
+            os.pwritev(disk, [block], 0)
+        os._exit(0)
+    assert os.wait()[1] == 0'
 }
 
 guest() {
@@ -56,6 +71,10 @@ guest() {
 	parallel_io "$disk" nvme.fio
 	parallel_io /dev/rnbd0 rnbd.fio
 	snapshot disks after.prom
+	kill -STOP "${PID[disks]}"
+	crowd
+	kill -CONT "${PID[disks]}"
+	snapshot disks crowded.prom
 	signal counted
 
 	await suspended
@@ -79,7 +98,7 @@ guest() {
 }
 
 verify() {
-	local protocol
+	local protocol op labels
 
 	for protocol in nvme rnbd; do
 		assert_grep "^Source: .*BPF for $protocol" disks.out
@@ -88,6 +107,13 @@ verify() {
 			"closed connections of $protocol"
 		assert_grep "^fio +root .* ${protocol}0(n1)?\$" disks.out
 	done
+	for op in READ WRITE; do
+		labels="{protocol=\"rnbd\",op=\"$op\"}"
+		assert_eq "$(metric_rose after.prom crowded.prom "requests_total$labels")" 2200 "crowded ${op}s"
+		assert_eq "$(metric_rose after.prom crowded.prom "transferred_bytes_total$labels")" \
+			$((550 * 12288)) "bytes of crowded ${op}s"
+	done
+	assert_eq "$(metric crowded.prom rdmatrace_events_lost_total)" 0 "lost events"
 	assert_eq "$(awk '/^rdmatrace_findings.kind="connection_lost"/ { n += $2 } END { print n }' last.prom)" 1 \
 		"lost connections"
 	assert_grep '^connection_lost .*(server|peer|target)' disks.out

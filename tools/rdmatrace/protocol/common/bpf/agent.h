@@ -10,6 +10,7 @@
 #include "protocol/common/bpf/kernel.h"
 
 #define OWNERS_MAX	8192
+#define NOTED_MAX	1024
 #define ATTEMPTS_MAX	63
 
 char LICENSE[] SEC("license") = "GPL";
@@ -27,6 +28,9 @@ struct {
 	__type(key, u32);
 	__type(value, struct agent_owner);
 } owners SEC(".maps");
+
+/* By process id: its stamp plus the round in which it was last looked up there. */
+u64 owners_noted[NOTED_MAX] SEC(".data.owners");
 
 /* Too large for the stack. */
 static const struct agent_owner empty_owner;
@@ -88,8 +92,14 @@ static __always_inline u32 agent_note_owner(void)
 	u32 pid = process->tgid, uid = process->real_cred->euid.val;
 	u64 stamp = process->start_time + process->self_exec_id + address_of(cgroup) +
 		    ((u64)uid << 32);
-	struct agent_owner *owner = bpf_map_lookup_elem(&owners, &pid);
+	u64 *noted = &owners_noted[pid % NOTED_MAX];
+	struct agent_owner *owner;
 
+	/* One lookup a round keeps a process from being evicted. */
+	if (*noted == stamp + control.round)
+		return pid;
+	*noted = stamp + control.round;
+	owner = bpf_map_lookup_elem(&owners, &pid);
 	if (owner && owner->stamp == stamp)
 		return pid;
 	if (!owner) {

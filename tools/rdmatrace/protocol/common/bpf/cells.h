@@ -179,17 +179,23 @@ static __always_inline u32 place_to_try(u64 hash, u32 round, u32 try)
 	return round % 2 * AGENT_CELLS + ((u32)hash + try * (u32)(hash >> 32)) % AGENT_CELLS;
 }
 
+static __always_inline struct agent_cell *cell_at(u32 place)
+{
+	return bpf_map_lookup_elem(&cells, &place);
+}
+
 static __always_inline struct agent_cell *find_cell(u64 hash, u32 round, u32 tries)
 {
-#pragma nounroll
-	for (u32 try = 0; try < tries; try++) {
-		struct agent_cell *cell = bpf_map_lookup_elem(&cells,
-							      &(u32){ place_to_try(hash, round, try) });
+	struct agent_cell *cell = cell_at(place_to_try(hash, round, 0));
 
-		if (cell && cell->hash == hash)
+	/* The first try is nearly always the last, so it is spared the start of a loop. */
+	if (!cell || cell->hash == hash)
+		return cell;
+#pragma nounroll
+	for (u32 try = 1; try < tries && cell->hash; try++) {
+		cell = cell_at(place_to_try(hash, round, try));
+		if (!cell || cell->hash == hash)
 			return cell;
-		if (!cell || !cell->hash)
-			break;
 	}
 	return NULL;
 }
@@ -250,7 +256,7 @@ static __always_inline bool agent_recall_names(struct agent_record *record)
 {
 	volatile u64 *entry = named_cell_of(record);
 	u64 named = entry ? *entry : 0;
-	struct agent_cell *cell = bpf_map_lookup_elem(&cells, &(u32){ (u32)named - 1 });
+	struct agent_cell *cell = cell_at((u32)named - 1);
 
 	if (!cell || named >> 32 != control.round || cell->first.op != record->op ||
 	    cell->first.connection != record->connection || cell->first.place != record->place)
@@ -279,7 +285,7 @@ static __always_inline bool put_in_cell(const struct agent_record *record, u64 h
 #pragma nounroll
 	for (u32 try = 0; try < ALL_TRIES; try++) {
 		u32 place = place_to_try(hash, round, try);
-		struct agent_cell *cell = bpf_map_lookup_elem(&cells, &(u32){ place });
+		struct agent_cell *cell = cell_at(place);
 		u64 found;
 
 		if (!cell)
@@ -310,7 +316,7 @@ __noinline int agent_keep(struct agent_record *record)
 
 	if (!record)
 		return 0;
-	if (is_unusual(record, record->stages)) {
+	if (record->hash ? record->flags & AGENT_UNUSUAL : is_unusual(record, record->stages)) {
 		record->flags |= AGENT_UNUSUAL;
 		record->hash = 0;
 		if (control.requests_sent < AGENT_REQUESTS_MAX && send_record(record)) {

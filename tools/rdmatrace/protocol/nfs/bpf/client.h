@@ -15,8 +15,8 @@
 /* A stashed task's ns[] has when it began to wait for each of these. They come in this order. */
 enum wait { WAIT_SLOT, WAIT_CREDIT, WAIT_MR };
 
-/* About when a task last began to wait. Those that start well after that need no look. */
-u64 last_wait_ns SEC(".data.waits");
+/* No task that started from then on has waited, so those need no look into the stash. */
+u64 no_waits_from_ns SEC(".data.waits");
 
 /* Only this hook runs in the caller; the rest may be in a worker. */
 SEC("tp_btf/rpc_task_begin")
@@ -36,14 +36,14 @@ static __always_inline void begin_wait(const struct rpc_task *task, enum wait wa
 		waits = stash_new(key, start_ns);
 	if (waits && !waits->ns[wait]) {
 		waits->ns[wait] = bpf_ktime_get_ns();
-		last_wait_ns = waits->ns[wait];
+		/* The margin is for two CPUs that store their times out of order. */
+		no_waits_from_ns = waits->ns[wait] + NSEC_PER_SEC;
 	}
 }
 
-/* Two CPUs may store their times out of order. */
 static __always_inline bool may_have_waited(const struct rpc_task *task)
 {
-	return task->tk_start < last_wait_ns + NSEC_PER_SEC;
+	return task->tk_start < no_waits_from_ns;
 }
 
 static __always_inline bool queue_is_called(const struct rpc_wait_queue *queue, const char *start)
@@ -203,15 +203,14 @@ static __always_inline bool find_task(struct ended_task *ended, const u64 *args)
 static __always_inline void read_task(struct agent_record *record, const struct ended_task *ended)
 {
 	const struct rpc_task *task = ended->task;
-	const struct rpc_clnt *client = task->tk_client;
 	const struct rpc_rqst *rqst = ended->rqst;
 	int status = ended->status;
 
 	record->connection = address_of(ended->xprt);
 	record->time_ns = task->tk_start + ended->total_ns;
-	record->op = rpc_op(client->cl_vers, task->tk_msg.rpc_proc);
+	record->op = rpc_op(0, task->tk_msg.rpc_proc);
 	record->pid = task->tk_owner;
-	record->place = client->cl_clid;
+	record->place = task->tk_client->cl_clid;
 	record->tag = bpf_ntohl(rqst->rq_xid);
 	record->attempts = attempts_of(ended->transmissions);
 	/* A READ or a WRITE ends with its count. */
@@ -257,6 +256,24 @@ static __always_inline bool count_other_task(struct agent_record *record,
 	return agent_count_any(record);
 }
 
+static __always_inline void describe_task(struct agent_record *record,
+					  const struct ended_task *ended)
+{
+	if (!ended->is_callback && agent_recall_names(record)) {
+		record->credits = ended->xprt->cwnd >> RPC_CWNDSHIFT;
+		return;
+	}
+	if (ended->is_callback) {
+		record->flags |= NFS_CALLBACK;
+		record->pid = 0;
+		describe_server(record, address_of(ended->xprt->bc_xprt));
+	} else {
+		describe_client(record, record->connection);
+		set_device(record, ended->task->tk_calldata);
+	}
+	set_name(record, ended->task->tk_msg.rpc_proc->p_name);
+}
+
 /* @hash is that of a plain task which has no cell yet, or else 0. */
 static __always_inline int end_rare_task(const u64 *args, u64 hash)
 {
@@ -266,22 +283,13 @@ static __always_inline int end_rare_task(const u64 *args, u64 hash)
 	if (!find_task(&ended, args))
 		return 0;
 	read_task(&record, &ended);
+	/* A procedure has one version, so a hash can do without it. */
+	record.op |= NFS_OP(ended.task->tk_client->cl_vers, 0);
 	record.stages = CLIENT_STAGES;
 	record.hash = hash;
-	if (ended.is_callback) {
-		record.flags |= NFS_CALLBACK;
-		record.pid = 0;
-		describe_server(&record, address_of(ended.xprt->bc_xprt));
-	} else if (!hash && count_other_task(&record, ended.task, ended.sent_ns)) {
+	if (!ended.is_callback && !hash && count_other_task(&record, ended.task, ended.sent_ns))
 		return 0;
-	} else if (agent_recall_names(&record)) {
-		record.credits = ended.xprt->cwnd >> RPC_CWNDSHIFT;
-		return agent_keep(&record);
-	} else {
-		describe_client(&record, record.connection);
-		set_device(&record, ended.task->tk_calldata);
-	}
-	set_name(&record, ended.task->tk_msg.rpc_proc->p_name);
+	describe_task(&record, &ended);
 	return agent_keep(&record);
 }
 
@@ -294,6 +302,7 @@ int task_ends(const u64 *args)
 {
 	struct agent_record record = {};
 	struct ended_task ended;
+	volatile u64 hash = 0;
 
 	if (!control.counting || !find_task(&ended, args))
 		return 0;
@@ -301,10 +310,11 @@ int task_ends(const u64 *args)
 		read_task(&record, &ended);
 		if (agent_count(&record, CLIENT_STAGES))
 			return 0;
+		hash = record.hash;
 	}
 	/* To read the task again is cheaper than to keep it all in registers. */
 	barrier_var(args);
-	return end_rare_task(args, record.hash);
+	return end_rare_task(args, hash);
 }
 
 #endif

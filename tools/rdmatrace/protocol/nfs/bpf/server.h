@@ -80,6 +80,11 @@ int BPF_PROG(call_has_read, struct ib_wc *wc, struct rpc_rdma_cid *cid, u32 byte
 	return 0;
 }
 
+static __always_inline bool knows_nfsd(void)
+{
+	return bpf_core_type_exists(struct nfsd4_compoundargs);
+}
+
 static __always_inline struct nfsd4_op *op_at(u64 ops, u32 index)
 {
 	return (void *)(ops + (u64)index * bpf_core_type_size(struct nfsd4_op));
@@ -107,11 +112,16 @@ static __always_inline u32 count_ops(const struct nfsd4_compoundargs *args,
  */
 __noinline int name_compound(struct agent_record *record, u64 arguments, u64 result)
 {
-	u64 ops = arguments + offset_in(struct nfsd4_compoundargs, iops);
-	u32 count = count_ops((void *)arguments, (void *)result), chosen = 0, best = 0;
+	u32 count, chosen = 0, best = 0;
 	struct nfsd4_op *op;
 	int best_rank = 0;
+	u64 ops;
 
+	/* Before Linux 6.8, the verifier checks this function even if nothing calls it. */
+	if (!knows_nfsd())
+		return 0;
+	ops = arguments + offset_in(struct nfsd4_compoundargs, iops);
+	count = count_ops((void *)arguments, (void *)result);
 	/* Longer ones are elsewhere, and may have been freed by now. */
 	if (!record || !count || count > INLINE_OPS)
 		return 0;
@@ -140,17 +150,12 @@ __noinline int name_compound(struct agent_record *record, u64 arguments, u64 res
 	return 0;
 }
 
-static __always_inline bool knows_nfsd(void)
-{
-	return bpf_core_type_exists(struct nfsd4_compoundargs);
-}
-
 static __always_inline void set_call_op(struct agent_record *record, u32 program, u32 version,
 					u32 procedure, void *arguments, void *result)
 {
 	version = program == NFS_PROGRAM ? version : 0;
 	record->op = NFS_OP(version, procedure);
-	if (version == 4 && procedure && knows_nfsd())
+	if (version == 4 && procedure)
 		name_compound(record, address_of(arguments), address_of(result));
 }
 
