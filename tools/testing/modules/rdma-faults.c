@@ -24,6 +24,11 @@
  *   no-rtr        fail its change to the state Ready To Receive
  *   small-sq      report a send queue of three entries, if it asks for over 1000
  *
+ * Loaded with patient=Y, it also keeps soft-RoCE from one thing that adapters do not do. That
+ * lets a timer run on after the last ACK, and so may retransmit a request that it has only just
+ * sent. It then repeats the FastRegs behind that, which fail and kill the queue pair. While the
+ * parameter is set, the kernel's new queue pairs wait 69 s for an ACK, in place of 0.5 or 2 s.
+ *
  * It cannot be unloaded, because a device may be running its functions.
  */
 
@@ -45,6 +50,12 @@ static const char * const fault_names[] = {
 	"established", "fatal",
 	"no-qp", "no-rtr", "small-sq",
 };
+
+/* 4.096 us times two to this power */
+#define PATIENT_TIMEOUT	24
+
+static bool patient;
+module_param(patient, bool, 0600);
 
 static struct ib_qp *target;
 static struct ib_device *target_device;
@@ -149,10 +160,12 @@ static int faulty_modify_qp(struct ib_qp *qp, struct ib_qp_attr *attr, int mask,
 {
 	if (mask & IB_QP_STATE && attr->qp_state == IB_QPS_RTR && strikes_device(qp, NO_RTR))
 		return -EIO;
+	if (mask & IB_QP_TIMEOUT && !udata && READ_ONCE(patient))
+		attr->timeout = PATIENT_TIMEOUT;
 	return real_modify_qp(qp, attr, mask, udata);
 }
 
-static void arm_device(struct ib_device *device, enum fault fault)
+static int wrap_device(struct ib_device *device)
 {
 	struct ib_device_ops *ops = &device->ops;
 
@@ -164,6 +177,12 @@ static void arm_device(struct ib_device *device, enum fault fault)
 		WRITE_ONCE(ops->create_qp, faulty_create_qp);
 		WRITE_ONCE(ops->modify_qp, faulty_modify_qp);
 	}
+	return 0;
+}
+
+static void arm_device(struct ib_device *device, enum fault fault)
+{
+	wrap_device(device);
 	WRITE_ONCE(target_device, device);
 	atomic_set(&armed, fault);
 }
@@ -247,9 +266,11 @@ static int inject(const char *text, const struct kernel_param *param)
 static const struct kernel_param_ops inject_ops = { .set = inject };
 module_param_cb(inject, &inject_ops, NULL, 0200);
 
+static struct ib_client every_device = { .name = "rdma_faults", .add = wrap_device };
+
 static int __init rdma_faults_init(void)
 {
-	return 0;
+	return patient ? ib_register_client(&every_device) : 0;
 }
 module_init(rdma_faults_init);
 

@@ -66,7 +66,7 @@ guest() {
 	umount /run/nfs
 
 	# Soft-RoCE names the error only for a call that has no MR.
-	nfs_mount 3
+	impatiently nfs_mount 3
 	modprobe sch_netem
 	tc qdisc add dev rdma0 root netem loss 100%
 	mkdir /run/nfs/unheard &

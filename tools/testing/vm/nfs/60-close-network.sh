@@ -4,7 +4,7 @@
 guest() {
 	tc qdisc replace dev rdma1 root netem loss 0%
 	begin
-	nfs_mount 3
+	impatiently nfs_mount 3
 	nfs_round_trip 4K 4K
 	tc qdisc change dev rdma1 root netem loss 100%
 	stat -f /run/nfs &

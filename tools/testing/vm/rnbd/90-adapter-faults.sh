@@ -31,7 +31,6 @@ begin() {
 
 guest() {
 	fresh_modules "$MODULES"
-	load_module "/src/build/faults/$RELEASE/rdma-faults.ko"
 	dm_disk '0 1024 linear /dev/ram0 0'
 	start_trace
 
