@@ -3,8 +3,7 @@
 # Events, signalling and replays come and go under verified I/O, while paths reconnect.
 # Then every module is removed with the events on and a disk mapped.
 
-# On a busy host soft-RoCE retransmits, which kills a queue pair that has a registration
-# in flight. So a pass may lose both paths and fail, but never with wrong data.
+# If a path fails while the other reconnects, a pass fails too, but never with wrong data.
 load() {
 	until run_fio verified --rw=randwrite --bsrange=4k-120k --size=1m --iodepth=16 \
 		--verify=crc32c 2>>fio.log && [ -e /run/enough ]; do
