@@ -3,7 +3,7 @@
 
 # What each reader runs as its command: it only says when the reader is ready.
 # shellcheck disable=SC2016
-hold='touch /run/ready.$0; read -r _ </run/release.$0'
+hold='echo $PPID >/run/ready.$0; read -r _ </run/release.$0'
 
 fire_everything() {
 	local sysctl=/proc/sys/sunrpc/svc_rdma/max_requests usual
@@ -63,6 +63,7 @@ guest() {
 	done
 	rmdir "$pipe"
 	cp /run/{trace.dat,pipe.txt,perf.data,perf-trace.txt} .
+	cp /run/ready.trace perf.pid
 	chmod a+r perf.data
 }
 
@@ -88,7 +89,8 @@ for path in ("trace-cmd.txt", "perf-script.txt"):
     same((other - kernel, kernel - other), ({}, {}), f"{path} against trace_pipe")
 other = texts(re.findall(r"rpcrdma:(\w+)\((.*)\)", open("perf-trace.txt").read()))
 # perf trace leaves out what interrupts perf itself.
-in_perf = texts(re.findall(r"^ *perf-\d+ .*?: (\w+): (.*)", open("pipe.txt").read(), re.M))
+perf_pid = int(open("perf.pid").read())
+in_perf = texts(re.findall(rf"^ *\S+-{perf_pid} .*?: (\w+): (.*)", open("pipe.txt").read(), re.M))
 same((other - kernel, kernel - other - in_perf), ({}, {}), "perf trace against trace_pipe")
 EOF
 }

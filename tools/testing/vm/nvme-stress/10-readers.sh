@@ -12,6 +12,7 @@ guest() {
 	cat "$pipe/trace_pipe" >/run/pipe.txt &
 	reader=$!
 	cat >/run/workload <<-EOT
+		echo \$PPID >/run/perf.pid
 		. /src/scripts/lab/guest.sh
 		. /src/scripts/lab/nvme.sh
 		ctrl=\$(nvme_connect lab rdma $ADDR nr_io_queues=1,$PATIENT)
@@ -29,7 +30,7 @@ guest() {
 	wait $reader || true
 	rmdir "$pipe"
 	echo 1 >"$TRACING/tracing_on"
-	cp /run/{pipe.txt,perf.txt,trace.dat} .
+	cp /run/{pipe.txt,perf.txt,perf.pid,trace.dat} .
 }
 
 # Each reader takes its own record, so the times within an event differ.
@@ -45,6 +46,6 @@ verify() {
 	assert_eq "$(count '^nvmet_rdma_read .* length=8192 ' expected)" 2 'RDMA Reads'
 	assert_grep '^nvme_rdma_queue_open .* peer=192.0.2.1:4420 ' expected
 	payloads <report.txt | diff expected -
-	# perf trace leaves out what interrupts perf itself.
-	grep -vE '^ *perf-[0-9]+ ' pipe.txt | payloads | diff - <(payloads <perf.txt)
+	# perf trace leaves out what interrupts perf itself, whose name the kernel may not know yet.
+	grep -vE "^ *\S+-$(<perf.pid) " pipe.txt | payloads | diff - <(payloads <perf.txt)
 }

@@ -14,6 +14,7 @@ guest() {
 	cat "$pipe/trace_pipe" >/run/pipe.txt &
 	reader=$!
 	cat >/run/workload <<-EOT
+		echo \$PPID >/run/perf.pid
 		echo sessname=seen device_path=/dev/sda path=ip:$ADDR >/sys/class/rnbd-client/ctl/map_device
 		dd if=/dev/zero of=/dev/rnbd0 bs=8k count=2 oflag=direct,dsync
 		blkdiscard -f --length 1M /dev/rnbd0
@@ -30,7 +31,7 @@ guest() {
 	wait $reader || true
 	rmdir "$pipe"
 	echo 1 >"$TRACING/tracing_on"
-	cp /run/{pipe.txt,perf.txt,trace.dat} .
+	cp /run/{pipe.txt,perf.txt,perf.pid,trace.dat} .
 }
 
 # Each reader takes its own record, so the times within an event differ.
@@ -48,8 +49,8 @@ verify() {
 	assert_grep '^DISCARD' requests
 	payloads <pipe.txt >expected
 	payloads <report.txt | diff expected -
-	# perf trace leaves out what interrupts perf itself.
-	grep -vE '^ *perf-[0-9]+ ' pipe.txt | payloads | diff - <(payloads <perf.txt)
+	# perf trace leaves out what interrupts perf itself, whose name the kernel may not know yet.
+	grep -vE "^ *\S+-$(<perf.pid) " pipe.txt | payloads | diff - <(payloads <perf.txt)
 	name_flags report.txt perf.txt
 	assert_grep 'process_rdma: .* flags: DISCARD[|,]' report.txt
 	assert_grep 'process_rdma\(.* flags: DISCARD[|,]' perf.txt
