@@ -20,6 +20,9 @@ start top top --batch --openmetrics top.prom --interval 1s
 # The ring is small enough to have turned in the first third.
 start flight record --trigger disconnect,error,latency=2s --after 1s --ring-size 2M --keep 3 -o /run/flight
 
+# Reading the kernel's BTF at the start makes a peak that would hide any growth below it.
+echo 5 | tee "/proc/${PID[top]}/clear_refs" >"/proc/${PID[flight]}/clear_refs"
+
 SECONDS=0
 for ((round = 1; SECONDS < $(<seconds); round++)); do
 	read_blocks 500
