@@ -113,6 +113,7 @@ verify() {
 		assert_eq "$(metric_rose after.prom crowded.prom "transferred_bytes_total$labels")" \
 			$((550 * 12288)) "bytes of crowded ${op}s"
 	done
+	assert_grep '^rdmatrace_disk_transferred_bytes_total.*"rnbd".*"\(other\)"\} [1-9]' crowded.prom
 	assert_eq "$(metric crowded.prom rdmatrace_events_lost_total)" 0 "lost events"
 	assert_eq "$(awk '/^rdmatrace_findings.kind="connection_lost"/ { n += $2 } END { print n }' last.prom)" 1 \
 		"lost connections"
