@@ -16,7 +16,7 @@ toggle() {
 	done
 }
 
-guest() {
+stress() {
 	local toggler fio round
 
 	begin
@@ -45,6 +45,10 @@ guest() {
 	refute test -e /sys/kernel/debug/rpcrdma
 	nfs_reload ours
 	cat /sys/kernel/slab/kmalloc-256/{poison,red_zone,sanity_checks} | xargs >slub_debug
+}
+
+guest() {
+	impatiently stress
 }
 
 verify() {
