@@ -201,6 +201,8 @@ struct diagnosis;
 struct diagnosis *diagnosis_new(struct session *session, const struct thresholds *thresholds);
 /* For a live session: from now on, new outages push out old ones. */
 void diagnosis_forget_old_outages(struct diagnosis *diagnosis);
+/* For a service: takes now the memory that the record of requests' times would grow into. */
+void diagnosis_reserve_memory(struct diagnosis *diagnosis);
 void diagnosis_free(struct diagnosis *diagnosis);
 
 /*

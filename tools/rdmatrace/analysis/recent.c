@@ -33,6 +33,7 @@ static struct diagnosis *new_diagnosis(struct recent *recent)
 	struct diagnosis *diagnosis = diagnosis_new(recent->total.session, &recent->thresholds);
 
 	diagnosis_forget_old_outages(diagnosis);
+	diagnosis_reserve_memory(diagnosis);
 	return diagnosis;
 }
 

@@ -188,6 +188,27 @@ static bool coarsen(const struct ledger *ledger, struct ledger_page *page)
 	return true;
 }
 
+static void put_line(struct ledger *ledger, struct ledger_line *line)
+{
+	LL_PREPEND2(ledger->spare, &line->entry, newer);
+}
+
+static struct ledger_line *get_line(struct ledger *ledger)
+{
+	struct entry *spare = ledger->spare;
+
+	if (!spare)
+		return xzalloc(sizeof(struct ledger_line));
+	ledger->spare = spare->newer;
+	return container_of(spare, struct ledger_line, entry);
+}
+
+void ledger_reserve(struct ledger *ledger)
+{
+	for (unsigned int i = 0; i < LEDGER_PAGES * LINES_PER_PAGE; i++)
+		put_line(ledger, xzalloc(sizeof(struct ledger_line)));
+}
+
 static void merge_lines(struct ledger *ledger, struct ledger_page *page)
 {
 	struct ledger_line **lines = xreallocarray(NULL, table_count(&page->lines), sizeof(void *));
@@ -201,7 +222,7 @@ static void merge_lines(struct ledger *ledger, struct ledger_page *page)
 	for (unsigned int i = 0; i < count; i++) {
 		line = lines[i];
 		if (merge_into_page(ledger, page, line))
-			free(line);
+			put_line(ledger, line);
 		else
 			table_add(&page->lines, &line->entry, line->entry.key[0],
 				  line->entry.key[1]);
@@ -282,7 +303,7 @@ void ledger_add(struct ledger *ledger, const struct request *request)
 	count_connection(ledger, request, page - ledger->pages);
 	if (merge_into_page(ledger, page, &line))
 		return;
-	kept = xreallocarray(NULL, 1, sizeof(line));
+	kept = get_line(ledger);
 	*kept = line;
 	table_add(&page->lines, &kept->entry, line.entry.key[0], line.entry.key[1]);
 	if (table_count(&page->lines) >= page->extra_room + LINES_PER_PAGE)
@@ -293,6 +314,8 @@ void ledger_clear(struct ledger *ledger)
 {
 	for (unsigned int page = 0; page < LEDGER_PAGES; page++)
 		table_delete_all(&ledger->pages[page].lines);
+	while (ledger->spare)
+		free(get_line(ledger));
 	table_delete_all(&ledger->classes);
 	table_delete_all(&ledger->connections);
 }

@@ -95,6 +95,7 @@ struct connection_totals {
 struct ledger {
 	struct table classes, connections;
 	struct ledger_page pages[LEDGER_PAGES];
+	struct entry *spare;		/* lines that are not in use, linked by @newer */
 	s64 start_ns, end_ns;
 	bool anonymous;			/* some ordinary requests have lost their owner */
 	bool overflowed;
@@ -108,6 +109,8 @@ static inline u64 ledger_mix(u64 hash, u64 word)
 	return hash ^ hash >> 32;
 }
 
+/* Makes the lines of full pages beforehand. */
+void ledger_reserve(struct ledger *ledger);
 void ledger_add(struct ledger *ledger, const struct request *request);
 void ledger_clear(struct ledger *ledger);
 

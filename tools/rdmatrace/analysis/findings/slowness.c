@@ -197,3 +197,8 @@ const struct finding_family slowness_family = {
 	.report = report,
 	.clear = clear,
 };
+
+void diagnosis_reserve_memory(struct diagnosis *diagnosis)
+{
+	ledger_reserve(family_state(diagnosis, &slowness_family));
+}
