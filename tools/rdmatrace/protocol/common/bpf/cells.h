@@ -3,7 +3,7 @@
  * Adds a request to its cell: see protocol/common/agent_abi.h. A protocol's NAME.bpf.c defines
  * AGENT_CELLS, a power of two, and includes this.
  *
- * The kernel's hash maps take 200 instructions to find a key and 770 to insert one, so the
+ * The kernel's hash maps take over 100 instructions to find a key, and more to add one, so the
  * cells are an array with open addressing. What a request has in common with its batch is
  * hashed to 64 bits, which name the cell and pick the places to try for it. A hash of
  * 0x...0005...0123 tries 0x123, 0x128, 0x12d and so on, until it finds itself or a free cell.
@@ -115,7 +115,7 @@ static __always_inline u64 size_bucket(u64 bytes)
 	return bytes < 32768 ? 3 : bytes < 131072 ? 4 : bytes < 524288 ? 5 : 6;
 }
 
-/* A program and the functions that it calls share 512 bytes of stack: keep no answer there. */
+/* The barrier keeps the compiler from saving all eight results on BPF's 512 bytes of stack. */
 static __always_inline bool has_stage(u32 stages, int stage)
 {
 	if (!__builtin_constant_p(stages))
