@@ -7,8 +7,8 @@
 #include "input/decoder.h"
 #include "input/needs.h"
 #include "input/reader.h"
+#include "lib/hash.h"
 
-#define EVENT_TYPES	(1 << 16)
 #define PID_OFFSET	4
 
 enum layout {
@@ -60,9 +60,9 @@ struct plan {
 struct decoder {
 	struct tep_handle *tep;
 	bool swap;
-	unsigned int plan_count;
-	struct plan *plans;
-	u16 plan_of[EVENT_TYPES];	/* by record_type(); counted from 1 */
+	const struct event_table *wanted;
+	unsigned int id_count;
+	struct plan **plans;		/* by the format's id */
 };
 
 static inline u32 load_word(const u8 *bytes, bool swap)
@@ -146,9 +146,10 @@ static void bind_field(struct plan *plan, const struct field_spec *spec)
 	plan->present |= BIT(spec->slot);
 }
 
-static void make_plan(struct plan *plan, const struct event_table *wanted, unsigned int index,
-		      struct tep_event *format, bool swap)
+static struct plan *new_plan(const struct event_table *wanted, unsigned int index,
+			     struct tep_event *format, bool swap)
 {
+	struct plan *plan = xzalloc(sizeof(*plan));
 	struct needs needs;
 
 	plan->format = format;
@@ -160,59 +161,57 @@ static void make_plan(struct plan *plan, const struct event_table *wanted, unsig
 		bind_field(plan, &plan->spec->fields[i]);
 	needs_init(&needs, plan->spec);
 	plan->lacks = needs_unmet(&needs, plan->present);
+	return plan;
+}
+
+void decoder_add(struct decoder *decoder, struct tep_event *format)
+{
+	int index = event_table_find(decoder->wanted, format->system, format->name);
+	unsigned int id = format->id;
+
+	if (index < 0 || id >= EVENT_TYPES)
+		return;
+	if (id >= decoder->id_count)
+		decoder->plans = xreallocarray(decoder->plans, id + 1, sizeof(void *));
+	while (id >= decoder->id_count)
+		decoder->plans[decoder->id_count++] = NULL;
+	/* Of two formats with one id, the first holds. */
+	for (struct plan **plan = &decoder->plans[id]; !*plan && index >= 0; plan = &(*plan)->next) {
+		*plan = new_plan(decoder->wanted, index, format, decoder->swap);
+		index = event_table_next(decoder->wanted, index);
+	}
 }
 
 struct decoder *decoder_new(struct tep_handle *tep, const struct event_table *wanted)
 {
 	struct decoder *decoder = xzalloc(sizeof(*decoder));
-	int count = min64(tep_get_events_count(tep), UINT16_MAX);
 
 	decoder->tep = tep;
+	decoder->wanted = wanted;
 	decoder->swap = tep_is_file_bigendian(tep) != (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__);
-	decoder->plans = xzalloc(count * sizeof(*decoder->plans));
-	for (int i = 0; i < count; i++) {
-		struct tep_event *format = tep_get_event(tep, i);
-		int index = event_table_find(wanted, format->system, format->name);
-		struct plan *plan = &decoder->plans[decoder->plan_count];
-
-		if (index < 0 || (u32)format->id >= EVENT_TYPES)
-			continue;
-		make_plan(plan, wanted, index, format, decoder->swap);
-		while ((index = event_table_next(wanted, index)) >= 0) {
-			plan->next = xzalloc(sizeof(*plan));
-			plan = plan->next;
-			make_plan(plan, wanted, index, format, decoder->swap);
-		}
-		decoder->plan_of[decoder->swap ? bswap_16(format->id) : format->id] =
-			++decoder->plan_count;
-	}
+	for (int i = 0; i < tep_get_events_count(tep); i++)
+		decoder_add(decoder, tep_get_event(tep, i));
 	return decoder;
 }
 
 void decoder_free(struct decoder *decoder)
 {
+	struct plan *plan, *next;
+
 	if (!decoder)
 		return;
-	for (unsigned int i = 0; i < decoder->plan_count; i++) {
-		for (struct plan *plan = decoder->plans[i].next, *next; plan; plan = next) {
-			next = plan->next;
+	for (unsigned int i = 0; i < decoder->id_count; i++)
+		LL_FOREACH_SAFE(decoder->plans[i], plan, next)
 			free(plan);
-		}
-	}
 	free(decoder->plans);
 	free(decoder);
 }
 
 static const struct plan *find_plan(const struct decoder *decoder, const void *record)
 {
-	unsigned int number = decoder->plan_of[record_type(record)];
+	u16 id = decoder->swap ? bswap_16(record_type(record)) : record_type(record);
 
-	return number ? &decoder->plans[number - 1] : NULL;
-}
-
-const u16 *decoder_wanted_types(const struct decoder *decoder)
-{
-	return decoder->plan_of;
+	return id < decoder->id_count ? decoder->plans[id] : NULL;
 }
 
 static bool decode_bytes(const struct binding *binding, const u8 *record, size_t size, bool swap,

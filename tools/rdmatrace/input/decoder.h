@@ -9,6 +9,7 @@
 
 /* Every record starts with its type, two bytes of flags, and the pid. */
 #define RECORD_HEADER_SIZE	8
+#define EVENT_TYPES		(1 << 16)
 
 struct decoder;
 struct tep_event;
@@ -16,6 +17,8 @@ struct tep_handle;
 
 /* Takes the events that @tep has now. @tep and @wanted must outlive it. */
 struct decoder *decoder_new(struct tep_handle *tep, const struct event_table *wanted);
+/* Takes one more, which was parsed into that @tep since. */
+void decoder_add(struct decoder *decoder, struct tep_event *format);
 void decoder_free(struct decoder *decoder);
 
 /* In the byte order of its trace. @record has at least RECORD_HEADER_SIZE bytes. */
@@ -26,9 +29,6 @@ static inline u16 record_type(const void *record)
 	memcpy(&type, record, sizeof(type));
 	return type;
 }
-
-/* By record_type(), and not 0 for those that are wanted. Any thread may read it. */
-const u16 *decoder_wanted_types(const struct decoder *decoder);
 
 /*
  * Sets the spec, pid and values of @event, which then point into @record.

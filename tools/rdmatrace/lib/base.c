@@ -8,6 +8,8 @@
 #include "lib/hash.h"
 
 #define NAME_LENGTH_MAX	255
+#define RECENT_NAMES	256
+#define SMALL_OBJECT	1024
 
 struct name {
 	UT_hash_handle hh;
@@ -53,7 +55,13 @@ static void *allocated(void *memory)
 
 void *xzalloc(size_t size)
 {
-	return allocated(calloc(1, size ? size : 1));
+	void *memory;
+
+	if (size > SMALL_OBJECT)
+		return allocated(calloc(1, size));
+	/* glibc's calloc() passes by the thread's cache of freed objects, and takes a lock. */
+	memory = xreallocarray(NULL, size, 1);
+	return memset(memory, 0, size);
 }
 
 void *xreallocarray(void *old, size_t count, size_t size)
@@ -80,13 +88,20 @@ char *xasprintf(const char *format, ...)
 
 const char *intern(const char *text, size_t length)
 {
-	struct name *name;
+	/* A few names come with every request, and are found here without hashing them. */
+	static struct name *recent[RECENT_NAMES];
+	struct name *name, **slot;
 
 	if (length > NAME_LENGTH_MAX)
 		length = NAME_LENGTH_MAX;
-	HASH_FIND(hh, names, text, length, name);
-	if (name)
+	slot = &recent[(length * 31 + (length ? (u8)text[length - 1] : 0)) % RECENT_NAMES];
+	name = *slot;
+	if (!name || name->hh.keylen != length || memcmp(name->text, text, length))
+		HASH_FIND(hh, names, text, length, name);
+	if (name) {
+		*slot = name;
 		return name->text;
+	}
 	if (name_bytes > (size_t)INTERN_MIB_MAX << 20) {
 		names_refused = true;
 		return "?";

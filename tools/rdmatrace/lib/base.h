@@ -61,6 +61,13 @@ static inline u64 hash64(u64 value)
 	return value ^ value >> 32;
 }
 
+/* Adds @word to a hash of several. BPF programs call it too, so it must be inlined. */
+static inline __attribute__((always_inline)) u64 hash_mix(u64 hash, u64 word)
+{
+	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
+	return hash ^ hash >> 32;
+}
+
 /* Both print "rdmatrace: ..." to standard error; die() exits with status 2. */
 __printf(1, 2) void warning(const char *format, ...);
 __printf(1, 2) __noreturn void die(const char *format, ...);

@@ -6,6 +6,8 @@
 /* Walking this many costs less than hashing, and needs no array. */
 #define UNHASHED_MAX	4
 #define CHAINS_MIN	64
+/* At least. Each other entry on a chain is a likely cache miss. */
+#define CHAINS_PER_ENTRY	2
 
 static struct entry **chain_of(const struct table *table, u64 high, u64 low)
 {
@@ -55,10 +57,22 @@ void table_remove(struct table *table, struct entry *entry)
 	}
 }
 
+struct entry *table_remove_all(struct table *table)
+{
+	struct entry *oldest = table->oldest;
+
+	for (struct entry *entry = oldest; entry; entry = entry->newer)
+		entry->chain_prev = NULL;
+	if (table->chains)
+		memset(table->chains, 0, (table->mask + 1) * sizeof(void *));
+	*table = (struct table){ .chains = table->chains, .mask = table->mask };
+	return oldest;
+}
+
 void table_add(struct table *table, struct entry *entry, u64 high, u64 low)
 {
 	table_remove(table, entry);
-	if (table->count++ >= (table->chains ? table->mask : UNHASHED_MAX))
+	if (table->count++ >= (table->chains ? table->mask / CHAINS_PER_ENTRY : UNHASHED_MAX))
 		grow(table);
 	entry->key[0] = high;
 	entry->key[1] = low;

@@ -28,6 +28,8 @@ struct table {
 void table_add(struct table *table, struct entry *entry, u64 high, u64 low);
 /* Does nothing to an entry that is zeroed or was removed. */
 void table_remove(struct table *table, struct entry *entry);
+/* For adding them again under new keys: returns the oldest, which @newer links to the rest. */
+struct entry *table_remove_all(struct table *table);
 struct entry *table_find(const struct table *table, u64 high, u64 low);
 struct entry *table_find_newest(const struct table *table, u64 high, u64 low);
 /* The next newer entry with the same key, and the next older one. */

@@ -114,19 +114,6 @@ static bool drop_if_repeated(struct session *session, struct file *file, const s
 	return false;
 }
 
-static struct event *read_event(struct session *session, struct file *file)
-{
-	struct event *event = source_next(file->source);
-
-	if (event) {
-		event->host = file->placed.host - session->hosts;
-		event->source_index = file - session->files;
-		event->own_time = event->time;
-		event->time = file_time(file, event->time);
-	}
-	return event;
-}
-
 static bool comes_before(const struct merge_head *a, const struct merge_head *b)
 {
 	if (a->order_ns != b->order_ns)
@@ -142,7 +129,7 @@ static bool read_head(struct session *session, struct merge_head *head)
 {
 	const struct file *file = head->file;
 
-	head->event = read_event(session, head->file);
+	head->event = file_next(session, head->file - session->files);
 	if (!head->event)
 		return false;
 	head->order_ns = head->event->time;
@@ -174,8 +161,6 @@ struct event *merge_next(struct session *session)
 {
 	struct merge *merge = session->run.merge;
 
-	if (session->file_count == 1)
-		return read_event(session, session->files);
 	while (merge->count || !merge->started) {
 		const struct merge_head *first = merge->heads;
 

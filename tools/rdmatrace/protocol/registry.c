@@ -18,6 +18,7 @@ static void add_route(struct registry *registry, const struct event_spec *spec)
 							sizeof(void *));
 	struct route route = {
 		.spec = spec,
+		.handle = spec->handle,
 		.index = table->count,
 		.reader = registry->reader_count,
 		.family = registry->family_count,
@@ -54,7 +55,8 @@ static void link_namesakes(struct registry *registry)
 
 	for (struct route *route = registry->routes; route < end; route++) {
 		for (struct route *later = route + 1; later < end; later++) {
-			if (route->takes_unknown || strcmp(route->spec->name, later->spec->name))
+			if (route->takes_unknown || *route->spec->name != *later->spec->name ||
+			    strcmp(route->spec->name, later->spec->name))
 				continue;
 			route->next = route->next ?: later;
 			share_profile(registry, route, later->spec);

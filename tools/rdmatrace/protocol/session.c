@@ -213,7 +213,8 @@ bool session_read(struct session *session, u64 limit)
 	const struct route *routes = registry_get()->routes;
 
 	while (limit--) {
-		struct event *event = merge_next(session);
+		struct event *event = session->file_count == 1 ? file_next(session, 0) :
+								 merge_next(session);
 
 		if (!event)
 			return false;

@@ -74,6 +74,7 @@ struct session {
 /* Where an entry of session_event_table() came from. */
 struct route {
 	const struct event_spec *spec;
+	void (*handle)(void *state, const struct event *event);	/* the spec's */
 	struct route *next;		/* the next spec of the same name */
 	unsigned int index;
 	bool takes_unknown;		/* its name ends in '*', and it has no handler */
@@ -101,8 +102,8 @@ static inline void route_deliver(struct session *session, const struct route *ro
 				 const struct event *event)
 {
 	session->run.families_seen |= BIT(route->family);
-	if (route->spec->handle)
-		route->spec->handle(session->run.states[route->reader], event);
+	if (route->handle)
+		route->handle(session->run.states[route->reader], event);
 	else if (route->takes_unknown)
 		blind_spot_check_unknown(session, event);
 }
@@ -142,6 +143,21 @@ static inline s64 file_time(const struct file *file, s64 time)
 	if (map->drift != 0)
 		time -= (s64)(map->drift * (double)(time - map->pivot_ns));
 	return time - map->offset_ns;
+}
+
+/* The next event of one file, on the session's clock. */
+static inline struct event *file_next(const struct session *session, unsigned int index)
+{
+	const struct file *file = &session->files[index];
+	struct event *event = source_next(file->source);
+
+	if (event) {
+		event->host = file->placed.host - session->hosts;
+		event->source_index = index;
+		event->own_time = event->time;
+		event->time = file_time(file, event->time);
+	}
+	return event;
 }
 
 #endif

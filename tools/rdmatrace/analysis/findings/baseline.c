@@ -118,8 +118,8 @@ static int compare_flows(const struct cohort *a, const struct cohort *b)
 {
 	return compare(a->class->number, b->class->number) ?:
 	       compare((uintptr_t)a->connection, (uintptr_t)b->connection) ?:
-	       compare(a->line->owner.mount_id, b->line->owner.mount_id) ?:
-	       compare((uintptr_t)a->line->owner.process, (uintptr_t)b->line->owner.process);
+	       compare(a->mount_id, b->mount_id) ?:
+	       compare((uintptr_t)a->process, (uintptr_t)b->process);
 }
 
 static int by_flow(const void *a, const void *b)
@@ -189,6 +189,8 @@ static void add_cohort(struct baseline *baseline, const struct ledger_line *line
 		.line = line,
 		.class = line->class,
 		.connection = connection_resolve(line->owner.connection),
+		.process = line->owner.process,
+		.mount_id = line->owner.mount_id,
 		.server = server,
 		.start_ns = line->start_ns,
 		.end_ns = line->end_ns,
@@ -273,7 +275,7 @@ static struct fastest_path *fastest_path_of(struct table *paths, const struct co
 	    (!class->disk && !known(owner->mount_id)))
 		return NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		where = ledger_mix(where, words[i]);
+		where = hash_mix(where, words[i]);
 	/* There is at most one for each line of the ledger. */
 	return table_get(paths, traits, where) ?:
 	       table_new(paths, sizeof(struct fastest_path), UINT32_MAX, traits, where);

@@ -64,6 +64,9 @@ struct cohort {
 	const struct request_class *class;
 	struct connection *connection;
 	struct flow *flow;
+	/* The line's too. Sorting would miss the cache on each look at that. */
+	const char *process;
+	s64 mount_id;
 	uintptr_t server;
 	s64 start_ns, end_ns;
 	s64 latest_end_ns;		/* of this and all of its server's before it */

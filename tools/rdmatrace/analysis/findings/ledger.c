@@ -49,9 +49,9 @@ static struct request_class *class_of(struct ledger *ledger, const struct reques
 
 	traits = traits << 8 | request->protocol << 4 | request->sides << 2 | fetched << 1 |
 		 known(request->stage_ns[STAGE_REMOTE]);
-	traits = ledger_mix(ledger_mix(0, traits), hash_bytes(request->op, strlen(request->op)));
-	where = ledger_mix(ledger_mix(0, where), (uintptr_t)request->export);
-	where = ledger_mix(where, (uintptr_t)disk);
+	traits = hash_mix(hash_mix(0, traits), hash_bytes(request->op, strlen(request->op)));
+	where = hash_mix(hash_mix(0, where), (uintptr_t)request->export);
+	where = hash_mix(where, (uintptr_t)disk);
 	class = table_get(&ledger->classes, traits, where);
 	if (!class) {
 		class = table_new(&ledger->classes, sizeof(*class), LEDGER_CLASSES_MAX, traits,
@@ -161,9 +161,9 @@ static bool merge_into_page(struct ledger *ledger, struct ledger_page *page,
 
 	forget_detail(ledger, page, &line->owner);
 	memcpy(words, &line->owner, sizeof(words));
-	key[0] = ledger_mix(0, key_pair(line->class->number, line->shape));
+	key[0] = hash_mix(0, key_pair(line->class->number, line->shape));
 	for (size_t i = 0; i < ARRAY_SIZE(words); i++)
-		key[0] = ledger_mix(key[0], words[i]);
+		key[0] = hash_mix(key[0], words[i]);
 	key[1] = line->start_ns >> page->shift;
 	like = table_get(&page->lines, key[0], key[1]);
 	if (like)
@@ -211,23 +211,15 @@ void ledger_reserve(struct ledger *ledger)
 
 static void merge_lines(struct ledger *ledger, struct ledger_page *page)
 {
-	struct ledger_line **lines = xreallocarray(NULL, table_count(&page->lines), sizeof(void *));
 	struct ledger_line *line;
-	unsigned int count = 0;
 
-	table_for_each(line, &page->lines, entry) {
-		table_remove(&page->lines, &line->entry);
-		lines[count++] = line;
-	}
-	for (unsigned int i = 0; i < count; i++) {
-		line = lines[i];
+	for_each_owner(line, entry, table_remove_all(&page->lines), table_newer) {
 		if (merge_into_page(ledger, page, line))
 			put_line(ledger, line);
 		else
 			table_add(&page->lines, &line->entry, line->entry.key[0],
 				  line->entry.key[1]);
 	}
-	free(lines);
 }
 
 static void make_room(struct ledger *ledger, struct ledger_page *page)

@@ -103,12 +103,6 @@ struct ledger {
 
 #define LEDGER_CLASSES_MAX	16384
 
-static inline u64 ledger_mix(u64 hash, u64 word)
-{
-	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
-	return hash ^ hash >> 32;
-}
-
 /* Makes the lines of full pages beforehand. */
 void ledger_reserve(struct ledger *ledger);
 void ledger_add(struct ledger *ledger, const struct request *request);

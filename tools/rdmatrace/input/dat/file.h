@@ -6,6 +6,7 @@
 #include <zstd.h>
 
 #include "input/dat/layout.h"
+#include "input/decoder.h"
 #include "input/extent.h"
 #include "input/reader.h"
 
@@ -49,11 +50,12 @@ struct dat_losses {
 	s64 dropped;
 };
 
-/* The text of a wanted event's format, for printing its records. */
+/* The text of a wanted event's format. */
 struct dat_format {
 	struct dat_format *next;
-	const char *system;
+	const char *system, *name;
 	int id;
+	bool parsed;
 	char text[];
 };
 
@@ -69,9 +71,10 @@ struct dat_file {
 	u32 page_size;
 	enum dat_compression compression;
 
-	/* Has the fields of the wanted events, but not how they print. */
+	/* Has the fields of the wanted events that have come so far, but not how they print. */
 	struct tep_handle *tep;
 	struct dat_format *formats;
+	bool wanted_types[EVENT_TYPES];	/* by record_type() */
 	u64 symbols_offset;		/* of kallsyms, or 0 */
 	bool symbols_packed;
 
@@ -146,6 +149,8 @@ bool dat_read_ftrace_formats(struct dat_file *file, struct cursor *cursor);
 bool dat_read_event_formats(struct dat_file *file, struct cursor *cursor);
 bool dat_read_process_names(struct dat_file *file, struct cursor *cursor);
 struct tep_handle *dat_new_tep(const struct dat_file *file);
+/* Adds the fields of a wanted @record's format to file->tep. NULL if that fails, or was tried. */
+struct tep_event *dat_parse_format(struct dat_file *file, const void *record);
 
 /* journal.c: from @offset on, finds the rings, and the latest of each of the other @sections. */
 void dat_read_journal(struct dat_file *file, u64 offset, u64 sections[OPTION_IDS]);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The kernel's descriptions of its pages and events, as trace.dat stores them. */
 #include <ctype.h>
+#include <endian.h>
 #include <event-parse.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -96,49 +97,75 @@ static bool fields_are_sound(const char *at, const char *end)
 	return at;
 }
 
+/* As record_type() gives it, in the file's byte order. */
+static u16 type_of(const struct dat_file *file, int id)
+{
+	return file->big_endian ? htobe16(id) : htole16(id);
+}
+
+/* A file has the formats of hundreds of events that never occur, so none is parsed yet. */
+static bool keep_format(struct dat_file *file, const struct dat_format *head, const char *text,
+			int fields)
+{
+	const char *print = strstr(text, PRINT_FORMAT);
+	struct dat_format *format;
+
+	if (head->id >= EVENT_TYPES || !print || !fields_are_sound(text + fields, print))
+		return false;
+	format = xzalloc(sizeof(*format) + strlen(text) + 1);
+	*format = *head;
+	memcpy(format->text, text, strlen(text));
+	LL_PREPEND(file->formats, format);
+	file->wanted_types[type_of(file, format->id)] = true;
+	return true;
+}
+
 /*
  * Most of the time and nearly all of the risk in parsing a format is in its
  * print statement, so that is left for when a record has to be printed.
  */
-static bool parse_fields(struct dat_file *file, const char *system, const char *text, int fields)
+struct tep_event *dat_parse_format(struct dat_file *file, const void *record)
 {
-	const char *print = strstr(text, PRINT_FORMAT);
+	struct dat_format *format = file->formats;
 	struct tep_event *event = NULL;
-	struct dat_format *format;
 	char *stripped;
 
-	if (!print || !fields_are_sound(text + fields, print))
-		return false;
-	stripped = xasprintf("%.*s" PRINT_FORMAT "\"\"\n", (int)(print - text), text);
-	tep_parse_format(file->tep, &event, stripped, strlen(stripped), system);
+	while (type_of(file, format->id) != record_type(record))
+		format = format->next;
+	if (format->parsed)
+		return NULL;
+	format->parsed = true;
+	stripped = xasprintf("%.*s" PRINT_FORMAT "\"\"\n",
+			     (int)(strstr(format->text, PRINT_FORMAT) - format->text), format->text);
+	tep_parse_format(file->tep, &event, stripped, strlen(stripped), format->system);
 	free(stripped);
-	if (!event)
-		return false;
-	format = xzalloc(sizeof(*format) + strlen(text) + 1);
-	format->system = system;
-	format->id = event->id;
-	memcpy(format->text, text, strlen(text));
-	LL_PREPEND(file->formats, format);
-	return true;
+	if (event && event->id == format->id && !strcmp(event->name, format->name))
+		return event;
+	source_damage(file->source, "the format of the event %s is corrupt", format->name);
+	return NULL;
 }
 
 static bool read_system(struct dat_file *file, struct cursor *cursor, const char *system)
 {
 	for (u32 count = cursor_number(cursor, 4); count; count--) {
 		char *text = read_sized_text(cursor, FORMAT_MAX);
-		char name[128];
+		struct dat_format head = { .system = system };
+		char name[128], id[6];
 		int fields = 0;
 
 		if (!text)
 			return false;
-		if (sscanf(text, "name: %127[!-~] ID: %*5[0-9] format:%n", name, &fields) != 1 ||
+		if (sscanf(text, "name: %127[!-~] ID: %5[0-9] format:%n", name, id, &fields) != 2 ||
 		    !fields) {
 			source_damage(file->source, "the format of an event is corrupt");
 			/* Not even text: the sizes that led here are wrong too. */
 			cursor->failed |= strlen(text) < strlen("name: ");
-		} else if (event_table_find(file->wanted, system, name) >= 0 &&
-			   !parse_fields(file, system, text, fields)) {
-			source_damage(file->source, "the format of the event %s is corrupt", name);
+		} else if (event_table_find(file->wanted, system, name) >= 0) {
+			head.name = intern_string(name);
+			head.id = (int)strtol(id, NULL, 10);
+			if (!keep_format(file, &head, text, fields))
+				source_damage(file->source, "the format of the event %s is corrupt",
+					      name);
 		}
 		free(text);
 	}

@@ -9,6 +9,8 @@
 #include "input/stream.h"
 #include "lib/heap.h"
 
+#define FETCH_AHEAD	512
+
 /* The next entry of a ring. */
 struct head {
 	s64 time;
@@ -66,7 +68,7 @@ static bool next_batch(struct dat_source *dat, struct head *head)
 
 static void start(struct dat_source *dat)
 {
-	dat->prefetch = prefetch_start(&dat->file, dat->decoder, open_files);
+	dat->prefetch = prefetch_start(&dat->file, open_files);
 	for (unsigned int ring = 0; ring < dat->file.ring_count; ring++) {
 		dat->heap[dat->heap_size].ring = ring;
 		dat->heap_size += next_batch(dat, &dat->heap[dat->heap_size]);
@@ -79,6 +81,8 @@ static void advance(struct dat_source *dat)
 	struct head *head = dat->heap;
 
 	head->entry += entry_size(dat->entry->size);
+	/* The batch is in the cache of the CPU that scanned it. */
+	__builtin_prefetch(head->entry + FETCH_AHEAD);
 	if (head->entry < head->end)
 		head->time = ((const struct batch_entry *)head->entry)->time;
 	else if (!next_batch(dat, head))
@@ -132,6 +136,23 @@ static struct event *next_final_gap(struct dat_source *dat)
 	return NULL;
 }
 
+/* The decoder gets a format when the first record of its kind comes. */
+static __attribute__((noinline)) bool decode_first(struct dat_source *dat,
+						   const struct batch_entry *entry)
+{
+	struct tep_event *format = dat_parse_format(&dat->file, entry->data);
+
+	if (format)
+		decoder_add(dat->decoder, format);
+	if (decoder_decode(dat->decoder, entry->data, entry->size, &dat->event))
+		return true;
+	format = decoder_format(dat->decoder, entry->data);
+	if (format)
+		source_damage(&dat->source, "a record of %s on CPU %d does not fit its format",
+			      format->name, dat->event.cpu);
+	return false;
+}
+
 static struct event *dat_next(struct source *source)
 {
 	struct dat_source *dat = to_dat(source);
@@ -157,10 +178,9 @@ static struct event *dat_next(struct source *source)
 			event->lost.damaged = gap->damaged;
 			return event;
 		}
-		if (decoder_decode(dat->decoder, entry->data, entry->size, event))
+		if (decoder_decode(dat->decoder, entry->data, entry->size, event) ||
+		    decode_first(dat, entry))
 			return event;
-		source_damage(source, "a record of %s on CPU %d does not fit its format",
-			      decoder_format(dat->decoder, entry->data)->name, event->cpu);
 	}
 }
 

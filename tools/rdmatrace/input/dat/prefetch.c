@@ -4,6 +4,7 @@
  * scans too whenever it would otherwise wait. One thread at a time scans a ring.
  */
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 
 #include "input/dat/prefetch.h"
@@ -95,8 +96,20 @@ static void *scan_ahead(void *argument)
 	return NULL;
 }
 
-struct prefetch *prefetch_start(const struct dat_file *file, const struct decoder *decoder,
-				unsigned int open_files)
+/* A new thread may share its creator's CPU for milliseconds, until the scheduler next balances. */
+static void move_to_other_cpu(pthread_t thread)
+{
+	cpu_set_t allowed, others;
+
+	if (sched_getaffinity(0, sizeof(allowed), &allowed))
+		return;
+	others = allowed;
+	CPU_CLR(sched_getcpu(), &others);
+	if (!pthread_setaffinity_np(thread, sizeof(others), &others))
+		pthread_setaffinity_np(thread, sizeof(allowed), &allowed);
+}
+
+struct prefetch *prefetch_start(const struct dat_file *file, unsigned int open_files)
 {
 	struct prefetch *prefetch = xzalloc(sizeof(*prefetch) +
 					    file->ring_count * sizeof(*prefetch->lanes));
@@ -110,11 +123,13 @@ struct prefetch *prefetch_start(const struct dat_file *file, const struct decode
 	prefetch->batch_limit = min64(share / (prefetch->ahead + 1), BATCH_MAX);
 	prefetch->lane_count = file->ring_count;
 	for (unsigned int i = 0; i < file->ring_count; i++) {
-		scanner_init(&prefetch->lanes[i].scanner, file, &file->rings[i], decoder);
+		scanner_init(&prefetch->lanes[i].scanner, file, &file->rings[i]);
 		offer(prefetch, &prefetch->lanes[i]);
 	}
 	if (prefetch->ahead && pthread_create(&prefetch->thread, NULL, scan_ahead, prefetch))
 		prefetch->ahead = 0;
+	if (prefetch->ahead)
+		move_to_other_cpu(prefetch->thread);
 	return prefetch;
 }
 

@@ -7,8 +7,7 @@
 
 struct prefetch;
 
-struct prefetch *prefetch_start(const struct dat_file *file, const struct decoder *decoder,
-				unsigned int open_files);
+struct prefetch *prefetch_start(const struct dat_file *file, unsigned int open_files);
 void prefetch_stop(struct prefetch *prefetch);
 
 /* A ring's next batch, valid until the next call for that ring; NULL at its end. */

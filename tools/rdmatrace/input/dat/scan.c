@@ -33,14 +33,13 @@
 #define BLOCKS_PER_BATCH	64
 
 void scanner_init(struct scanner *scanner, const struct dat_file *file,
-		  const struct dat_ring *ring, const struct decoder *decoder)
+		  const struct dat_ring *ring)
 {
 	struct cursor cursor = cursor_at(file, ring->offset);
 
 	*scanner = (struct scanner){
 		.file = file,
 		.ring = ring,
-		.decoder = decoder,
 		.offset = ring->offset,
 		.last_time = UNKNOWN,
 	};
@@ -155,7 +154,6 @@ static void scan_records(struct scanner *scanner, struct batch *batch, u8 *page,
 {
 	const struct dat_file *file = scanner->file;
 	u8 *at = page + 8 + file->long_size, *end = at + (commit & PAGE_LENGTH_MASK);
-	const u16 *wanted = decoder_wanted_types(scanner->decoder);
 	struct kbuffer_raw_info record;
 	u64 events = 0, last = 0;
 
@@ -182,7 +180,7 @@ static void scan_records(struct scanner *scanner, struct batch *batch, u8 *page,
 				add_gap(scanner, batch, to_time(file, clock), page, commit);
 		}
 		last = clock;
-		if (wanted[record_type(data)])
+		if (file->wanted_types[record_type(data)])
 			add_entry(batch, to_time(file, clock), false, data, record.length);
 	}
 	if (!events)

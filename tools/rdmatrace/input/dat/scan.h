@@ -4,7 +4,6 @@
 #define RDMATRACE_INPUT_DAT_SCAN_H
 
 #include "input/dat/file.h"
-#include "input/decoder.h"
 
 struct batch_entry {
 	s64 time;
@@ -37,7 +36,6 @@ struct batch {
 struct scanner {
 	const struct dat_file *file;
 	const struct dat_ring *ring;
-	const struct decoder *decoder;
 	struct kbuffer *kbuffer;
 
 	u64 offset;		/* of the next block or page */
@@ -59,7 +57,7 @@ static inline size_t entry_size(size_t data_size)
 }
 
 void scanner_init(struct scanner *scanner, const struct dat_file *file,
-		  const struct dat_ring *ring, const struct decoder *decoder);
+		  const struct dat_ring *ring);
 void scanner_release(struct scanner *scanner);
 
 /* Refills @batch with up to about @limit bytes, or with none if nothing is wanted. */

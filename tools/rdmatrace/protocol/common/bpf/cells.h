@@ -157,19 +157,14 @@ static __always_inline u64 shape_of(const struct agent_record *record, u8 stages
 	return ((shape << 6 | record->attempts) << 7 | record->flags) << 1 | fine;
 }
 
-static __always_inline u64 mix(u64 hash, u64 word)
-{
-	hash = (hash ^ word) * 0x9e3779b97f4a7c15ULL;
-	return hash ^ hash >> 32;
-}
-
 /* Never 0. Without @with_source, requests of any connection, process and mount share a cell. */
 static __always_inline u64 hash_of(const struct agent_record *record, u64 shape, bool with_source)
 {
-	u64 hash = mix(mix(0, shape), (u64)record->status << 32 | record->op);
+	u64 hash = hash_mix(hash_mix(0, shape), (u64)record->status << 32 | record->op);
 
 	if (with_source)
-		hash = mix(mix(hash, record->connection), (u64)record->place << 32 | record->pid);
+		hash = hash_mix(hash_mix(hash, record->connection),
+				(u64)record->place << 32 | record->pid);
 	return hash | BIT(32);
 }
 
@@ -243,7 +238,7 @@ __noinline int agent_count_any(struct agent_record *record)
 
 static __always_inline u64 *named_cell_of(const struct agent_record *record)
 {
-	u64 hash = mix(mix(0, record->connection), (u64)record->place << 32 | record->op);
+	u64 hash = hash_mix(hash_mix(0, record->connection), (u64)record->place << 32 | record->op);
 
 	return bpf_map_lookup_elem(&named_cells, &(u32){ hash % NAMED_MAX });
 }
