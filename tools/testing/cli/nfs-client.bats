@@ -43,6 +43,14 @@ on_each_kernel() {
 	on_each_kernel healthy '.memory_regions.nfs | .registered == 6 and .released == 6'
 }
 
+@test "made up: the end of another mount of the same server does not close a connection" {
+	for name in mount-after-failed-mount failed-mount-beside-work mount-after-unmount; do
+		echo "$name"
+		on_each_kernel $name '.findings == [] and
+			[.connections[] | select(.completed > 0).state] == ["up"]' ofed
+	done
+}
+
 @test "made up: a mount over two adapters with equal ids has two connections" {
 	on_each_kernel trunked '.findings == [] and .requests.completed == 6 and .memory_regions.nfs.held_peak == 2 and
 		(.connections | map(.server.address) == ["192.0.2.1", "198.51.100.1"])'

@@ -101,7 +101,9 @@ void sunrpc_closes(struct nfs *nfs, const struct event *event, enum close_intent
 	if (host->has_rpcrdma || !is_rdma_peer(nfs, event->host, &peer))
 		return;
 	sunrpc_close_apply(nfs, event->host);
-	host->close = (struct sunrpc_close){ intent, peer, event->time };
+	/* An orderly close of a transport that has not shown must not fall on the next mount's. */
+	if (intent == INTENT_FORCED || transport_likeliest_to_close(nfs, event->host, &peer, intent))
+		host->close = (struct sunrpc_close){ intent, peer, event->time };
 }
 
 /*

@@ -150,7 +150,9 @@ void note_intent(struct nfs *nfs, const struct event *event, enum close_intent i
 static void destroys(void *state, const struct event *event)
 {
 	note_intent(state, event, INTENT_DESTROY);
-	sunrpc_closes(state, event, INTENT_DESTROY);
+	/* A mount that failed, or had been idle, has no connection to end. */
+	if (!event_has(event, F_STATE) || event_number(event, F_STATE) & XPRT_CONNECTED)
+		sunrpc_closes(state, event, INTENT_DESTROY);
 }
 
 static void closes(void *state, const struct event *event)
@@ -218,8 +220,9 @@ static const struct symbol transport_states[] = {
 };
 
 static const struct event_spec rpc_specs[] = {
-	{ "sunrpc", "xprt_destroy", destroys, PROFILE_DEFAULT, { PEER_FIELDS },
-	  { "*" PEER_TEXT } },
+	{ "sunrpc", "xprt_destroy", destroys, PROFILE_DEFAULT,
+	  { PEER_FIELDS, SYMBOL("state", F_STATE, transport_states) },
+	  { "*" PEER_TEXT " state={state}", "*" PEER_TEXT }, PEER_NEEDS },
 	{ "sunrpc", "xprt_disconnect_auto", closes, PROFILE_DEFAULT,
 	  { PEER_FIELDS, SYMBOL("state", F_STATE, transport_states) },
 	  { "*" PEER_TEXT " state={state}" } },

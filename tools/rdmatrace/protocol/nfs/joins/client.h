@@ -73,6 +73,12 @@ void transport_place_error(struct nfs *nfs, unsigned int host, struct transport 
 void forced_close_begin(struct nfs *nfs, const struct event *event);
 bool forced_close_claim(struct nfs *nfs, struct transport *transport);
 void forced_close_explain(struct nfs *nfs, struct rpc *rpc, const struct event *event);
+/*
+ * Among the connected transports to @peer, the one in trouble. Or else the longest without
+ * a reply, if the close is forced, and the least busy if it is in good order.
+ */
+struct transport *transport_likeliest_to_close(struct nfs *nfs, unsigned int host,
+					       const struct address *peer, enum close_intent intent);
 void sunrpc_close_apply(struct nfs *nfs, unsigned int host);
 /* Reports what has waited long enough for a further event. */
 void transports_settle(struct nfs *nfs, s64 settled_ns);

@@ -238,9 +238,8 @@ void forced_close_explain(struct nfs *nfs, struct rpc *rpc, const struct event *
 	*forced = (struct forced_close){};
 }
 
-/* Among transports to one server, the one in trouble, or else the longest without a reply. */
-static struct transport *likeliest_to_close(struct nfs *nfs, unsigned int host,
-					    const struct address *peer)
+struct transport *transport_likeliest_to_close(struct nfs *nfs, unsigned int host,
+					       const struct address *peer, enum close_intent intent)
 {
 	struct transport *transport, *best = NULL;
 	s64 best_ns = INT64_MAX;
@@ -248,11 +247,11 @@ static struct transport *likeliest_to_close(struct nfs *nfs, unsigned int host,
 	transport_for_each_to(transport, nfs, host, peer) {
 		s64 sent_ns = transport->sent ? transport->sent->sent_ns : INT64_MAX;
 
-		if (!transport->connected)
+		if (!transport->connected || (intent == INTENT_IDLE && transport->in_flight))
 			continue;
 		if (transport_shows_trouble(transport))
 			return transport;
-		if (!best || sent_ns < best_ns) {
+		if (!best || (intent == INTENT_FORCED ? sent_ns < best_ns : sent_ns > best_ns)) {
 			best = transport;
 			best_ns = sent_ns;
 		}
@@ -267,7 +266,7 @@ void sunrpc_close_apply(struct nfs *nfs, unsigned int host)
 
 	if (!close->intent)
 		return;
-	transport = likeliest_to_close(nfs, host, &close->peer);
+	transport = transport_likeliest_to_close(nfs, host, &close->peer, close->intent);
 	if (!transport && close->intent == INTENT_FORCED)
 		transport = transport_new(nfs, host, &close->peer);
 	if (transport)
