@@ -162,6 +162,7 @@ struct request {
 	s64 credit_wait_ns;		/* parts of STAGE_CLIENT_QUEUE, or 0 */
 	s64 mr_wait_ns;
 	s64 slot_wait_ns;		/* for an NFSv4.1 session slot */
+	s64 connect_wait_ns;		/* for a connect; it lacks a credit meanwhile, too */
 	/*
 	 * Part of STAGE_RETRY: tries that the server turned away, and the pauses
 	 * after them. Each such try is also a request of its own, but only the

@@ -50,6 +50,8 @@ void request_init(struct request *request, enum protocol_id protocol);
  * no span is negative. False, with nothing added, if @time_ns is UNKNOWN.
  */
 bool request_add_span(struct request *request, enum stage stage, s64 time_ns);
+/* The sum of its spans so far. */
+s64 request_spans_ns(const struct request *request);
 
 /*
  * Gives @request to the observers, after setting the latency from its start

@@ -99,7 +99,7 @@ void request_events_free(struct request_event **list)
 	}
 }
 
-static s64 spans_total(const struct request *request)
+s64 request_spans_ns(const struct request *request)
 {
 	s64 total = 0;
 
@@ -124,7 +124,8 @@ bool request_add_span(struct request *request, enum stage stage, s64 time_ns)
 	if (!known(time_ns) || !known(request->start_ns))
 		return false;
 	time_ns = min_known(time_ns, request->end_ns);
-	append_span(request, stage, max64(0, time_ns - request->start_ns - spans_total(request)));
+	append_span(request, stage,
+		    max64(0, time_ns - request->start_ns - request_spans_ns(request)));
 	return true;
 }
 
@@ -136,7 +137,7 @@ static void settle_times(struct request *request)
 		request->latency_ns = UNKNOWN;
 	} else if (known(request->start_ns) && known(request->end_ns)) {
 		request->latency_ns = max64(0, request->end_ns - request->start_ns);
-		uncovered = request->latency_ns - spans_total(request);
+		uncovered = request->latency_ns - request_spans_ns(request);
 		if (uncovered > 0 || !request->span_count)
 			append_span(request, STAGE_UNKNOWN, uncovered);
 	} else {
@@ -152,6 +153,7 @@ static void forget_times(struct request *request)
 	request->credit_wait_ns = 0;
 	request->mr_wait_ns = 0;
 	request->slot_wait_ns = 0;
+	request->connect_wait_ns = 0;
 	request->backoff_ns = 0;
 	if (!known(request->latency_ns))
 		request->span_count = 0;

@@ -325,12 +325,27 @@ static s64 file_end_ns(const struct session *session, const struct file *file)
 	return session->file_count > 1 ? end : max64(end, session->run.now_ns);
 }
 
+/* Hosts are numbered in the order of their first sources. */
+s64 session_host_start_ns(const struct session *session, unsigned int host)
+{
+	s64 start = UNKNOWN;
+
+	for (unsigned int i = host, left = session->hosts[host].source_count; left; i++) {
+		const struct file *file = &session->files[i];
+
+		if (file->placed.host != &session->hosts[host])
+			continue;
+		start = min_known(start, file_time(file, file->source->info.first_time));
+		left--;
+	}
+	return start;
+}
+
 s64 session_host_end_ns(const struct session *session, unsigned int host)
 {
 	const struct host *wanted = &session->hosts[host];
 	s64 end = UNKNOWN;
 
-	/* Hosts are numbered in the order of their first sources. */
 	for (unsigned int i = host, left = wanted->source_count; left; i++) {
 		if (session->files[i].placed.host != wanted)
 			continue;

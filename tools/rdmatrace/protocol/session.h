@@ -94,6 +94,7 @@ const char *session_limit_passed(const struct session *session);
 /* The first and the latest time read. UNKNOWN without events or without a clock. */
 s64 session_start_ns(const struct session *session);
 s64 session_end_ns(const struct session *session);
+s64 session_host_start_ns(const struct session *session, unsigned int host);
 s64 session_host_end_ns(const struct session *session, unsigned int host);
 
 #endif

@@ -51,6 +51,11 @@ on_each_kernel() {
 	done
 }
 
+@test "made up: a slow connect is not the client's delay" {
+	story slow-connect | rdmatrace report --json - | holds '.findings | length == 1 and (.[0] |
+		.kind == "slow_remote" and .party != "client" and (.summary | contains("3.00 s waiting for a connection")))'
+}
+
 @test "made up: a mount over two adapters with equal ids has two connections" {
 	on_each_kernel trunked '.findings == [] and .requests.completed == 6 and .memory_regions.nfs.held_peak == 2 and
 		(.connections | map(.server.address) == ["192.0.2.1", "198.51.100.1"])'

@@ -320,6 +320,7 @@ static bool is_load(const struct episode *episode, const struct surroundings *al
 		return sums->flight_ns > sums->best_flight_ns * (in_flight < MANY_IN_FLIGHT ?
 						SATURATED_WITH_FEW : SATURATED_WITH_MANY);
 	case PLACE_MRS:
+	case PLACE_CONNECTING:
 		return false;
 	case PLACE_THREADS:
 		/* A short wait beside a thread or two is one for a processor. */

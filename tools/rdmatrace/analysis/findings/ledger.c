@@ -93,11 +93,12 @@ static void split_latency(const struct request *request, double *ns)
 	ns[has_threads ? PLACE_THREADS : PLACE_NETWORK] += stage(request, STAGE_SERVER_QUEUE);
 	ns[PLACE_REMOTE] = stage(request, STAGE_REMOTE);
 	ns[PLACE_HIDDEN] = stage(request, STAGE_RETRY) + stage(request, STAGE_UNKNOWN);
-	ns[PLACE_CREDITS] = (double)max64(0, request->credit_wait_ns);
+	ns[PLACE_CONNECTING] = (double)request->connect_wait_ns;
+	ns[PLACE_CREDITS] = (double)max64(0, request->credit_wait_ns - request->connect_wait_ns);
 	ns[PLACE_SLOTS] = (double)max64(0, request->slot_wait_ns);
 	ns[PLACE_MRS] = (double)max64(0, request->mr_wait_ns);
 	ns[PLACE_SENDING] = stage(request, STAGE_CLIENT_QUEUE) - ns[PLACE_CREDITS] -
-			    ns[PLACE_SLOTS] - ns[PLACE_MRS];
+			    ns[PLACE_SLOTS] - ns[PLACE_MRS] - ns[PLACE_CONNECTING];
 	if (ns[PLACE_SENDING] < 0)
 		ns[PLACE_SENDING] = 0;
 	ns[PLACE_FINISHING] = stage(request, STAGE_CLIENT_FINISH);

@@ -16,6 +16,7 @@ enum place {
 	PLACE_CREDITS = PLACES_IN_FLIGHT,
 	PLACE_SLOTS,
 	PLACE_MRS,
+	PLACE_CONNECTING,
 	PLACE_SENDING,		/* the rest of the client's queue */
 	PLACE_FINISHING,
 	PLACE_HOST,		/* taken from the others, where a host was not running */

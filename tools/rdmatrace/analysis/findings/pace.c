@@ -63,6 +63,7 @@ enum pace cohort_pace(const struct baseline *baseline, const struct cohort *coho
 	case PLACE_MRS:
 		slow = ns >= fmin(factor * normal_ns, limit_ns);
 		break;
+	case PLACE_CONNECTING:
 	case PLACE_SENDING:
 	case PLACE_FINISHING:
 	case PLACE_HOST:

@@ -23,6 +23,7 @@ static const struct {
 	[PLACE_CREDITS] = { FINDING_CREDIT_STARVED, "waiting for a credit" },
 	[PLACE_SLOTS] = { FINDING_SLOT_STARVED, "waiting for a session slot" },
 	[PLACE_MRS] = { FINDING_MR_STARVED, "waiting for an MR" },
+	[PLACE_CONNECTING] = { FINDING_SLOW_REMOTE, "waiting for a connection to be made" },
 	[PLACE_SENDING] = { FINDING_SLOW_CLIENT, "on the client, before being sent" },
 	[PLACE_FINISHING] = { FINDING_HOST_STALLED, "on the client, after the reply had come" },
 	[PLACE_HOST] = { FINDING_HOST_STALLED, "on a host that was not running them" },
@@ -246,6 +247,8 @@ static void describe(struct finding *finding, const struct slow_incident *incide
 		judge_network(finding, incident);
 	else if (finding->kind == FINDING_HOST_STALLED)
 		judge_host(finding, incident);
+	else if (incident->place == PLACE_CONNECTING)
+		finding_set_advice(finding, "check that the server has a thread free to accept it, and how long rping takes to connect");
 }
 
 void report_episodes(const struct episode *episodes, unsigned int count, enum severity severity)

@@ -177,5 +177,7 @@ struct link *call_link(struct nfs *nfs, struct call *call)
 	link->losses = nfs->hosts[link->host].losses;
 	call->link = link;
 	call->generation = link->generation;
+	/* Now, since a link that loses its only call must not pass for a connection of its own. */
+	link_join_call(call);
 	return link;
 }

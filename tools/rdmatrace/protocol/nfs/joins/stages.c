@@ -102,8 +102,21 @@ static bool walk_round_trip(struct nfs *nfs, struct walk *walk, const struct rpc
 			     now_ns);
 }
 
+/* The kernel's backlog takes in earlier attempts, and the trace shows none from before it began. */
+static void walk_untraced(struct nfs *nfs, struct walk *walk, const struct rpc *rpc, s64 sent_ns)
+{
+	s64 traced_ns;
+
+	if (known(rpc->begun_ns) || !client_host(nfs, rpc->host)->has_rpcrdma ||
+	    !session_host(nfs->session, rpc->host)->has_time)
+		return;
+	traced_ns = min_known(session_host_start_ns(nfs->session, rpc->host), sent_ns);
+	if (walk->request->start_ns < traced_ns)
+		reach(walk, STAGE_UNKNOWN, traced_ns);
+}
+
 /* For what the events do not show, the kernel's own figures give three stages. */
-static void walk_reported(struct walk *walk, const struct rpc *rpc)
+static void walk_reported(struct nfs *nfs, struct walk *walk, const struct rpc *rpc)
 {
 	struct request *request = walk->request;
 	s64 sent_ns;
@@ -112,7 +125,7 @@ static void walk_reported(struct walk *walk, const struct rpc *rpc)
 		return;
 	sent_ns = rpc->backlog_ns +
 		  (rpc->backoff.tries ? rpc->ended_ns - rpc->execute_ns : request->start_ns);
-	/* Its backlog takes in every attempt but the last. */
+	walk_untraced(nfs, walk, rpc, sent_ns);
 	reach(walk, rpc->attempts > 1 ? STAGE_UNKNOWN : STAGE_CLIENT_QUEUE, sent_ns);
 	reach(walk, STAGE_REMOTE, sent_ns + rpc->rtt_ns);
 	reach(walk, STAGE_CLIENT_FINISH, request->end_ns);
@@ -178,16 +191,20 @@ static void time_rpc(struct nfs *nfs, struct request *request, const struct rpc 
 	if (!session_host(nfs->session, rpc->host)->has_time) {
 		request->latency_ns = completed ? rpc->execute_ns : UNKNOWN;
 		if (known(request->latency_ns))
-			walk_reported(&walk, rpc);
+			walk_reported(nfs, &walk, rpc);
 		return;
 	}
 	if (completed && (!known(rpc->sent_ns) || (!known(rpc->answered_ns) && rpc->rtt_ns > 0))) {
-		walk_reported(&walk, rpc);
+		walk_reported(nfs, &walk, rpc);
 		return;
 	}
 	if (rpc->callback)
 		return;
 
+	walk_untraced(nfs, &walk, rpc, rpc->first_sent_ns);
+	if (rpc->connected_ns > request->start_ns)
+		request->connect_wait_ns = max64(0, rpc->connected_ns - request->start_ns -
+						    request_spans_ns(request) - request->slot_wait_ns);
 	/* Without sunrpc's events the request is first seen when it is sent. */
 	if ((known(rpc->begun_ns) || known(rpc->execute_ns)) &&
 	    !reach_or_wait(&walk, STAGE_CLIENT_QUEUE, rpc->first_sent_ns, now_ns))

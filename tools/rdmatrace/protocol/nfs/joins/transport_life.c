@@ -53,6 +53,7 @@ void transport_connected(struct nfs *nfs, struct transport *transport, s64 time_
 		host->draining = NULL;
 	host->connects++;
 	transport->connected = true;
+	transport->connected_ns = time_ns;
 	transport->connecting = false;
 	transport->closing = false;
 	transport->flushed = false;

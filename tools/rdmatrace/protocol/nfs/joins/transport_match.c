@@ -180,6 +180,8 @@ void transport_send(struct nfs *nfs, struct rpc *rpc, const struct event *event)
 	if (nfs->client.probed.count && !known(transport->connection->qp_number))
 		probed_recall(nfs, transport);
 	note_credit_wait(transport, rpc, event->time);
+	if (!rpc->attempts)
+		rpc->connected_ns = transport->connected_ns;
 	rpc_load(rpc);
 	rebinding_note_send(nfs, rpc, event->time);
 }

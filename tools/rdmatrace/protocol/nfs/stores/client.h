@@ -56,6 +56,7 @@ struct rpc {
 
 	s64 begun_ns, no_mr_ns, first_sent_ns, sent_ns, answered_ns, ended_ns;
 	s64 no_slot_ns;			/* since when it has waited for a session slot */
+	s64 connected_ns;		/* its transport's, when it was first sent */
 	s64 slot_wait_ns, credit_wait_ns, mr_wait_ns;
 	struct backoff backoff;
 	s64 backlog_ns, rtt_ns, execute_ns;	/* as the kernel reports them */

@@ -45,6 +45,7 @@ struct transport {
 	struct rpc *sent;		/* the RPCs in flight, in order of sending */
 	unsigned int in_flight;		/* of those, the ones sent since events were last lost */
 	u32 load_epoch;			/* goes up when that count starts over */
+	s64 connected_ns;		/* when it last connected, or 0 */
 	s64 first_send_ns;		/* since it last connected */
 	s64 full_ns;			/* when it last had no credit left */
 	s64 inline_receive;

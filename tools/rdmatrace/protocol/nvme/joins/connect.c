@@ -122,6 +122,45 @@ static void take_admin_queue(struct nvme *nvme, struct controller *controller,
 		life_connecting(&at, UNKNOWN, "the host is waiting for the reply to Connect");
 }
 
+/* Whether @controller's admin queue may have been established where the trace does not show it. */
+static bool may_have_unseen_queue(struct nvme *nvme, const struct controller *controller)
+{
+	return !controller->queueless || nvme->lost_events ||
+	       controller->first_ns - ADMIN_CLAIM_NS < session_host_start_ns(nvme->session,
+									     controller->host);
+}
+
+/* In a trace that begins after the admin queue, each I/O queue was taken for a new controller's. */
+static void take_io_queue(struct nvme *nvme, struct controller *controller, s64 time_ns)
+{
+	struct association *own = controller->association, *guessed;
+	struct nvme_queue *queue = NULL;
+	struct signal_origin at;
+
+	if (own || may_have_unseen_queue(nvme, controller))
+		queue = claim(nvme, controller->host, SIDE_CLIENT, own ?: &(struct association){},
+			      time_ns);
+	guessed = queue && !queue->for_io ? queue->association : NULL;
+	if (guessed && !own && !guessed->controller) {
+		own = guessed;
+		nvme_bind(controller, own);
+	}
+	if (!own)
+		return;
+	own->has_io_queue = true;
+	if (queue)
+		queue->association = own;
+	if (!guessed || own->knows_admin_queue)
+		return;
+	queue->for_io = true;
+	if (guessed != own)
+		fold_into(nvme, own, guessed, time_ns);
+	nvme_describe_association(nvme, own, queue);
+	own->building_ns = time_ns;
+	at = nvme_origin(nvme, own, SIDE_CLIENT, time_ns);
+	life_up(&at);
+}
+
 void nvme_client_connects(struct nvme *nvme, struct controller *controller, bool admin, s64 time_ns)
 {
 	const struct nvme_host *host = &nvme->hosts[controller->host];
@@ -132,11 +171,7 @@ void nvme_client_connects(struct nvme *nvme, struct controller *controller, bool
 	if (host->own_client && exists)
 		return;
 	if (!admin) {
-		queue = own ? claim(nvme, controller->host, SIDE_CLIENT, own, time_ns) : NULL;
-		if (queue)
-			queue->association = own;
-		if (own)
-			own->has_io_queue = true;
+		take_io_queue(nvme, controller, time_ns);
 		return;
 	}
 	/* It was not seen to close, and yet it connects again. */

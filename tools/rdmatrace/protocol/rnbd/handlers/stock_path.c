@@ -284,6 +284,11 @@ static void error_recovery(void *state, const struct event *event)
 	case CLIENT_RECONNECTING:
 		lost_earlier(state, &at, event);
 		break;
+	case CLIENT_CLOSING:
+		/* The recording has begun in the middle of an unmap, and this is the server's answer. */
+		if (!at.life->lost)
+			life_closed(&at);
+		break;
 	default:
 		break;
 	}
