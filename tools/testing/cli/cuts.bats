@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
-# A recording begins and ends wherever its user or its buffer cut it, and that must blame nobody.
+# A recording begins and ends wherever it was cut, and may have gaps. None of that is a fault.
 # shellcheck disable=SC2154
 
 load ../streams/common
@@ -19,9 +19,16 @@ from_each() {
 	done
 }
 
+# lose FIRST LAST: whole.txt, with a gap on every CPU in the place of those lines.
+lose() {
+	awk -v first="$1" -v last="$2" '
+		NR == last { print "CPU:0 [EVENTS DROPPED]\nCPU:1 [EVENTS DROPPED]" }
+		NR < first || NR > last' whole.txt
+}
+
 @test "an NVMe controller is up, though the trace began after its admin queue" {
 	as_text nvme/healthy-a.dat >whole.txt 2>/dev/null
-	mapfile -t lines < <(lines_of ' cm_event_handler: .*dst=[0-9.]+:4420 .*(RESOLVED|ESTABLISHED)')
+	mapfile -t lines < <(lines_of ' cm_event_(handler|done): .*(RESOLVED|ESTABLISHED)')
 	from_each "($FAULTS) == \"-\" and (.connections | map(.state)) == [\"closed\"]" "${lines[@]}"
 }
 
@@ -50,4 +57,32 @@ from_each() {
 		head -n "$line" whole.txt | rdmatrace report --json - |
 			holds '(.connections | length) == 1 and all(.findings[]; .party != "client")'
 	done
+}
+
+@test "a gap among an NVMe controller's connects fails none, and leaves none unanswered" {
+	as_text nvme/healthy-a.dat >whole.txt 2>/dev/null
+	mapfile -t lines < <(lines_of ' cm_event_handler: .*ESTABLISHED| nvme_setup_cmd: .* fctype=1 ')
+	[ "${#lines[@]}" -ge 9 ]
+	for line in "${lines[@]}"; do
+		for span in "$line $((line + 1))" "$((line + 1)) $((line + 30))"; do
+			echo "without lines $span"
+			lose "${span% *}" "${span#* }" | faults events_lost -
+		done
+	done
+}
+
+@test "an NFS connection is up again, though its loss is in a gap" {
+	as_text kernels/5.10-nfsd-restart.dat >whole.txt
+	lose "$(($(lines_of ' xprtrdma_disconnect: ' | head -1) - 300))" \
+		"$(($(lines_of ' xprtrdma_op_connect: ' | tail -1) - 1))" | rdmatrace report --json - |
+		holds 'all(.findings[]; .recovered != false) and (.connections | map(.state)) == ["up"]'
+}
+
+@test "a delay that lies in one CPU's gap is doubted" {
+	as_text slow-network.dat >whole.txt
+	doubted='any(.evidence[]; contains("events were lost at that time"))'
+	finding slow_network "$doubted | not" whole.txt
+	last=$(tail -1 whole.txt)
+	printf '%s\n' 'CPU:7 [EVENTS DROPPED]' "${last/\[00?\]/[007]}" >>whole.txt
+	finding slow_network "$doubted" whole.txt
 }

@@ -120,8 +120,8 @@ void keep_example(struct evidence *examples, unsigned int room, s64 time_ns, con
 /* How many of @protocol's connections were open at @time_ns. */
 unsigned int connections_open(const struct diagnosis *diagnosis, enum protocol_id protocol,
 			      s64 time_ns);
-/* Whether some CPU's events are missing at @time_ns. */
-bool in_gap(const struct diagnosis *diagnosis, s64 time_ns);
+/* Whether some CPU's events are missing for any of this time. */
+bool meets_gap(const struct diagnosis *diagnosis, s64 start_ns, s64 end_ns);
 /* How long a pending request has waited, or UNKNOWN. */
 s64 request_age(const struct diagnosis *diagnosis, const struct request *request);
 

@@ -196,10 +196,10 @@ unsigned int connections_open(const struct diagnosis *diagnosis, enum protocol_i
 	return count;
 }
 
-bool in_gap(const struct diagnosis *diagnosis, s64 time_ns)
+bool meets_gap(const struct diagnosis *diagnosis, s64 start_ns, s64 end_ns)
 {
 	for (unsigned int i = 0; i < diagnosis->gap_count; i++)
-		if (overlaps(time_ns, time_ns, diagnosis->gaps[i].start_ns,
+		if (overlaps(start_ns, end_ns, diagnosis->gaps[i].start_ns,
 			     diagnosis->gaps[i].end_ns))
 			return true;
 	return false;

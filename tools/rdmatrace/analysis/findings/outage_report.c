@@ -152,7 +152,7 @@ static bool may_be_orderly(const struct diagnosis *diagnosis, const struct outag
 	return leading_mark(outage) >= MARK_PEER_CLOSED && !outage->impact.resent &&
 	       !outage->impact.failed && !outage->recovered && !known(outage->connecting_ns) &&
 	       !outage->marks[MARK_REJECTED].count && !outage->marks[MARK_FAILED].count &&
-	       in_gap(diagnosis, outage->start_ns);
+	       meets_gap(diagnosis, outage->start_ns, outage->start_ns);
 }
 
 /* A failed work request in plain words. Its task id and chunks stay in the evidence. */

@@ -82,6 +82,10 @@ struct finding *slow_finding(struct diagnosis *diagnosis, enum finding_kind kind
 	finding_note(finding, worst->worst_start_ns, "worst: %s %s, %s %s", worst->class->op,
 		     finding->worst.text, format_mean(sums->worst->ns[place], 1).text,
 		     places[place].phrase);
+	/* A gap is marked at its end, so requests that ended inside it were not left out. */
+	if (meets_gap(diagnosis, worst->worst_start_ns, worst->worst_start_ns + worst->worst_ns))
+		finding_note(finding, UNKNOWN,
+			     "events were lost at that time, so two requests may have been taken for one");
 	return finding;
 }
 

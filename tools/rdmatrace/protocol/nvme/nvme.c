@@ -79,6 +79,7 @@ static void nvme_events_lost(void *state, const struct event *marker)
 	struct nvme *nvme = state;
 
 	nvme->lost_events++;
+	nvme->hosts[marker->host].gap_ns = marker->time;
 	mark_near_loss(&nvme->sent);
 	mark_near_loss(&nvme->retrying);
 	mark_near_loss(&nvme->running);

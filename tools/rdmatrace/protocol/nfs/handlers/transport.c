@@ -62,14 +62,16 @@ static void starts_connect(void *state, const struct event *event)
 	struct transport *transport = transport_to_connect(state, event, &peer, false);
 	struct signal_origin at = client_origin(state, transport, event->time);
 	s64 delay_ns = (u16)event_number(event, F_DELAY) * JIFFY_MAX_NS;
+	u32 losses = ((struct nfs *)state)->hosts[event->host].losses;
 
 	client_host(state, event->host)->has_rpcrdma = true;
 	/* One that cannot resolve its peer ends with no event; only the next shows it. */
-	if (transport->connecting &&
+	if (transport->connecting && transport->connect_losses == losses &&
 	    (transport->connect_overdue || transport->connection->state == CONNECTION_LOST))
 		signal_plain(&at, SIGNAL_CONNECT_FAILED,
 			     transport->connect_overdue ? "timed out before the peer was reached" :
 							  "it ended before the peer was reached");
+	transport->connect_losses = losses;
 	transport->connect_overdue = false;
 	transport->connecting = true;
 	transport->reject_reason = UNKNOWN;

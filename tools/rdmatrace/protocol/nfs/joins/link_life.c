@@ -18,10 +18,10 @@
 /* The server may learn of an end long after the client has moved on. */
 static bool is_outdated(const struct link *link)
 {
-	const struct connection *connection = link->transport ? link->transport->connection : NULL;
+	const struct transport *transport = link->transport;
 
-	return connection && (connection->reconnects != link->reconnects_at_join ||
-			      connection->state == CONNECTION_CLOSED);
+	return transport && (transport->connected_ns != link->connected_ns ||
+			     transport->connection->state == CONNECTION_CLOSED);
 }
 
 struct signal_origin link_origin(struct nfs *nfs, struct link *link, s64 time_ns)

@@ -218,7 +218,7 @@ void link_join(struct link *link, struct transport *transport)
 	if (!transport || link->transport || known(link->ended_ns))
 		return;
 	link->transport = transport;
-	link->reconnects_at_join = transport->connection->reconnects;
+	link->connected_ns = transport->connected_ns;
 	if (link->own_connection)
 		connection_merge(transport->connection, link->own_connection);
 	link->own_connection = NULL;
@@ -266,7 +266,7 @@ struct connection *link_connection(struct nfs *nfs, struct link *link)
 		}
 	}
 	connection = link->transport ? link->transport->connection : link->own_connection;
-	if (link->transport && connection->reconnects != link->reconnects_at_join)
+	if (link->transport && link->transport->connected_ns != link->connected_ns)
 		return connection;
 
 	if (!link->endpoints.remote.port && !known(link->accepted_ns) && !known(link->ended_ns))

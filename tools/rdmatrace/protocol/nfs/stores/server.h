@@ -38,7 +38,7 @@ struct link {
 
 	/* The client's, where that is recorded; it then says what the state is. */
 	struct transport *transport;
-	unsigned int reconnects_at_join;
+	s64 connected_ns;		/* the transport's, when they were joined */
 	struct connection *own_connection;
 	bool over_limit;		/* it gets no connection of its own */
 };

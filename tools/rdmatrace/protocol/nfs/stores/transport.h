@@ -59,6 +59,7 @@ struct transport {
 	bool post_refused;		/* to its send queue, at @post_refused_ns */
 	s64 post_refused_ns;
 	s64 reject_reason;
+	u32 connect_losses;		/* the host's, when this connect began */
 	u64 starter;			/* the task that asked for this connect */
 	struct maybe_closed maybe_closed;
 	struct rebinding rebinding;

@@ -34,6 +34,7 @@ static void begin_attempt(struct nvme *nvme, const struct cm_message *cm, struct
 							  &cm->remote);
 	struct signal_origin at;
 
+	queue->begun_ns = cm->event->time;
 	for (; each; each = nvme_association_next(each)) {
 		if (each->life.phase == PHASE_UP && each->building_ns > cm->event->time - BUILDING_NS) {
 			each->building_ns = cm->event->time;
@@ -121,6 +122,12 @@ static void attempt_fails(struct nvme *nvme, const struct cm_message *cm, struct
 				    "the host gave up waiting for the target");
 }
 
+/* Whether steps in connecting @queue's controller may be among lost events. */
+static bool is_near_gap(const struct nvme_host *host, const struct nvme_queue *queue)
+{
+	return host->gap_ns && host->gap_ns > queue->begun_ns - BUILDING_NS;
+}
+
 static void client_event(struct nvme *nvme, const struct cm_message *cm, struct nvme_queue *queue)
 {
 	const struct nvme_host *host = &nvme->hosts[cm->event->host];
@@ -136,13 +143,14 @@ static void client_event(struct nvme *nvme, const struct cm_message *cm, struct 
 		struct signal_origin at = nvme_origin(nvme, association, SIDE_CLIENT, cm->event->time);
 
 		/* No Connect may ever be seen. */
-		if (!host->saw_commands && !queue->for_io) {
+		if ((!host->saw_commands || is_near_gap(host, queue)) && !queue->for_io) {
 			association->building_ns = cm->event->time;
 			life_up(&at);
 		}
 	} else if (is_event ? cm_event_ends_attempt(cm->kind) :
 			      cm->step == CM_STEP_DESTROY && !queue->for_io &&
-			      association->life.phase == PHASE_CONNECTING && !queue->failed) {
+			      association->life.phase == PHASE_CONNECTING && !queue->failed &&
+			      host->gap_ns <= queue->begun_ns) {
 		attempt_fails(nvme, cm, queue);
 		queue->failed = true;
 	}

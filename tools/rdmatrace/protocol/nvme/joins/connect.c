@@ -47,6 +47,9 @@ static struct nvme_queue *claim(struct nvme *nvme, unsigned int host, enum side 
 				    struct nvme_queue, unclaimed)))
 		pending_remove(&queue->unclaimed);
 	pending_for_each_reverse(queue, unclaimed, unclaimed) {
+		/* Its own Connect may be among the lost events. */
+		if (!of && queue->unclaimed.since_ns < nvme->hosts[host].gap_ns)
+			break;
 		if (of ? same_target(&queue->server, &of->server) &&
 			 (side == SIDE_CLIENT || !of->client.host ||
 			  queue->client.host == of->client.host) :

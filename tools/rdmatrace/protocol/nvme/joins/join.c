@@ -193,7 +193,14 @@ static struct nvme_command *take_unposted(struct nvme *nvme, const struct contro
 {
 	struct nvme_command *command = nvme_command_find(nvme, controller, capsule->qid, capsule->cid);
 
-	/* All of a controller's Connects are logged under one id. */
+	/*
+	 * All of a controller's Connects are logged under one id, and are answered in order.
+	 * One whose answer was lost would take the next one's.
+	 */
+	while (command && capsule->op == NVME_CONNECT && command->half.flags & REQUEST_NEAR_LOSS) {
+		nvme_command_free(nvme, command);
+		command = nvme_command_find(nvme, controller, capsule->qid, capsule->cid);
+	}
 	if (!command || capsule->op == NVME_CONNECT || command->half.capsule.op == NVME_CONNECT)
 		return NULL;
 	if (!command->exec && !(command->half.flags & REQUEST_NEAR_LOSS) &&

@@ -88,6 +88,7 @@ struct nvme_queue {
 	bool for_io;			/* as far as can be told before its Connect */
 	bool is_admin;
 	bool failed;
+	s64 begun_ns;			/* of a client's attempt */
 	struct controller *controller;	/* of a target's admin queue, in this @generation */
 	unsigned int generation;
 };
@@ -176,6 +177,7 @@ struct nvme_evidence {
 };
 
 struct nvme_host {
+	s64 gap_ns;			/* when its events were last lost, or 0 */
 	bool saw_commands, saw_executions, saw_cm;
 	struct nvme_evidence evidence[SIDE_BOTH];	/* by side */
 	/* Once our events say what happens to controllers, the connection manager's need not. */
