@@ -25,7 +25,7 @@ static int slowest_first(const void *left, const void *right)
 
 	if (duration_a != duration_b)
 		return duration_a > duration_b ? -1 : 1;
-	return (a->start_ns > b->start_ns) - (a->start_ns < b->start_ns);
+	return compare(a->start_ns, b->start_ns);
 }
 
 void slowest_settle(struct slowest *slowest)

@@ -140,11 +140,6 @@ static void sort_rows(struct table *rows, int (*compare)(const void *, const voi
 	free(sorted);
 }
 
-static int compare(s64 a, s64 b)
-{
-	return (a > b) - (a < b);
-}
-
 static int by_key(const struct group *a, const struct group *b)
 {
 	return compare(a->key.number, b->key.number) ?:

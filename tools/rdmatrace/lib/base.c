@@ -69,6 +69,14 @@ void *xreallocarray(void *old, size_t count, size_t size)
 	return allocated(reallocarray(old, count ? count : 1, size));
 }
 
+void *xgrow(void *array, unsigned int count, unsigned int *room, size_t size)
+{
+	if (count < *room)
+		return array;
+	*room = 2 * *room + 4;
+	return xreallocarray(array, *room, size);
+}
+
 char *xstrdup(const char *text)
 {
 	return allocated(strdup(text));

@@ -26,6 +26,8 @@ typedef long long s64;
 #define EXIT_NO_EVENTS	3
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
+/* For qsort(): -1, 0 or 1. */
+#define compare(a, b)		(((a) > (b)) - ((a) < (b)))
 #define BIT(n)			(1ULL << (n))
 #define container_of(ptr, type, member) \
 	((type *)((char *)(ptr) - offsetof(type, member)))
@@ -75,6 +77,8 @@ __printf(1, 2) __noreturn void die(const char *format, ...);
 /* These die when memory runs out. xzalloc() clears what it returns. */
 void *xzalloc(size_t size);
 void *xreallocarray(void *old, size_t count, size_t size);
+/* Returns @array, which holds @count of *@room, with room for one more. */
+void *xgrow(void *array, unsigned int count, unsigned int *room, size_t size);
 char *xstrdup(const char *text);
 __printf(1, 2) char *xasprintf(const char *format, ...);
 

@@ -112,6 +112,15 @@ bool create_text(const char *text, const char *path, ...)
 	return write_whole(name, O_CREAT | O_TRUNC | O_NOFOLLOW, text);
 }
 
+bool file_has(const char *path, const char *part)
+{
+	char *text = read_text("%s", path);
+	bool has = text && strstr(text, part);
+
+	free(text);
+	return has;
+}
+
 bool path_exists(const char *path, ...)
 {
 	char name[PATH_MAX];

@@ -11,6 +11,7 @@
 __printf(1, 2) char *read_text(const char *path, ...);
 /* Its first line, without the newline. */
 __printf(1, 2) char *read_line(const char *path, ...);
+bool file_has(const char *path, const char *part);
 
 /* Writes to a file that exists. These two return false with errno set. */
 __printf(2, 3) bool write_text(const char *text, const char *path, ...);

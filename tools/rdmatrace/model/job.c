@@ -21,7 +21,7 @@ static int by_number(const void *left, const void *right)
 {
 	const struct rank *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return strcmp(a->job ?: "", b->job ?: "") ?: (a->number > b->number) - (a->number < b->number);
+	return strcmp(a->job ?: "", b->job ?: "") ?: compare(a->number, b->number);
 }
 
 const struct rank **job_ranks(const struct job *job)

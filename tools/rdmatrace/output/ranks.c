@@ -28,8 +28,7 @@ static int costliest_first(const void *left, const void *right)
 {
 	const struct rank *a = *(void *const *)left, *b = *(void *const *)right;
 
-	return (caused_by(b) > caused_by(a)) - (caused_by(b) < caused_by(a)) ?:
-	       (a->number > b->number) - (a->number < b->number);
+	return compare(caused_by(b), caused_by(a)) ?: compare(a->number, b->number);
 }
 
 unsigned int tabulate_ranks(struct text_table *table, const struct session *session,

@@ -124,7 +124,7 @@ static int by_key(const void *a, const void *b)
 {
 	const struct sighting *left = a, *right = b;
 
-	return (left->key > right->key) - (left->key < right->key);
+	return compare(left->key, right->key);
 }
 
 static void take_survey(struct session *session, unsigned int index, struct survey *survey)

@@ -30,7 +30,7 @@ static int by_time(const void *a, const void *b)
 {
 	const struct clock_bound *left = a, *right = b;
 
-	return (left->time_ns > right->time_ns) - (left->time_ns < right->time_ns);
+	return compare(left->time_ns, right->time_ns);
 }
 
 double median(double *values, size_t count)

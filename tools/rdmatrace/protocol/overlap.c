@@ -71,7 +71,7 @@ static void sample_event(const struct event *event, struct event_sample *sample)
 	}
 }
 
-static enum likeness compare(const struct event_sample *a, const struct event_sample *b)
+static enum likeness likeness_of(const struct event_sample *a, const struct event_sample *b)
 {
 	if (a->spec_index != b->spec_index || a->pid != b->pid)
 		return LIKENESS_NONE;
@@ -109,7 +109,7 @@ static int by_time(const void *a, const void *b)
 {
 	const struct event_sample *left = a, *right = b;
 
-	return (left->time > right->time) - (left->time < right->time);
+	return compare(left->time, right->time);
 }
 
 static bool covers(const struct file *file, s64 time)
@@ -132,7 +132,7 @@ static void search_source(struct source *source, struct event_sample **samples, 
 			continue;
 		sample_event(event, &seen);
 		for (size_t i = first; i < count && samples[i]->time < seen.time + ROUNDING_NS; i++)
-			samples[i]->found = max64(samples[i]->found, compare(samples[i], &seen));
+			samples[i]->found = max64(samples[i]->found, likeness_of(samples[i], &seen));
 	}
 	source_rewind(source);
 }

@@ -234,7 +234,7 @@ void session_keep_event_in(struct session *session, struct request_event **list,
 
 static int by_time(const struct request_event *a, const struct request_event *b)
 {
-	return (a->time > b->time) - (a->time < b->time);
+	return compare(a->time, b->time);
 }
 
 void request_events_move(struct request_event **to, struct request_event **from)

@@ -112,8 +112,6 @@ static struct normal normal_of(const struct cohort *first, const struct cohort *
 	return normal;
 }
 
-#define compare(a, b)	(((a) > (b)) - ((a) < (b)))
-
 static int compare_flows(const struct cohort *a, const struct cohort *b)
 {
 	return compare(a->class->number, b->class->number) ?:

@@ -40,7 +40,7 @@ struct spread {
 
 static int by_value(const void *a, const void *b)
 {
-	return (*(const s64 *)a > *(const s64 *)b) - (*(const s64 *)a < *(const s64 *)b);
+	return compare(*(const s64 *)a, *(const s64 *)b);
 }
 
 static s64 cost_of(const struct rank *rank)

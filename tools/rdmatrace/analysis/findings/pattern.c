@@ -15,7 +15,7 @@
 
 static int by_value(const void *a, const void *b)
 {
-	return (*(const s64 *)a > *(const s64 *)b) - (*(const s64 *)a < *(const s64 *)b);
+	return compare(*(const s64 *)a, *(const s64 *)b);
 }
 
 /* UNKNOWN if they have none. */

@@ -72,7 +72,7 @@ static int by_start(const void *a, const void *b)
 {
 	const struct interval *left = a, *right = b;
 
-	return (left->start_ns > right->start_ns) - (left->start_ns < right->start_ns);
+	return compare(left->start_ns, right->start_ns);
 }
 
 static void drop_scope_note(struct finding *finding)
@@ -208,8 +208,6 @@ struct finding_rank {
 	unsigned int depth;
 	const struct finding *finding;
 };
-
-#define compare(a, b)	(((a) > (b)) - ((a) < (b)))
 
 static int by_rank(const void *left, const void *right)
 {

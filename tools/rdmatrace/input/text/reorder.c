@@ -27,11 +27,7 @@ static void push(struct reorder *reorder, const struct record *original)
 	memcpy(record, original, record_size(original));
 	reorder->bytes += record_size(record);
 	reorder->newest = at ? max64(reorder->newest, record->time) : record->time;
-	if (at == reorder->capacity) {
-		reorder->capacity = at * 2 + 64;
-		reorder->heap = xreallocarray(reorder->heap, reorder->capacity,
-					      sizeof(struct record *));
-	}
+	reorder->heap = xgrow(reorder->heap, at, &reorder->capacity, sizeof(struct record *));
 	records_push(reorder->heap, at, record);
 }
 

@@ -8,7 +8,7 @@
 struct reorder {
 	struct record **heap;
 	size_t count;
-	size_t capacity;
+	unsigned int capacity;
 	size_t bytes;
 	s64 newest;
 	struct record *taken;

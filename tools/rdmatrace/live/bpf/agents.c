@@ -83,15 +83,6 @@ static char *lacks_btf(const char *const *modules)
 	return NULL;
 }
 
-static bool file_has(const char *path, const char *text)
-{
-	char *line = read_line("%s", path);
-	bool has = line && strstr(line, text);
-
-	free(line);
-	return has;
-}
-
 /* What speaks against an agent before it is tried, for the caller to free; or NULL. */
 static char *obstacle(const struct agents *agents, const struct protocol_source *source)
 {
@@ -101,8 +92,6 @@ static char *obstacle(const struct agents *agents, const struct protocol_source 
 		return xstrdup("there is no BPF program for it");
 	if (!is_covered(ops))
 		return xasprintf("there is no BPF program for %s", ops->uncovered_module);
-	if (file_has("/sys/kernel/security/lockdown", "[confidentiality]"))
-		return xstrdup("the kernel is in lockdown");
 	if (!path_exists("/sys/kernel/btf/vmlinux"))
 		return xstrdup("the kernel has no BTF");
 	/* The kernel's BTF describes its own ib_core, so reads would go wrong with no error. */

@@ -52,11 +52,8 @@ static int take_record(void *context, void *record, size_t size)
 {
 	struct harvest *harvest = ((struct loaded_agent *)context)->harvest;
 
-	if (harvest->record_count == harvest->record_room) {
-		harvest->record_room = 2 * harvest->record_room + 16;
-		harvest->records = xreallocarray(harvest->records, harvest->record_room,
-						 sizeof(*harvest->records));
-	}
+	harvest->records = xgrow(harvest->records, harvest->record_count, &harvest->record_room,
+				 sizeof(*harvest->records));
 	harvest->records[harvest->record_count++] = *(const struct agent_record *)record;
 	return 0;
 }
@@ -160,11 +157,8 @@ static void empty_cells(int map, u32 number, struct harvest *harvest)
 		struct agent_cell *cell;
 		u32 place = number - 1;
 
-		if (harvest->cell_count == harvest->cell_room) {
-			harvest->cell_room = 2 * harvest->cell_room + 16;
-			harvest->cells = xreallocarray(harvest->cells, harvest->cell_room,
-						       sizeof(*harvest->cells));
-		}
+		harvest->cells = xgrow(harvest->cells, harvest->cell_count, &harvest->cell_room,
+				       sizeof(*harvest->cells));
 		cell = &harvest->cells[harvest->cell_count++];
 		if (bpf_map_lookup_elem(map, &place, cell) ||
 		    bpf_map_update_elem(map, &place, &free_cell, BPF_ANY))

@@ -51,10 +51,7 @@ static struct cm_note *note_new(struct cm_notes *cm, const struct event *event)
 	cm->overflowed |= cm->count == NOTES_MAX;
 	if (cm->unneeded || cm->overflowed)
 		return NULL;
-	if (!cm->notes || cm->count == cm->room) {
-		cm->room = 2 * cm->room ?: 64;
-		cm->notes = xreallocarray(cm->notes, cm->room, sizeof(*cm->notes));
-	}
+	cm->notes = xgrow(cm->notes, cm->count, &cm->room, sizeof(*cm->notes));
 	cm->notes[cm->count] = (struct cm_note){ event->time, event->host, event->pid };
 	return &cm->notes[cm->count++];
 }

@@ -17,10 +17,7 @@ void rank_awaits(struct rank_state *rank, struct awaited awaited)
 {
 	struct stall *stall = &rank->rank.stall;
 
-	if (stall->count == rank->awaited_room) {
-		rank->awaited_room = rank->awaited_room * 2 ?: 4;
-		stall->awaited = xreallocarray(stall->awaited, rank->awaited_room, sizeof(awaited));
-	}
+	stall->awaited = xgrow(stall->awaited, stall->count, &rank->awaited_room, sizeof(awaited));
 	stall->awaited[stall->count++] = awaited;
 }
 

@@ -27,7 +27,7 @@ static u64 number_of(const struct dirent *entry)
 /* By number, since the wall clock can be set back. */
 static int newest_first(const struct dirent **a, const struct dirent **b)
 {
-	return (number_of(*a) < number_of(*b)) - (number_of(*a) > number_of(*b));
+	return compare(number_of(*b), number_of(*a));
 }
 
 static u64 last_number(const char *folder)

@@ -82,10 +82,7 @@ static void put_block(struct journal *journal, unsigned int number)
 	writer_pack(writer, &content, cpu->pages, cpu->used);
 	writer_put_section(writer, JOURNAL_PAGES, true, &content);
 	size = content.size - sizeof(u32);
-	if (cpu->count == cpu->capacity) {
-		cpu->capacity = 2 * cpu->capacity + 16;
-		cpu->blocks = xreallocarray(cpu->blocks, cpu->capacity, sizeof(*cpu->blocks));
-	}
+	cpu->blocks = xgrow(cpu->blocks, cpu->count, &cpu->capacity, sizeof(*cpu->blocks));
 	cpu->blocks[cpu->count++] = (struct journal_block){ writer->size - size, size, cpu->used };
 	journal->written_bytes += cpu->used;
 	cpu->used = 0;

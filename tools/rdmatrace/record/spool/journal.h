@@ -19,7 +19,7 @@ struct journal_cpu {
 	char *pages;			/* that are not written yet */
 	size_t used;
 	struct journal_block *blocks;
-	size_t count, capacity;
+	unsigned int count, capacity;
 };
 
 struct journal {

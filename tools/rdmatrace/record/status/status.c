@@ -9,8 +9,6 @@
 #include "record/status/probes.h"
 #include "record/status/status.h"
 
-#define compare(a, b)	(((a) > (b)) - ((a) < (b)))
-
 /* Devices and ports begin with their names, and counters with their ports'. */
 static int by_name(const void *a, const void *b)
 {

@@ -19,15 +19,6 @@ static void put_answer(struct status_sink *sink, const char *what, bool possible
 	status_put(sink, &row);
 }
 
-static bool file_has(const char *path, const char *part)
-{
-	char *text = read_text("%s", path);
-	bool has = text && strstr(text, part);
-
-	free(text);
-	return has;
-}
-
 /* NULL if there is no obstacle. */
 static const char *obstacle(const char *tracefs)
 {

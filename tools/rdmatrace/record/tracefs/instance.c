@@ -21,15 +21,6 @@
 static int setup_fd;
 static unsigned int setup_depth;
 
-static bool kernel_has_tracefs(void)
-{
-	char *types = read_text("/proc/filesystems");
-	bool has = !types || strstr(types, "\ttracefs\n");
-
-	free(types);
-	return has;
-}
-
 /* debugfs mounts it too, on first use. */
 const char *find_tracefs(void)
 {
@@ -60,12 +51,14 @@ const char *require_tracefs(void)
 	char *instances;
 
 	if (!path) {
-		if (!kernel_has_tracefs())
+		if (!file_has("/proc/filesystems", "\ttracefs\n"))
 			die("this kernel has no tracefs; it needs CONFIG_FTRACE and "
 			    "CONFIG_EVENT_TRACING");
 		die("tracefs is not mounted; as root, run: "
 		    "mount -t tracefs none /sys/kernel/tracing");
 	}
+	if (file_has("/sys/kernel/security/lockdown", "[confidentiality]"))
+		die("the kernel is in lockdown, which forbids tracing; boot with lockdown=integrity at most");
 	instances = xasprintf("%s/instances", path);
 	if (eaccess(instances, W_OK)) {
 		if (geteuid())

@@ -27,5 +27,5 @@ verify() {
 	assert_grep '^Source: tracefs for nfs, as the kernel has no BTF' no-btf.out
 	assert_grep "^Source: tracefs for nfs, as ib_core is a vendor's" vendor.out
 	assert_grep '^Source: tracefs for nfs, as the kernel refused the BPF program' refused.out
-	assert_grep 'lockdown' lockdown.err
+	assert_grep 'in lockdown, which forbids tracing' lockdown.err
 }
