@@ -9,6 +9,8 @@
 #ifndef RDMATRACE_MODEL_MODEL_H
 #define RDMATRACE_MODEL_MODEL_H
 
+#include <string.h>
+
 #include "lib/address.h"
 #include "lib/base.h"
 #include "model/cause.h"
@@ -98,8 +100,14 @@ enum request_flag {
 	REQUEST_TURNED_AWAY	= 1 << 7,	/* told to try again; see @backoff_ns */
 	REQUEST_REFUSED		= 1 << 8,	/* with an error that is not routine, as ENOENT is */
 	REQUEST_TIMED_OUT	= 1 << 9,	/* the client gave up, as a soft mount does */
+	REQUEST_END_UNRECORDED	= 1 << 14,	/* so it may be pending only in the trace */
 	REQUEST_CHUNKS_UNSEEN	= 1 << 15,	/* so @chunks being empty says nothing */
 };
+
+static inline bool is_kernel_worker(const char *process)
+{
+	return process && !strncmp(process, "kworker/", strlen("kworker/"));
+}
 
 /* A server's reason for telling the client to try again. */
 enum deferral {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # SPDX-License-Identifier: GPL-2.0
-# A recording begins and ends wherever it was cut, and may have gaps. None of that is a fault.
+# A recording begins and ends anywhere, has gaps, or has only some events. None of that is a fault.
 # shellcheck disable=SC2154
 
 load ../streams/common
@@ -85,4 +85,20 @@ lose() {
 	last=$(tail -1 whole.txt)
 	printf '%s\n' 'CPU:7 [EVENTS DROPPED]' "${last/\[00?\]/[007]}" >>whole.txt
 	finding slow_network "$doubted" whole.txt
+}
+
+@test "a choice of events without the replies is no hang, and one with them leaves none pending" {
+	as_text healthy-v3.dat >whole.txt
+	grep ' xprtrdma_post_send: ' whole.txt | faults blind_spot -
+	grep -E ' (xprt_reserve|xprtrdma_post_send|xprtrdma_wc_send): ' whole.txt | faults blind_spot -
+	grep -E ' (xprtrdma_marshal|xprtrdma_post_send): ' whole.txt >unsure.txt
+	finding unanswered '.summary | contains("check that the events of replies were recorded")' unsure.txt
+	finding unanswered '.summary | contains("were recorded") | not' "$TRACES/link-down.dat"
+
+	as_text faults/client-quota.dat | grep -E ' (rpc_task_begin|xprtrdma_reply): ' |
+		rdmatrace report --json - | holds '.requests.pending == 0'
+}
+
+@test "a worker that disconnects after an unrecorded error is not the cause" {
+	as_text retry-exceeded.dat | grep -v ' xprtrdma_wc_send: ' | faults connection_lost:unknown -
 }

@@ -31,7 +31,7 @@ static struct histogram draw(unsigned int count, s64 median, double spread)
 	return histogram;
 }
 
-static struct comparison compare(struct histogram before, struct histogram after)
+static struct comparison change_between(struct histogram before, struct histogram after)
 {
 	struct comparison result = compare_histograms(&before, &after);
 
@@ -49,7 +49,7 @@ static void equal_distributions_are_noise(void **state)
 
 		for (unsigned int run = 0; run < 1000; run++)
 			alarms += CHANGE_NOISE !=
-				  compare(draw(sizes[i][0], NSEC_PER_MSEC, 0.7),
+				  change_between(draw(sizes[i][0], NSEC_PER_MSEC, 0.7),
 					  draw(sizes[i][1], NSEC_PER_MSEC, 0.7)).change;
 		assert_in_range(alarms, 0, 6);
 	}
@@ -58,9 +58,9 @@ static void equal_distributions_are_noise(void **state)
 static void a_shift_is_found_at_any_scale(void **state)
 {
 	for (s64 median = 2 * NSEC_PER_USEC; median < NSEC_PER_SEC; median *= 30) {
-		assert_int_equal(compare(draw(200, median, 0.5),
+		assert_int_equal(change_between(draw(200, median, 0.5),
 					 draw(200, median * 3 / 2, 0.5)).change, CHANGE_SLOWER);
-		assert_int_equal(compare(draw(200, median, 0.5), draw(200, median / 2, 0.5)).change,
+		assert_int_equal(change_between(draw(200, median, 0.5), draw(200, median / 2, 0.5)).change,
 				 CHANGE_FASTER);
 	}
 }
@@ -71,7 +71,7 @@ static void a_slow_stretch_is_found_by_the_mean(void **state)
 	struct comparison result;
 
 	histogram_add(&after, 80 * NSEC_PER_MSEC, 30);
-	result = compare(draw(500, NSEC_PER_MSEC, 0.3), after);
+	result = change_between(draw(500, NSEC_PER_MSEC, 0.3), after);
 	assert_int_equal(result.change, CHANGE_SLOWER);
 	assert_false(result.by_median);
 }
@@ -82,18 +82,18 @@ static void an_outlier_neither_makes_nor_hides_a_change(void **state)
 	struct comparison result;
 
 	histogram_add(&spoilt, 10 * NSEC_PER_SEC, 1);
-	assert_int_equal(compare(draw(200, NSEC_PER_MSEC, 0.3), spoilt).change, CHANGE_NOISE);
+	assert_int_equal(change_between(draw(200, NSEC_PER_MSEC, 0.3), spoilt).change, CHANGE_NOISE);
 
 	spoilt = draw(200, NSEC_PER_MSEC, 0.3);
 	histogram_add(&spoilt, 10 * NSEC_PER_SEC, 1);
-	result = compare(spoilt, draw(200, 2 * NSEC_PER_MSEC, 0.3));
+	result = change_between(spoilt, draw(200, 2 * NSEC_PER_MSEC, 0.3));
 	assert_int_equal(result.change, CHANGE_SLOWER);
 	assert_true(result.by_median);
 }
 
 static void a_sure_but_tiny_change_is_noise(void **state)
 {
-	struct comparison result = compare(draw(20000, 1000000, 0.1), draw(20000, 1030000, 0.1));
+	struct comparison result = change_between(draw(20000, 1000000, 0.1), draw(20000, 1030000, 0.1));
 
 	assert_true(result.p_value < P_VALUE_MAX);
 	assert_int_equal(result.change, CHANGE_NOISE);
@@ -101,10 +101,10 @@ static void a_sure_but_tiny_change_is_noise(void **state)
 
 static void few_samples_get_no_verdict(void **state)
 {
-	assert_int_equal(compare(draw(4, 1000, 0.1), draw(99, 99000, 0.1)).change, CHANGE_TOO_FEW);
-	assert_int_equal(compare(draw(9, 1000, 0.1), draw(0, 0, 0)).change, CHANGE_ONLY_BEFORE);
-	assert_int_equal(compare(draw(0, 0, 0), draw(9, 1000, 0.1)).change, CHANGE_ONLY_AFTER);
-	assert_int_equal(compare(draw(9, 1000, 0), draw(9, 1000, 0)).change, CHANGE_NOISE);
+	assert_int_equal(change_between(draw(4, 1000, 0.1), draw(99, 99000, 0.1)).change, CHANGE_TOO_FEW);
+	assert_int_equal(change_between(draw(9, 1000, 0.1), draw(0, 0, 0)).change, CHANGE_ONLY_BEFORE);
+	assert_int_equal(change_between(draw(0, 0, 0), draw(9, 1000, 0.1)).change, CHANGE_ONLY_AFTER);
+	assert_int_equal(change_between(draw(9, 1000, 0), draw(9, 1000, 0)).change, CHANGE_NOISE);
 }
 
 /* Tables give 2.228 as the 5% point of Student's t with 10 degrees of freedom. */
@@ -117,7 +117,7 @@ static void the_p_value_matches_the_tables(void **state)
 		histogram_add(&before, 100000 + offset, 3);
 		histogram_add(&after, 100000 + offset + shift, 3);
 	}
-	assert_float_equal(compare(before, after).p_value, 0.05, 0.001);
+	assert_float_equal(change_between(before, after).p_value, 0.05, 0.001);
 }
 
 static void add_requests(struct summary *summary, const char *op, s64 network_ns, s64 server_ns)

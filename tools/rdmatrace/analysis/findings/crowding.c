@@ -67,11 +67,6 @@ static bool is_flood(const struct episode *episode)
 				     quickest->flow->class->normal.best_ns[place];
 }
 
-static bool is_kernel_worker(const char *process)
-{
-	return process && strncmp(process, "kworker/", strlen("kworker/")) == 0;
-}
-
 static struct request owner_behind(const struct cohort *cohort)
 {
 	struct request owner = ledger_line_owner(cohort->line);

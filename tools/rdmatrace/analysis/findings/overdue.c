@@ -34,6 +34,7 @@ struct overdue {
 	struct scope scope;
 	s64 first_ns;
 	u64 large_on_wire;
+	bool ends_recorded;		/* for any of them */
 	u64 in_stage[STAGE_COUNT];
 	struct overdue_group groups[GROUPS_MAX];
 	unsigned int group_count;
@@ -146,6 +147,7 @@ static void consider(struct observer *observer, const struct request *request)
 	impact_add(&overdue->impact, request, age_ns);
 	scope_add(&overdue->scope, request->connection);
 	overdue->in_stage[stage]++;
+	overdue->ends_recorded |= !(request->flags & REQUEST_END_UNRECORDED);
 	overdue->large_on_wire += is_large(request) &&
 				  (stage == STAGE_TO_SERVER || stage == STAGE_RDMA_READ ||
 				   stage == STAGE_TO_CLIENT || stage == STAGE_NETWORK);
@@ -207,19 +209,31 @@ static bool only_large_are_stuck(const struct answered *answered, const struct o
 	       answered->last_start_ns[true] < overdue->first_ns;
 }
 
+/* With no request that ended, a hang looks just like a trace that lacks the events of ends. */
+static bool may_lack_ends(const struct diagnosis *diagnosis)
+{
+	for (unsigned int i = 0; i < session_host_count(diagnosis->session); i++)
+		if (host_fact(session_host(diagnosis->session, i), "recorder"))
+			return false;
+	return !diagnosis->any_completed;
+}
+
 static void report_overdue(struct diagnosis *diagnosis, enum protocol_id protocol,
 			   const struct overdue *overdue)
 {
-	struct finding *finding = finding_new(diagnosis, FINDING_UNANSWERED, SEVERITY_ERROR,
+	struct finding *finding = finding_new(diagnosis, FINDING_UNANSWERED,
+					      overdue->ends_recorded ? SEVERITY_ERROR : SEVERITY_INFO,
 					      overdue->first_ns,
 					      session_end_ns(diagnosis->session));
 
-	finding->recovered = RECOVERY_NO;
+	finding->recovered = overdue->ends_recorded ? RECOVERY_NO : RECOVERY_UNKNOWN;
 	finding_set_impact(finding, diagnosis, &overdue->impact);
 	finding->summary =
-		xasprintf("%llu request%s still unanswered when the trace ends, after up to %s",
+		xasprintf("%llu request%s still unanswered when the trace ends, after up to %s%s",
 			  finding->requests, plural(finding->requests),
-			  format_duration(overdue->impact.worst_ns).text);
+			  format_duration(overdue->impact.worst_ns).text,
+			  may_lack_ends(diagnosis) ?
+			  "; none ended, so check that the events of replies were recorded" : "");
 	finding->advice = xstrdup(next_step(overdue));
 	if (overdue->in_stage[STAGE_SERVER_EXECUTE]) {
 		finding->party = PARTY_SERVER;

@@ -57,6 +57,7 @@ static void marshals(void *state, const struct event *event)
 {
 	struct rpc *rpc = rdma_rpc_of(state, event);
 
+	client_host(state, event->host)->has_marshals = true;
 	if (!rpc)
 		return;
 	start_marshal(rpc);
@@ -82,6 +83,7 @@ static void marshal_fails(void *state, const struct event *event)
 
 void rpc_sent(struct nfs *nfs, struct rpc *rpc, const struct event *event)
 {
+	client_host(nfs, rpc->host)->sends += rpc->rdma;
 	rpc_stop_slot_wait(rpc, event->time);
 	if (rpc->rdma || rpc->transport)
 		transport_send(nfs, rpc, event);

@@ -148,6 +148,7 @@ static void task_sleeps(void *state, const struct event *event)
 	struct client_thread *thread = &nfs_thread(nfs, event)->client;
 	struct transport *connecting = thread->connecting;
 
+	client_host(nfs, event->host)->has_sleeps = true;
 	thread->connecting = NULL;
 	if (!rpc)
 		return;

@@ -14,6 +14,7 @@ struct detail {
 };
 
 /* rpc_life.c */
+bool client_lacks_replies(struct nfs *nfs, unsigned int index);
 bool recorded_without_rpcrdma(struct nfs *nfs, unsigned int host);
 void rpcs_settle(struct nfs *nfs, s64 settled_ns);
 void rpcs_finish(struct nfs *nfs);

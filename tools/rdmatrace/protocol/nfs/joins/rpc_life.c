@@ -21,6 +21,8 @@
 /* After this much without a task's end, the trace is taken to have none. */
 #define REPLIED_MAX	512
 #define REPLIED_WAIT_NS	NSEC_PER_SEC
+/* Any trace may end with fewer than this in flight. */
+#define UNANSWERED_SENDS	8
 
 static void emit_completed(struct nfs *nfs, struct rpc *rpc)
 {
@@ -85,19 +87,45 @@ static void report_unproven(struct nfs *nfs, unsigned int index)
 	}
 }
 
+/*
+ * Sends with no reply are a hang only if replies were recorded. They were by "record", by all
+ * of rpcrdma, which encodes each call that it sends, and by all of sunrpc, whose tasks sleep.
+ */
+bool client_lacks_replies(struct nfs *nfs, unsigned int index)
+{
+	const struct client_host *host = client_host(nfs, index);
+
+	return host->sends >= UNANSWERED_SENDS && !host->has_answers && !host->has_ends &&
+	       !host->has_marshals && !(host->has_tasks && host->has_sleeps) &&
+	       !host_fact(session_host(nfs->session, index), "recorder");
+}
+
+static void report_missing_replies(struct nfs *nfs, unsigned int index)
+{
+	struct signal_origin at = client_origin(nfs, NULL, UNKNOWN);
+
+	if (client_lacks_replies(nfs, index))
+		signal_printf(&at, SIGNAL_BLIND_SPOT, CAUSE_MISSING_EVENTS,
+			      "only some of the client's events were recorded, and no xprtrdma_reply, so this is unknown: whether %llu calls were answered",
+			      client_host(nfs, index)->sends);
+}
+
 static void settle_replied(struct nfs *nfs, s64 until_ns)
 {
 	struct rpc *rpc;
 
 	pending_for_each(rpc, &nfs->client.replied, pending) {
-		const struct client_host *host = client_host(nfs, rpc->host);
+		struct client_host *host = client_host(nfs, rpc->host);
 
-		if (host->has_ends || (host->has_tasks && until_ns == INT64_MAX))
+		if (host->has_ends ||
+		    (host->has_tasks && !host->replies_stand_in && until_ns == INT64_MAX)) {
 			pending_move(&rpc->pending, &nfs->client.running, rpc->answered_ns);
-		else if (rpc->answered_ns < until_ns || nfs->client.replied.count > REPLIED_MAX)
+		} else if (rpc->answered_ns < until_ns || nfs->client.replied.count > REPLIED_MAX) {
+			host->replies_stand_in = true;
 			rpc_end(nfs, rpc, rpc->answered_ns);
-		else
+		} else {
 			break;
+		}
 	}
 }
 
@@ -137,6 +165,7 @@ void rpcs_finish(struct nfs *nfs)
 	struct rpc *rpc;
 
 	transports_settle(nfs, INT64_MAX);
+	settle_replied(nfs, max64(session_end_ns(nfs->session), 0) - REPLIED_WAIT_NS);
 	settle_replied(nfs, INT64_MAX);
 	pending_for_each(rpc, &nfs->client.running, pending)
 		if (known(rpc->ended_ns))
@@ -149,8 +178,10 @@ void rpcs_finish(struct nfs *nfs)
 			retire(nfs, rpc);
 	}
 	retire_ended(nfs, INT64_MAX, 0);
-	for (unsigned int host = 0; host < session_host_count(nfs->session); host++)
+	for (unsigned int host = 0; host < session_host_count(nfs->session); host++) {
 		report_unproven(nfs, host);
+		report_missing_replies(nfs, host);
+	}
 }
 
 /* During a pause the user still waits, though no RPC is in flight. */

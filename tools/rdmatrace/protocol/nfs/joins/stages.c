@@ -10,6 +10,7 @@
  */
 #include <errno.h>
 
+#include "protocol/nfs/joins/client.h"
 #include "protocol/nfs/joins/server.h"
 
 /* Past this, the trace's clock and the kernel's figures cannot be mixed. */
@@ -349,6 +350,8 @@ static void add_rpc(struct nfs *nfs, struct request *request, const struct rpc *
 		request->flags |= REQUEST_NEAR_LOSS;
 	if (rpc->callback)
 		request->flags |= REQUEST_CALLBACK;
+	if (request->outcome == OUTCOME_PENDING && client_lacks_replies(nfs, rpc->host))
+		request->flags |= REQUEST_END_UNRECORDED;
 
 	if (rpc->transport)
 		request->connection = rpc->transport->connection;

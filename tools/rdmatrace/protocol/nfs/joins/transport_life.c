@@ -37,9 +37,11 @@ static void report_forced_close(struct nfs *nfs, unsigned int host)
 
 	if (!forced->transport)
 		return;
-	signal_printf(&at, SIGNAL_OTHER_CAUSE, CAUSE_LOCAL_REQUEST,
-		      "%s (pid %d) on the client asked to disconnect",
-		      forced->process ? forced->process : "a process", forced->pid);
+	/* A worker only reacts, here to an error or a timeout that the trace lacks. */
+	if (!is_kernel_worker(forced->process))
+		signal_printf(&at, SIGNAL_OTHER_CAUSE, CAUSE_LOCAL_REQUEST,
+			      "%s (pid %d) on the client asked to disconnect",
+			      forced->process ? forced->process : "a process", forced->pid);
 	*forced = (struct forced_close){};
 }
 

@@ -95,6 +95,9 @@ struct client_host {
 	/* Which kinds of event it has shown. */
 	bool has_tasks, has_ends, has_stats, has_receives, has_unmaps, has_own_mrs;
 	bool has_rpcrdma, has_old_cm_events, has_bare_mrs, has_reply_ports;
+	bool has_marshals, has_sleeps, has_answers;
+	bool replies_stand_in;		/* for the ends of tasks, which it does not show */
+	u64 sends;
 	u32 connects;
 	unsigned int unknown_peers;	/* transports whose server is not known */
 	u64 unproven_rpcs;		/* left out, as nothing shows that they went over RDMA */

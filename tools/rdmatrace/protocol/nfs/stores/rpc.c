@@ -109,6 +109,7 @@ static bool is_over(const struct nfs *nfs, const struct rpc *rpc)
 void rpc_answered(struct nfs *nfs, struct rpc *rpc, s64 time_ns)
 {
 	rpc->answered_ns = time_ns;
+	client_host(nfs, rpc->host)->has_answers = true;
 	if (client_host(nfs, rpc->host)->has_ends)
 		return;
 	rpc_unload(rpc, time_ns);
