@@ -67,6 +67,26 @@ static void adding_again_moves_an_entry(void **state)
 	assert_null(table_find_previous(&second));
 }
 
+static void entries_removed_together_can_be_added_again(void **state)
+{
+	struct table table = {};
+	struct item *item;
+	unsigned int count = 0;
+
+	for (unsigned int key = 0; key < KEYS; key++)
+		table_new(&table, sizeof(*item), KEYS, 0, key);
+	for_each_owner(item, entry, table_remove_all(&table), table_newer) {
+		assert_int_equal(item->entry.key[1], count);
+		assert_int_equal(table_count(&table), count);
+		assert_null(table_find(&table, 0, count));
+		table_add(&table, &item->entry, 1, count++);
+	}
+	assert_int_equal(count, KEYS);
+	for (unsigned int key = 0; key < KEYS; key++)
+		assert_non_null(table_find(&table, 1, key));
+	table_delete_all(&table);
+}
+
 static void a_full_table_refuses_or_evicts_its_oldest(void **state)
 {
 	struct table table = {};
@@ -105,6 +125,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(equal_keys_keep_their_order_as_the_table_grows),
 		cmocka_unit_test(adding_again_moves_an_entry),
+		cmocka_unit_test(entries_removed_together_can_be_added_again),
 		cmocka_unit_test(a_full_table_refuses_or_evicts_its_oldest),
 		cmocka_unit_test(the_oldest_is_due_by_age_or_by_count),
 	};
