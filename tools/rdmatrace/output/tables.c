@@ -36,26 +36,26 @@ static bool is_troubled(const struct connection *connection)
 struct connection_row {
 	const struct connection *connection;
 	const struct tally *tally;
+	/* What it is sorted by, so that a site's rows need not chase those pointers. */
+	bool troubled;
+	unsigned int number;
+	u64 errors;
+	s64 waited_ns;
 };
 
 static int by_connection_number(const void *left, const void *right)
 {
 	const struct connection_row *a = left, *b = right;
 
-	return a->connection->number < b->connection->number ? -1 : 1;
+	return compare(a->number, b->number);
 }
 
 static int by_interest(const void *left, const void *right)
 {
 	const struct connection_row *a = left, *b = right;
 
-	if (is_troubled(a->connection) != is_troubled(b->connection))
-		return is_troubled(a->connection) ? -1 : 1;
-	if (a->tally->errors != b->tally->errors)
-		return a->tally->errors > b->tally->errors ? -1 : 1;
-	if (a->tally->latency.sum != b->tally->latency.sum)
-		return a->tally->latency.sum > b->tally->latency.sum ? -1 : 1;
-	return by_connection_number(left, right);
+	return compare(b->troubled, a->troubled) ?: compare(b->errors, a->errors) ?:
+	       compare(b->waited_ns, a->waited_ns) ?: compare(a->number, b->number);
 }
 
 static void add_life(struct text_table *table, const struct session *session,
@@ -110,9 +110,13 @@ unsigned int tabulate_connections(struct text_table *table, const struct summary
 	rows = xreallocarray(NULL, count, sizeof(*rows));
 	count = 0;
 	for_each_connection(connection, summary) {
-		rows[count].connection = connection;
-		rows[count++].tally = statistics_connection(&summary->statistics, connection) ?:
-				      &idle;
+		const struct tally *tally = statistics_connection(&summary->statistics, connection) ?:
+					    &idle;
+
+		rows[count++] = (struct connection_row){
+			connection, tally, is_troubled(connection), connection->number, tally->errors,
+			tally->latency.sum,
+		};
 	}
 	limit = min64(limit, count);
 	qsort(rows, count, sizeof(*rows), by_interest);
