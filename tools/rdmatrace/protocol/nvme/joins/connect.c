@@ -143,6 +143,9 @@ static void take_io_queue(struct nvme *nvme, struct controller *controller, s64 
 	if (own || may_have_unseen_queue(nvme, controller))
 		queue = claim(nvme, controller->host, SIDE_CLIENT, own ?: &(struct association){},
 			      time_ns);
+	/* One from before its admin queue's Connect is another's, whose own Connect was lost. */
+	if (queue && !own && controller->queueless && queue->unclaimed.since_ns < controller->first_ns)
+		queue = NULL;
 	guessed = queue && !queue->for_io ? queue->association : NULL;
 	if (guessed && !own && !guessed->controller) {
 		own = guessed;
@@ -333,6 +336,9 @@ void nvme_target_connected(struct nvme *nvme, const struct event *event,
 				   claim(nvme, event->host, SIDE_SERVER, own, arrived_ns) : NULL;
 	struct signal_origin at;
 
+	/* Its admin queue may be in a gap. Left unclaimed, this one would pass for the next's. */
+	if (!admin && !own && host->gap_ns)
+		claim(nvme, event->host, SIDE_SERVER, &(struct association){}, arrived_ns);
 	if (status && queue) {
 		at = nvme_refusal_origin(nvme, event->host, queue, event->time);
 		nvme_signal_connect_status(&at, status);
