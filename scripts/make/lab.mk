@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0
 # Set-up, the lab, the linters and the tests.
 
-.PHONY: help deps lab lint-files check quickcheck check-jobs check-platforms
+.PHONY: help deps lab lint-files check quickcheck check-jobs check-incidents check-platforms
 .PHONY: platform-labs check-releases check-newest-kernel check-debug-kernel
 
 # A make of its own, so that it sees what the step before it installed.
@@ -24,6 +24,7 @@ help:
 	@echo '  check          set up, build, lint, and run the tests'
 	@echo '  quickcheck     the tests that need no guest'
 	@echo '  check-jobs     Open MPI over soft-RoCE on two guests'
+	@echo '  check-incidents  more NFS faults and odd healthy loads, in a guest'
 	@echo '  check-install  the slow tests of packages and of a fresh host'
 	@echo '  check-platforms  the slow tests on other releases and kernels, arm64 and KASAN'
 	@echo '  lab            unpack the kernels and the root of the guests'
@@ -61,11 +62,11 @@ quickcheck:
 	+$(Q)$(parallel_make) -o instrumented-modules -o stock-modules test-programs
 	$(Q)tools/testing/run --no-vm
 
-check-jobs:
+check-jobs check-incidents: check-%:
 	$(Q)scripts/deps
 	$(Q)scripts/lab/prepare
 	+$(Q)$(parallel_make) -o instrumented-modules -o stock-modules test-programs
-	$(Q)TESTS_DIR=$(CURDIR)/tools/testing/jobs tools/testing/run
+	$(Q)TESTS_DIR=$(CURDIR)/tools/testing/$* tools/testing/run
 
 # One after another, since each uses both of the lab's slots.
 check-platforms:
