@@ -78,6 +78,12 @@ lose() {
 		holds 'all(.findings[]; .recovered != false) and (.connections | map(.state)) == ["up"]'
 }
 
+@test "an NFS connect whose end is in a gap has not failed" {
+	as_text nfsd-restart.dat >whole.txt
+	line=$(lines_of ' xprtrdma_connect: .* rc=-111' | sed -n 3p)
+	lose "$line" "$line" | faults connect_rejected,connection_lost:peer_closed,events_lost -
+}
+
 @test "a delay that lies in one CPU's gap is doubted" {
 	as_text slow-network.dat >whole.txt
 	doubted='any(.evidence[]; contains("events were lost at that time"))'

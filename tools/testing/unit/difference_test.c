@@ -50,7 +50,7 @@ static void equal_distributions_are_noise(void **state)
 		for (unsigned int run = 0; run < 1000; run++)
 			alarms += CHANGE_NOISE !=
 				  change_between(draw(sizes[i][0], NSEC_PER_MSEC, 0.7),
-					  draw(sizes[i][1], NSEC_PER_MSEC, 0.7)).change;
+						 draw(sizes[i][1], NSEC_PER_MSEC, 0.7)).change;
 		assert_in_range(alarms, 0, 6);
 	}
 }
@@ -59,7 +59,7 @@ static void a_shift_is_found_at_any_scale(void **state)
 {
 	for (s64 median = 2 * NSEC_PER_USEC; median < NSEC_PER_SEC; median *= 30) {
 		assert_int_equal(change_between(draw(200, median, 0.5),
-					 draw(200, median * 3 / 2, 0.5)).change, CHANGE_SLOWER);
+						draw(200, median * 3 / 2, 0.5)).change, CHANGE_SLOWER);
 		assert_int_equal(change_between(draw(200, median, 0.5), draw(200, median / 2, 0.5)).change,
 				 CHANGE_FASTER);
 	}

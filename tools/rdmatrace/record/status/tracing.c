@@ -28,7 +28,7 @@ static const char *obstacle(const char *tracefs)
 		return "this kernel has no tracefs; it needs CONFIG_FTRACE and CONFIG_EVENT_TRACING";
 	if (!tracefs)
 		return "tracefs is not mounted; as root, run: mount -t tracefs none /sys/kernel/tracing";
-	if (file_has("/sys/kernel/security/lockdown", "[confidentiality]"))
+	if (lockdown_forbids_tracing())
 		return "the kernel is in lockdown, which forbids tracing";
 	status_print(instances, "%s/instances", tracefs);
 	if (!eaccess(instances, W_OK))

@@ -21,6 +21,17 @@
 static int setup_fd;
 static unsigned int setup_depth;
 
+/* Without /proc nothing says that it lacks it. */
+static bool kernel_has_tracefs(void)
+{
+	return !path_exists("/proc/filesystems") || file_has("/proc/filesystems", "\ttracefs\n");
+}
+
+bool lockdown_forbids_tracing(void)
+{
+	return file_has("/sys/kernel/security/lockdown", "[confidentiality]");
+}
+
 /* debugfs mounts it too, on first use. */
 const char *find_tracefs(void)
 {
@@ -51,13 +62,13 @@ const char *require_tracefs(void)
 	char *instances;
 
 	if (!path) {
-		if (!file_has("/proc/filesystems", "\ttracefs\n"))
+		if (!kernel_has_tracefs())
 			die("this kernel has no tracefs; it needs CONFIG_FTRACE and "
 			    "CONFIG_EVENT_TRACING");
 		die("tracefs is not mounted; as root, run: "
 		    "mount -t tracefs none /sys/kernel/tracing");
 	}
-	if (file_has("/sys/kernel/security/lockdown", "[confidentiality]"))
+	if (lockdown_forbids_tracing())
 		die("the kernel is in lockdown, which forbids tracing; boot with lockdown=integrity at most");
 	instances = xasprintf("%s/instances", path);
 	if (eaccess(instances, W_OK)) {

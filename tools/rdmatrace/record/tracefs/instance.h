@@ -13,6 +13,7 @@ struct instance {
 	bool notes_names;		/* of processes, in saved_cmdlines */
 };
 
+bool lockdown_forbids_tracing(void);
 /* Where tracefs is mounted, or NULL. */
 const char *find_tracefs(void);
 /* Dies, saying what to do, unless this process may use tracefs. */

@@ -103,7 +103,10 @@ static bool walk_round_trip(struct nfs *nfs, struct walk *walk, const struct rpc
 			     now_ns);
 }
 
-/* The kernel's backlog takes in earlier attempts, and the trace shows none from before it began. */
+/*
+ * An RPC that is older than the trace may have been sent before, or have waited for a connect.
+ * With sunrpc's events alone no wait can be told from those, and all stays the client's queue.
+ */
 static void walk_untraced(struct nfs *nfs, struct walk *walk, const struct rpc *rpc, s64 sent_ns)
 {
 	s64 traced_ns;
@@ -127,6 +130,7 @@ static void walk_reported(struct nfs *nfs, struct walk *walk, const struct rpc *
 	sent_ns = rpc->backlog_ns +
 		  (rpc->backoff.tries ? rpc->ended_ns - rpc->execute_ns : request->start_ns);
 	walk_untraced(nfs, walk, rpc, sent_ns);
+	/* Its backlog takes in every attempt but the last. */
 	reach(walk, rpc->attempts > 1 ? STAGE_UNKNOWN : STAGE_CLIENT_QUEUE, sent_ns);
 	reach(walk, STAGE_REMOTE, sent_ns + rpc->rtt_ns);
 	reach(walk, STAGE_CLIENT_FINISH, request->end_ns);
