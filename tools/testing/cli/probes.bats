@@ -156,11 +156,14 @@ record() {
 }
 
 @test "a session that starts late gets the live objects of a process that makes no calls" {
-	cat >second-session <<-'END'
+	cat >job <<-'END'
 		"$1" hung &
 		until [ -e ready ]; do kill -0 $! && sleep 0.05; done
-		[ "$(id -u)" != 0 ] || mount --bind "$LTTNG_HOME/.lttng" /var/run/lttng
 		trap 'touch go; wait' EXIT
+		"${@:2}" bash -e second-session
+	END
+	cat >second-session <<-'END'
+		[ "$(id -u)" != 0 ] || mount --bind "$LTTNG_HOME/.lttng" /var/run/lttng
 		lttng --no-sessiond create late --output "$PWD/late"
 		lttng add-context -u -t vpid
 		lttng enable-event -u 'rdmatrace_*'
@@ -168,10 +171,11 @@ record() {
 		lttng stop
 		lttng destroy
 	END
-	# For root, lttng(1) looks for the daemon in the system's folder alone.
+	# For root, lttng(1) looks for the daemon in the system's folder alone. The program must not see
+	# that mount: it tries the folder every 5 s, and would join the same daemon a second time.
 	[ "$(id -u)" != 0 ] || private=(unshare --mount)
 	"${private[@]}" true || skip "root needs a mount namespace to reach the daemon"
-	record "${private[@]}" bash -e second-session "$PROGRAMS/mock_cases"
+	record bash -e job "$PROGRAMS/mock_cases" "${private[@]}"
 	decode late
 	expect 1 process_live name=mock_cases
 	expect 1 cq_live entries=16
