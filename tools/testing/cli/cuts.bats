@@ -93,6 +93,17 @@ lose() {
 	finding slow_network "$doubted" whole.txt
 }
 
+@test "a loss that follows a gap may not be what failed first" {
+	doubted='any(.evidence[]; contains("what failed first may be among them"))'
+	as_text nfsd-restart.dat >whole.txt
+	finding connection_lost "$doubted | not" whole.txt
+	line=$(lines_of ' cm_event_handler: .*DISCONNECTED' | head -1)
+	lose "$((line - 2))" "$((line - 1))" >gap.txt
+	finding connection_lost "$doubted" gap.txt
+	lose 10 20 >early.txt
+	finding connection_lost "$doubted | not" early.txt
+}
+
 @test "a choice of events without the replies is no hang, and one with them leaves none pending" {
 	as_text healthy-v3.dat >whole.txt
 	grep ' xprtrdma_post_send: ' whole.txt | faults blind_spot -

@@ -131,6 +131,20 @@ ends() {
 	finding connection_lost '.requests == 0' "$NVME/keep-alive-a.dat"
 }
 
+@test "a write whose data never came is the network's, unless the target may not have looked" {
+	as_text nvme/small-mtu.dat >whole.txt 2>/dev/null
+	finding connection_lost '.cause == "command_timeout" and .party == "network"' whole.txt
+	grep -E ' (nvmet_req_[a-z]+: |block_bio_queue: +253,|cm_[a-z_]+: .* src=[0-9.]+:4420 )' whole.txt >target.txt
+	finding connection_lost '.cause == "unknown" and .party == "network"' target.txt
+
+	grep -v ' block_' whole.txt >no-bios.txt
+	finding connection_lost '.party == "unknown"' no-bios.txt
+
+	# The write before it stays in the disk, which may then have blocked the target's worker.
+	grep -v ' nvmet_req_complete: .* cid=16509 ' whole.txt >blocked.txt
+	finding connection_lost '.party != "network"' blocked.txt
+}
+
 @test "a target alone names the process that removed its port" {
 	finding connection_lost '.cause == "local_request" and .recovered and (.summary | test("^rm "))' \
 		"$NVME/target-only-outage-a.dat"

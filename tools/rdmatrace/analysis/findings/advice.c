@@ -2,6 +2,9 @@
 /* The one next step for a finding: its cause's, or else its kind's, in its protocol's words. */
 #include "analysis/findings/family.h"
 
+#define IN_TRANSIT_ADVICE \
+	"check the link and both ports' counters (rdma statistic); if small messages got through, compare the MTU of both ports and of every switch"
+
 static const char *const general_steps[ADVICE_TOPICS] = {
 	[ADVICE_CONNECT_REJECTED] =
 		"check that the server is running and listens on that port, and read its dmesg",
@@ -46,6 +49,8 @@ static const struct advice by_cause[CAUSE_COUNT] = {
 	[CAUSE_RPC_TIMEOUT] = { "find out why the server did not answer: record it too" },
 	[CAUSE_COMMAND_TIMEOUT] = { .topic = ADVICE_COMMAND_TIMEOUT },
 	[CAUSE_DISK_TIMEOUT] = { .topic = ADVICE_DISK_TIMEOUT },
+	[CAUSE_TRANSIT_TIMEOUT] = { IN_TRANSIT_ADVICE },
+	[CAUSE_LOST_IN_TRANSIT] = { IN_TRANSIT_ADVICE },
 	[CAUSE_KEEP_ALIVE_TIMEOUT] = { .topic = ADVICE_KEEP_ALIVE },
 	[CAUSE_HEARTBEAT_LOST] = { "check the link to the peer, and that the peer was running" },
 	[CAUSE_ADDRESS_CHANGED] = { "check the bond or port failover" },

@@ -87,6 +87,18 @@ static bool is_victim(const struct crowd *crowd, const struct cohort *cohort)
 	return who_known(who) && blame_share(&crowd->load, crowd->by, who) < VICTIM_SHARE;
 }
 
+/* One who waits behind its own load at another time is nobody's victim. */
+static bool has_source(const struct crowd *crowd, const struct episode *episode)
+{
+	for_each_during(cohort, episode) {
+		struct request owner = owner_behind(cohort);
+
+		if (blame_share(&crowd->load, crowd->by, who_of(&owner, crowd->by)) >= VICTIM_SHARE)
+			return true;
+	}
+	return false;
+}
+
 static void count_victims(struct crowd *crowd, const struct episode *episode)
 {
 	for_each_member(cohort, episode) {
@@ -180,7 +192,7 @@ static bool find_victims(struct crowd *crowd, const struct episode *episodes, un
 		return false;
 	baseline->stamp++;
 	for (const struct episode *episode = episodes; episode < episodes + count; episode++) {
-		if (!crowd->flood && !is_queue(episode))
+		if (!crowd->flood && (!is_queue(episode) || !has_source(crowd, episode)))
 			continue;
 		count_victims(crowd, episode);
 		for_each_during(cohort, episode)

@@ -8,6 +8,8 @@
 #define STUCK_LATENCIES	5000
 #define STUCK_CONNECTS	10
 #define STORM_MEMBERS_LISTED	4
+/* How long before a loss the error that led to it may have come. */
+#define FIRST_ERROR_NS	NSEC_PER_SEC
 #define FAILED_ACCEPT_ADVICE	"read the server's dmesg, and check that the client is still reachable"
 
 static void count_pending(struct observer *observer, const struct request *request)
@@ -46,6 +48,8 @@ static enum party party_of(const struct outage *outage)
 		return on_server && leading == MARK_PEER_CLOSED ? PARTY_CLIENT : PARTY_SERVER;
 	case CAUSE_DISK_TIMEOUT:
 		return PARTY_SERVER;
+	case CAUSE_TRANSIT_TIMEOUT:
+	case CAUSE_LOST_IN_TRANSIT:
 	case CAUSE_PORT_DOWN:
 		return PARTY_NETWORK;
 	default:
@@ -71,6 +75,7 @@ static bool dies_on_large_messages(const struct incident *incident)
 	}
 	/* The end that gives up first closes the connection, so a close proves nothing. */
 	return cause == CAUSE_UNKNOWN || cause == CAUSE_RETRY_EXCEEDED || cause == CAUSE_QP_ERROR ||
+	       cause == CAUSE_TRANSIT_TIMEOUT || cause == CAUSE_LOST_IN_TRANSIT ||
 	       (cause == CAUSE_PEER_CLOSED && leading_mark(&incident->outage) == MARK_PEER_CLOSED);
 }
 
@@ -153,6 +158,13 @@ static bool may_be_orderly(const struct diagnosis *diagnosis, const struct outag
 	       !outage->impact.failed && !outage->recovered && !known(outage->connecting_ns) &&
 	       !outage->marks[MARK_REJECTED].count && !outage->marks[MARK_FAILED].count &&
 	       meets_gap(diagnosis, outage->start_ns, outage->start_ns);
+}
+
+/* What seems to be the cause may be only one end's answer to an error or a timeout. */
+static bool may_lack_first_error(const struct diagnosis *diagnosis, const struct outage *outage)
+{
+	return known(outage->start_ns) &&
+	       meets_gap(diagnosis, outage->start_ns - FIRST_ERROR_NS, outage->start_ns);
 }
 
 /* A failed work request in plain words. Its task id and chunks stay in the evidence. */
@@ -248,6 +260,9 @@ static void report_loss(struct diagnosis *diagnosis, const struct incident *inci
 		finding->severity = SEVERITY_INFO;
 		finding_note(finding, UNKNOWN,
 			     "events are missing here: it may have been an orderly close");
+	} else if (may_lack_first_error(diagnosis, outage)) {
+		finding_note(finding, UNKNOWN,
+			     "events are missing here: what failed first may be among them");
 	}
 	if (known(outage->last_answer_ns))
 		finding_note(finding, outage->last_answer_ns, "last reply");

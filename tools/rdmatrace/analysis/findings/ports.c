@@ -259,7 +259,7 @@ static void settle_cause(const struct diagnosis *diagnosis, struct finding *find
 
 	if (finding->kind == FINDING_CONNECTION_LOST && evidence->gravest->trouble == PORT_DOWN &&
 	    (cause == CAUSE_UNKNOWN || cause == CAUSE_QP_ERROR || cause == CAUSE_HEARTBEAT_LOST ||
-	     cause == CAUSE_RETRY_EXCEEDED))
+	     cause == CAUSE_RETRY_EXCEEDED || cause == CAUSE_LOST_IN_TRANSIT))
 		blame_port(diagnosis, finding, evidence->gravest);
 	if ((finding->kind != FINDING_SLOW_NETWORK && finding->kind != FINDING_SLOW_REMOTE &&
 	     !finding->may_be_network) ||

@@ -12,7 +12,7 @@ const struct protocol_advice nvme_advice = { {
 	[ADVICE_SLOW_REMOTE] =
 		"record the target too (-e nvmet -e block): the host alone cannot tell the network from the target",
 	[ADVICE_COMMAND_TIMEOUT] =
-		"if the target's adapter acknowledged it, look at the target's disk, and otherwise at the network; the limit is the disk's queue/io_timeout",
+		"if the target's adapter acknowledged it, record the target too: its disk or a large transfer may be stuck; otherwise check the network; the limit is the disk's queue/io_timeout",
 	[ADVICE_DISK_TIMEOUT] =
 		"check that disk on the target (iostat -x, dmesg); the host's limit is queue/io_timeout, from nvme_core.io_timeout",
 	[ADVICE_KEEP_ALIVE] =

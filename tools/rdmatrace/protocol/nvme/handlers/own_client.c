@@ -179,7 +179,7 @@ void nvme_signal_reason(const struct signal_origin *at, const struct association
 	else if (reason == WHY_COMPLETION)
 		life_completion_failed(at, status);
 	else if (reason == WHY_KEEP_ALIVE ||
-		 (reason == WHY_TIMEOUT && !nvme_signal_stalled_disk(at, association)))
+		 (reason == WHY_TIMEOUT && !nvme_signal_stall(at, association->stall, true)))
 		signal_timeout(at, association->controller, reason == WHY_KEEP_ALIVE);
 	else if (reason < ARRAY_SIZE(plain) && plain[reason].phrase)
 		signal_printf(at, SIGNAL_OTHER_CAUSE, plain[reason].cause, "%s", plain[reason].phrase);

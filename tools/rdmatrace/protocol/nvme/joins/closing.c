@@ -18,32 +18,9 @@
 
 /* From the first disconnect to the write. Each queue is drained in between. */
 #define CLOSING_NS	(3 * NSEC_PER_SEC)
-/* nvme_core.io_timeout is in whole seconds. */
-#define TIMEOUT_MIN_NS	NSEC_PER_SEC
-
-/* The disk of @exec, if that has held it for nearly all of @waited_ns, and for a timeout. */
-static const char *stalled_disk(const struct nvme_execution *exec, s64 waited_ns, s64 now_ns)
-{
-	s64 since_ns;
-
-	if (!exec || known(exec->done_ns) || !exec->half.disk || exec->half.flags & REQUEST_NEAR_LOSS)
-		return NULL;
-	/* Until its bio, a write may be waiting for its data. */
-	since_ns = known(exec->started_ns) || exec->half.capsule.op == NVME_WRITE ?
-		   exec->started_ns : exec->arrived_ns;
-	if (!known(since_ns) || now_ns - since_ns < max64(TIMEOUT_MIN_NS, waited_ns) / 10 * 9)
-		return NULL;
-	return stand_in(SECRET_DEVICE, exec->half.disk->name);
-}
-
-static void signal_disk(const struct signal_origin *at, const char *disk)
-{
-	signal_printf(at, SIGNAL_OTHER_CAUSE, CAUSE_DISK_TIMEOUT,
-		      "the host gave up on a command that was stuck in the target's disk %s", disk);
-}
 
 /* Teardown is about to cancel these commands. */
-static void note_in_flight(struct association *association, s64 now_ns)
+static void note_in_flight(struct nvme *nvme, struct association *association, s64 now_ns)
 {
 	const struct pending_list *commands = &association->controller->in_flight;
 	const struct nvme_command *oldest = pending_oldest(commands, struct nvme_command,
@@ -66,7 +43,9 @@ static void note_in_flight(struct association *association, s64 now_ns)
 			  commands->count, plural(commands->count),
 			  nvme_op_name(oldest->half.capsule.op),
 			  format_duration(now_ns - oldest->sent_ns).text, where, disk);
-	association->stalled_disk = stalled_disk(exec, now_ns - oldest->sent_ns, now_ns);
+	association->stall = nvme_stall_of(nvme, exec, now_ns - oldest->sent_ns, now_ns);
+	if (oldest->half.flags & REQUEST_NEAR_LOSS)
+		association->stall.place = STALL_UNKNOWN;
 }
 
 void nvme_begin_closing(struct nvme *nvme, struct association *association, s64 time_ns)
@@ -76,14 +55,7 @@ void nvme_begin_closing(struct nvme *nvme, struct association *association, s64 
 	if (!association->closing.list && life_seems_up(&at))
 		pending_move(&association->closing, &nvme->closing, time_ns);
 	if (association->closing.list && !association->in_flight && association->controller)
-		note_in_flight(association, time_ns);
-}
-
-bool nvme_signal_stalled_disk(const struct signal_origin *at, const struct association *association)
-{
-	if (association->stalled_disk)
-		signal_disk(at, association->stalled_disk);
-	return association->stalled_disk;
+		note_in_flight(nvme, association, time_ns);
 }
 
 static void stop_closing(struct association *association)
@@ -91,7 +63,7 @@ static void stop_closing(struct association *association)
 	pending_remove(&association->closing);
 	free(association->in_flight);
 	association->in_flight = NULL;
-	association->stalled_disk = NULL;
+	association->stall.place = STALL_UNKNOWN;
 	association->peer_closed = false;
 	association->cancelled = false;
 	association->failed_over = 0;
@@ -108,7 +80,7 @@ void nvme_end_closing(struct nvme *nvme, struct association *association, s64 ti
 	if (lost && association->peer_closed)
 		signal_plain(&at, SIGNAL_PEER_CLOSED, "the target disconnected");
 	else if (lost && !nvme->hosts[association->host].own_client)
-		nvme_signal_stalled_disk(&at, association);
+		nvme_signal_stall(&at, association->stall, false);
 	if (lost)
 		life_lost(&at, association->in_flight);
 	else
@@ -160,25 +132,11 @@ void nvme_signal_failover(struct nvme *nvme, struct association *from, s64 time_
 	signal_plain(&at, SIGNAL_FAILOVER, "a request moved to another path");
 }
 
-/* The same, as a target sees it: of the oldest command of @controller. */
-static const char *targets_stalled_disk(struct nvme *nvme, const struct controller *controller,
-					s64 now_ns)
-{
-	const struct nvme_execution *exec;
-
-	pending_for_each(exec, &nvme->running, half.pending) {
-		if (exec->half.pending.since_ns > now_ns - TIMEOUT_MIN_NS / 2)
-			break;
-		if (exec->half.controller == controller && exec->generation == controller->generation)
-			return nvme_lacks_ends(nvme, controller) ? NULL : stalled_disk(exec, 0, now_ns);
-	}
-	return NULL;
-}
-
 void nvme_target_closed(struct nvme *nvme, struct controller *controller, s64 time_ns, bool by_peer,
 			const struct submitter *asker)
 {
-	const char *disk = by_peer ? targets_stalled_disk(nvme, controller, time_ns) : NULL;
+	struct nvme_stall stall = by_peer ? nvme_targets_stall(nvme, controller, time_ns) :
+					    (struct nvme_stall){ STALL_UNKNOWN };
 	struct association *association = controller->association;
 	struct signal_origin at;
 
@@ -208,9 +166,7 @@ void nvme_target_closed(struct nvme *nvme, struct controller *controller, s64 ti
 		signal_printf(&at, SIGNAL_OTHER_CAUSE, CAUSE_LOCAL_REQUEST,
 			      "%s (pid %d) closed a controller that its host had not shut down",
 			      asker->process, asker->pid);
-	else if (disk && life_seems_up(&at))
-		signal_disk(&at, disk);
-	else if (by_peer && life_seems_up(&at))
+	else if (by_peer && life_seems_up(&at) && !nvme_signal_stall(&at, stall, false))
 		signal_plain(&at, SIGNAL_PEER_CLOSED,
 			     "the host disconnected without shutting the controller down");
 	life_lost(&at, by_peer ? NULL : "the target deleted the controller");

@@ -66,6 +66,14 @@ static enum stage last_stage(const struct request *request, const struct nvme_ex
 	return request->sides == SIDE_BOTH ? STAGE_REMOTE : STAGE_UNKNOWN;
 }
 
+bool nvme_is_fetching(const struct nvme_execution *exec)
+{
+	struct request request = { .bytes = UNKNOWN };
+
+	take_range(&request, &exec->half);
+	return last_stage(&request, exec) == STAGE_RDMA_READ;
+}
+
 static void add_target_spans(struct request *request, const struct nvme_execution *exec,
 			     s64 shift_ns, s64 until_ns)
 {

@@ -34,11 +34,21 @@ void nvme_report_gaps(struct nvme *nvme);
 /* emit.c */
 void nvme_emit_command(struct nvme *nvme, struct nvme_command *command, enum outcome outcome);
 void nvme_emit_exec(struct nvme *nvme, struct nvme_execution *exec);
+/* Whether @exec is a write that is known to wait for its RDMA Read. */
+bool nvme_is_fetching(const struct nvme_execution *exec);
+
+/* stall.c */
+/* Of a command that its client has waited @waited_ns for. @exec may be NULL. */
+struct nvme_stall nvme_stall_of(struct nvme *nvme, const struct nvme_execution *exec, s64 waited_ns,
+				s64 now_ns);
+/* Of the oldest command of a target's @controller. */
+struct nvme_stall nvme_targets_stall(struct nvme *nvme, const struct controller *controller,
+				     s64 now_ns);
+/* False, with nothing signalled, if @stall blames no one. @timed_out: an event has said so. */
+bool nvme_signal_stall(const struct signal_origin *at, struct nvme_stall stall, bool timed_out);
 
 /* closing.c */
 void nvme_begin_closing(struct nvme *nvme, struct association *association, s64 time_ns);
-/* While it is closing. False, with nothing signalled, if the target's disk is not to blame. */
-bool nvme_signal_stalled_disk(const struct signal_origin *at, const struct association *association);
 /* Ends that: the association was lost, or else closed in good order. */
 void nvme_end_closing(struct nvme *nvme, struct association *association, s64 time_ns, bool lost);
 void nvme_settle_closing(struct nvme *nvme, s64 now_ns, bool end);

@@ -18,6 +18,12 @@ enum nvme_transport {
 	TRANSPORT_OTHER,
 };
 
+/* What held a command until its client gave up. */
+struct nvme_stall {
+	enum { STALL_UNKNOWN, STALL_DATA, STALL_DISK, STALL_RESPONSE } place;
+	const char *disk;		/* the target's, with STALL_DISK */
+};
+
 /* What a controller's queues add up to, through all its reconnects: one connection. */
 struct association {
 	struct entry entry;		/* by its host and side, and its peer's address */
@@ -42,7 +48,7 @@ struct association {
 	bool peer_closed, cancelled;
 	unsigned int failed_over;
 	char *in_flight;		/* what it held when its queues began to go */
-	const char *stalled_disk;	/* the target's, if the oldest of those had long been there */
+	struct nvme_stall stall;	/* of the oldest of those */
 };
 
 /* A client's nvmeN, or a target's controller of one cntlid. The two numbers differ. */
