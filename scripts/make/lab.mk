@@ -24,7 +24,7 @@ help:
 	@echo '  check          set up, build, lint, and run the tests'
 	@echo '  quickcheck     the tests that need no guest'
 	@echo '  check-jobs     Open MPI over soft-RoCE on two guests'
-	@echo '  check-incidents  more NFS faults and odd healthy loads, in a guest'
+	@echo '  check-incidents  more faults and odd healthy loads, in guests'
 	@echo '  check-install  the slow tests of packages and of a fresh host'
 	@echo '  check-platforms  the slow tests on other releases and kernels, arm64 and KASAN'
 	@echo '  lab            unpack the kernels and the root of the guests'
@@ -65,7 +65,7 @@ quickcheck:
 check-jobs check-incidents: check-%:
 	$(Q)scripts/deps
 	$(Q)scripts/lab/prepare
-	+$(Q)$(parallel_make) -o instrumented-modules -o stock-modules test-programs
+	+$(Q)$(parallel_make) $(if $(filter jobs,$*),-o instrumented-modules) -o stock-modules test-programs
 	$(Q)TESTS_DIR=$(CURDIR)/tools/testing/$* tools/testing/run
 
 # One after another, since each uses both of the lab's slots.
