@@ -71,6 +71,12 @@ lose() {
 	done
 }
 
+@test "a queue whose Connect is in a gap is not the next controller's, which is a loop" {
+	as_text nvme/mixed-a.dat >whole.txt 2>/dev/null
+	line=$(lines_of ' cm_event_handler: .* dst=[0-9.]+:4420 .*ESTABLISHED' | tail -1)
+	lose "$line" "$((line + 29))" | faults events_lost -
+}
+
 @test "an NFS connection is up again, though its loss is in a gap" {
 	as_text kernels/5.10-nfsd-restart.dat >whole.txt
 	lose "$(($(lines_of ' xprtrdma_disconnect: ' | head -1) - 300))" \

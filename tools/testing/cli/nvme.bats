@@ -145,6 +145,15 @@ ends() {
 	finding connection_lost '.party != "network"' blocked.txt
 }
 
+@test "a slow disk behind two addresses is one finding, from either end" {
+	as_text nvme/slow-disk-two-paths.dat >both.txt 2>/dev/null
+	grep -vE ' (nvmet_req_[a-z]+: |block_[a-z_]+: +(253|1),)' both.txt >host.txt
+	grep -vE ' ((probe_)?nvme_[a-z_]+: |block_[a-z_]+: +259,)' both.txt >target.txt
+	for view in both:slow_server host:slow_remote target:slow_server; do
+		same "$(report '.findings | map([.kind, .requests])' "${view%:*}.txt")" "[[\"${view#*:}\",86]]"
+	done
+}
+
 @test "a target alone names the process that removed its port" {
 	finding connection_lost '.cause == "local_request" and .recovered and (.summary | test("^rm "))' \
 		"$NVME/target-only-outage-a.dat"

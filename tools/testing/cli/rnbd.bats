@@ -289,6 +289,10 @@ made_up() {
 	"$BATS_TEST_DIRNAME/rnbd_schedules.py" two_hosts .
 }
 
+@test "a server that hangs up because its queue pair has failed is not blamed" {
+	finding connection_lost '.cause == "unknown" and .party == "unknown"' "$TRACES/rnbd/lossy-link.dat"
+}
+
 @test "random schedules: a local mirror of the disk never counts" {
 	"$BATS_TEST_DIRNAME/rnbd_schedules.py" mirror .
 }

@@ -141,44 +141,6 @@ static struct connection_baseline *connection_of(struct baseline *baseline,
 			 (uintptr_t)connection);
 }
 
-/*
- * Numbers the servers in order of appearance, a later protocol's first. A
- * server's own trace need not show its address; its clients' traces do.
- */
-static void number_servers(const struct ledger *ledger, uintptr_t *numbers)
-{
-	const char *addresses[PROTOCOL_COUNT] = {};
-	bool several[PROTOCOL_COUNT] = {};
-	const struct request_class *class;
-	struct table servers = {};
-
-	table_for_each(class, &ledger->classes, entry) {
-		const char **address = &addresses[class->protocol];
-
-		if (!class->server || !(class->sides & SIDE_SERVER))
-			continue;
-		several[class->protocol] |= *address && *address != class->server;
-		*address = class->server;
-	}
-	table_for_each(class, &ledger->classes, entry) {
-		u64 key = (uintptr_t)class->server;
-		struct {
-			struct entry entry;
-			unsigned int number;
-		} *server;
-
-		if (!key && class->sides & SIDE_SERVER && !several[class->protocol])
-			key = (uintptr_t)addresses[class->protocol];
-		key = key ?: class->host;
-		server = table_get(&servers, class->protocol, key) ?:
-			 table_new(&servers, sizeof(*server), UINT32_MAX, class->protocol, key);
-		server->number = server->number ?: table_count(&servers);
-		numbers[class->number] = (PROTOCOL_COUNT - class->protocol) * LEDGER_CLASSES_MAX +
-					 server->number - 1;
-	}
-	table_delete_all(&servers);
-}
-
 static void add_cohort(struct baseline *baseline, const struct ledger_line *line, uintptr_t server)
 {
 	struct cohort *cohort = &baseline->cohorts[baseline->count++];

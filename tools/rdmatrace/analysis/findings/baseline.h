@@ -113,6 +113,9 @@ s64 place_threshold(const struct thresholds *thresholds, enum place place);
 /* The delay in @place that is slow whatever the normal is. */
 double cohort_limit(const struct baseline *baseline, const struct cohort *cohort, enum place place);
 
+/* servers.c. Gives each class of @ledger, by its number, that of its server. */
+void number_servers(const struct ledger *ledger, uintptr_t *numbers);
+
 /* pace.c */
 enum pace cohort_pace(const struct baseline *baseline, const struct cohort *cohort,
 		      enum place place);

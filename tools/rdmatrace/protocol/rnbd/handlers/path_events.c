@@ -153,6 +153,10 @@ static void path_open(void *state, const struct event *event)
 
 static void signal_cause(const struct signal_origin *at, const struct event *event)
 {
+	struct path *path = path_of(at);
+
+	if (at->side == SIDE_SERVER)
+		path->server_failed_first = event_number(event, SLOT_REASON) == STOP_COMPLETION;
 	switch (event_number(event, SLOT_REASON)) {
 	case STOP_HEARTBEAT_LOST:
 		signal_printf(at, SIGNAL_OTHER_CAUSE, CAUSE_HEARTBEAT_LOST,
@@ -162,14 +166,17 @@ static void signal_cause(const struct signal_origin *at, const struct event *eve
 		life_completion_failed(at, event_number(event, SLOT_STATUS));
 		break;
 	case STOP_CM_EVENT:
-		life_cm_event(at, event_number(event, SLOT_CM_EVENT));
+		/* A server whose queue pair has failed hangs up too, but that is no cause. */
+		if (!at->life->lost || !path->server_failed_first ||
+		    event_number(event, SLOT_CM_EVENT) != CM_DISCONNECTED)
+			life_cm_event(at, event_number(event, SLOT_CM_EVENT));
 		break;
 	case STOP_POST_FAILED:
 		signal_printf(at, SIGNAL_OTHER_CAUSE, CAUSE_POST_FAILED, "a post failed with %s",
 			      errno_name(rnbd_error(event)));
 		break;
 	case STOP_BAD_MESSAGE:
-		if (!path_of(at)->dropped)
+		if (!path->dropped)
 			signal_printf(at, SIGNAL_PROTOCOL_ERROR, CAUSE_BAD_MESSAGE,
 				      "the peer sent a message that RTRS could not take");
 		signal_printf(at, SIGNAL_OTHER_CAUSE, CAUSE_PROTOCOL_ERROR,

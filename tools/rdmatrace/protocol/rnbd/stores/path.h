@@ -28,6 +28,7 @@ struct path {
 	struct rnbd_session *sess;
 	struct life life;
 	bool dropped;			/* the server has said what was bad in a message */
+	bool server_failed_first;	/* its queue pair did, at the latest loss that it saw */
 	unsigned int in_flight;
 	s64 server_connecting_ns;	/* since when the server has it in CONNECTING */
 };
