@@ -73,7 +73,7 @@ lose() {
 
 @test "a queue whose Connect is in a gap is not the next controller's, which is a loop" {
 	as_text nvme/mixed-a.dat >whole.txt 2>/dev/null
-	line=$(lines_of ' cm_event_handler: .* dst=[0-9.]+:4420 .*ESTABLISHED' | tail -1)
+	line=$(lines_of ' cm_event_handler: .* dst=[0-9.]+:4420 .*ESTABLISHED' | head -1)
 	lose "$line" "$((line + 29))" | faults events_lost -
 }
 
