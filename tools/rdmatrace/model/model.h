@@ -194,6 +194,7 @@ struct request {
 	const char *mount, *export, *file;
 	s64 mount_id;			/* the kernel's number for it: NFS's RPC client id */
 	unsigned int host;		/* the client, or the server if only that was recorded */
+	unsigned int export_host;	/* the server, where it was recorded and has exports */
 	unsigned int mrs;
 	struct chunk chunks[CHUNK_KINDS];
 

@@ -35,6 +35,7 @@ struct protocol_info {
 	bool serves_disks;		/* request.device is the disk that it maps */
 	bool has_chunks;		/* request.chunks says how the data moved */
 	bool has_server_threads;	/* STAGE_SERVER_QUEUE is a wait for one of a pool */
+	bool connects_on_demand;	/* a client with nothing to send stays disconnected */
 	bool label_is_private;		/* connection.label is a name that the user chose */
 };
 

@@ -142,3 +142,11 @@ LOST='[.findings[] | select(.kind == "connection_lost")] | length == 1 and (.[0]
 	sed '/30876.271288/i nfsd-2233 [009] 30876.200000: svc_xprt_detach: addr=192.0.2.109 flags=XPT_DEAD
 	     /30878\./d' "$TRACES/field/failed-callback.txt" | faults - -
 }
+
+@test "a restart is over when the busy mount is back, and its server does not call it OK" {
+	zcat "$TRACES/faults/idle-mount.txt.gz" >both.txt
+	over='.recovered and .party == "server" and (.end_ns - .time_ns | . > 6.1e9 and . < 6.3e9)'
+	finding connection_lost "$over"' and any(.evidence[]; test("^1 idle connection"))' both.txt
+	grep -E ' ((probe_)?svc[a-z_]+: |cm_[a-z_]+: .* src=[0-9.]+:20049 )' both.txt >server.txt
+	finding connection_lost "$over" server.txt
+}

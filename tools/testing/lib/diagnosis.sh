@@ -20,7 +20,7 @@ select_events() {
 	!match($0, /[0-9]\.[0-9]+: [a-z0-9_]+: */) { print; next }
 	{
 		split(substr($0, RSTART), word)
-		server = word[2] ~ /^(svc|nfsd_|cache_|nvmet_|r..._srv_|process_|send_io_|[a-z]+_sess:)/
+		server = word[2] ~ /^((probe_)?svc|nfsd_|cache_|nvmet_|r..._srv_|process_|send_io_|[a-z]+_sess:)/
 		if (word[2] ~ /^cm_/)
 			server = word[4] ~ /:(20049|1234|4420)$/
 		if (word[2] ~ /^block_/)

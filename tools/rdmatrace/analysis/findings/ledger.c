@@ -63,6 +63,7 @@ static struct request_class *class_of(struct ledger *ledger, const struct reques
 			request->sides, request->op, server, request->host, request->export, disk,
 			/* The server alone sees just the round trip of its RDMA Read. */
 			.round_trips = fetched && request->sides != SIDE_SERVER ? 2 : 1,
+			.export_host = request->export_host,
 			.quick_ns = request->latency_ns,
 		};
 	}

@@ -38,6 +38,7 @@ struct request_class {
 	unsigned int host;		/* that showed the first */
 	const char *export, *disk;
 	unsigned int round_trips;
+	unsigned int export_host;
 	s64 bytes;			/* the most that one carried */
 	s64 quick_ns;			/* a running guess at its normal latency */
 };

@@ -51,6 +51,30 @@ bool same_cause(const struct outage *a, const struct outage *b)
 	return strcmp(cause_name(cause_of(a)), cause_name(cause_of(b))) == 0;
 }
 
+/* Nothing has been sent on it since it was lost, so nothing has tried to make it again. */
+static bool is_idle(const struct outage *outage)
+{
+	return outage->connection && protocol_info(outage->connection->protocol)->connects_on_demand &&
+	       outage->losses && !outage->ended && !outage->impact.requests &&
+	       !known(outage->connecting_ns) && !outage->marks[MARK_REJECTED].count &&
+	       !outage->marks[MARK_FAILED].count;
+}
+
+/* An incident is over once every connection that is wanted is back. */
+static void absorb_end(struct incident *into, const struct incident *from, bool same_connection)
+{
+	bool replace = same_connection || (into->idle && into->idle == into->scope.count);
+	const struct outage *other = &from->outage;
+	struct outage *outage = &into->outage;
+
+	into->idle += from->idle;
+	if (from->idle)
+		return;
+	outage->ended = other->ended && (replace || outage->ended);
+	outage->recovered = other->recovered && (replace || outage->recovered);
+	outage->end_ns = outage->ended ? max64(outage->end_ns, other->end_ns) : UNKNOWN;
+}
+
 static void absorb(struct incident *into, struct incident *from, bool same_connection)
 {
 	struct outage *outage = &into->outage;
@@ -79,9 +103,7 @@ static void absorb(struct incident *into, struct incident *from, bool same_conne
 	}
 	outage->losses += other->losses;
 	outage->last_loss_ns = max64(outage->last_loss_ns, other->last_loss_ns);
-	outage->ended = other->ended && (same_connection || outage->ended);
-	outage->recovered = other->recovered && (same_connection || outage->recovered);
-	outage->end_ns = outage->ended ? max64(outage->end_ns, other->end_ns) : UNKNOWN;
+	absorb_end(into, from, same_connection);
 	if (!known(outage->connecting_ns)) {
 		outage->connecting_ns = other->connecting_ns;
 		outage->connecting_detail = other->connecting_detail;
@@ -149,6 +171,10 @@ void group_simultaneous(struct incidents *incidents)
 
 	for (struct incident *each = incidents->all; each < incidents->all + incidents->count;
 	     each++) {
+		/* A server's own trace shows no attempts, so it cannot tell idle from cut off. */
+		each->idle = !each->storm && is_idle(&each->outage) &&
+			     (each->outage.connection->sides & SIDE_CLIENT ||
+			      cause_of(&each->outage) == CAUSE_PEER_CLOSED);
 		for (unsigned int j = count; j-- > 0 && !each->absorbed;) {
 			if (is_other_end(open[j], each))
 				each->absorbed = true;

@@ -9,6 +9,7 @@ struct incident {
 	struct outage outage;
 	const struct outage *origin, *last;	/* on its first connection */
 	struct scope scope;
+	unsigned int idle;		/* of them, those that are down and have not been missed */
 	bool storm;
 	bool absorbed;			/* by another incident */
 };

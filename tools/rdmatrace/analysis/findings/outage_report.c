@@ -278,6 +278,10 @@ static void report_loss(struct diagnosis *diagnosis, const struct incident *inci
 		finding_note(finding, outage->end_ns, "closed without having come back");
 	else if (finding->recovered == RECOVERY_NO)
 		finding_note(finding, finding->end_ns, "still down when the trace ends");
+	if (outage->ended && incident->idle)
+		finding_note(finding, UNKNOWN,
+			     "%u idle connection%s not made again: a client does that when it has something to send",
+			     incident->idle, incident->idle == 1 ? " was" : "s were");
 }
 
 /* Each connection's own rate, and who ended it. */

@@ -2,8 +2,8 @@
 /*
  * Which requests went to one server, so that its fault is one finding. A server is
  * known by its address, but may have several. Two are one server's if they lead to one
- * disk of a host, or if that server's own trace has both. Its own trace need not show
- * an address at all; its clients' traces do.
+ * disk or export of a host, or if that server's own trace has both. Its own trace need
+ * not show an address at all; its clients' traces do.
  *
  * For example, a host reaches nvme0n1 at 10.0.0.1 and at 10.0.1.1. When the disk is
  * slow, the requests on both paths make one episode.
@@ -15,6 +15,7 @@ enum server_mark {
 	SERVER_ADDRESS,
 	SERVER_HOST,
 	SERVER_DISK,
+	SERVER_EXPORT,
 };
 
 struct server_name {
@@ -27,7 +28,8 @@ struct server_name {
 static struct server_name *server_named(struct table *names, const struct request_class *class,
 					enum server_mark mark, const char *text)
 {
-	u64 key = key_pair(mark == SERVER_ADDRESS ? 0 : class->host, class->protocol << 2 | mark);
+	unsigned int host = mark == SERVER_EXPORT ? class->export_host : class->host;
+	u64 key = key_pair(mark == SERVER_ADDRESS ? 0 : host, class->protocol << 2 | mark);
 	struct server_name *name = table_get(names, key, (uintptr_t)text) ?:
 				   table_new(names, sizeof(*name), UINT32_MAX, key, (uintptr_t)text);
 
@@ -46,6 +48,8 @@ static void join_addresses(struct table *names, const struct request_class *clas
 		other = server_named(names, class, SERVER_HOST, NULL);
 	else if (class->disk)
 		other = server_named(names, class, SERVER_DISK, class->disk);
+	else if (class->sides == SIDE_BOTH && class->export)
+		other = server_named(names, class, SERVER_EXPORT, class->export);
 	else
 		return;
 	address = server_named(names, class, SERVER_ADDRESS, class->server);

@@ -27,4 +27,5 @@ const struct protocol_info nfs_info = {
 	.in_kernel = true,
 	.has_chunks = true,
 	.has_server_threads = true,
+	.connects_on_demand = true,
 };

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
  * How the server's connections end. The server cannot tell an unmount from a
- * client that gave up, so it calls a connection lost only on an error, or when
- * a call on it was left without its reply.
+ * client that gave up, so it calls a connection lost only on an error, when
+ * a call on it was left without its reply, or when a program stopped the service.
  *
  * A failed completion may fit several links, since CQ ids repeat between adapters
  * and old kernels give none. The error is then held for the first of them that is
@@ -172,6 +172,9 @@ void link_server_closed(struct nfs *nfs, struct link *link, const struct event *
 		snprintf(detail, sizeof(detail), "%s (pid %d) on the server closed the connection",
 			 process, event->pid);
 		report(nfs, link, event->time, SIGNAL_OTHER_CAUSE, CAUSE_PEER_CLOSED, detail);
+		/* Its client had not left, and is refused until the service is back. */
+		if (link->own_connection && !link->peer_closed && !is_kernel_worker(process))
+			link_end(nfs, link, event->time, true);
 	}
 	link_released(nfs, link, event);
 }

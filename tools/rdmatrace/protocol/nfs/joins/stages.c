@@ -309,6 +309,7 @@ static void add_call(struct nfs *nfs, struct request *request, struct call *call
 {
 	request->sides |= SIDE_SERVER;
 	request->host = call->host;
+	request->export_host = call->host;
 	request->tag = call->xid;
 	request->salt = call->salt;
 	if (call->op)
