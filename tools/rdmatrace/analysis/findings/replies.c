@@ -200,6 +200,10 @@ static void report_group(struct diagnosis *diagnosis, const struct reply_group *
 			finding->requests, group->op, plural(finding->requests),
 			group->kind == FINDING_SLOW_SERVER ? "stayed on the server" : "got no reply",
 			format_duration(group->impact.worst_ns).text);
+		if (group->kind != FINDING_SLOW_SERVER && group->scope.count &&
+		    connection_resolve(group->scope.first)->sides == SIDE_BOTH)
+			finding_set_advice(finding,
+					   "the server's trace does not show them held there: check the link, and that the server was up");
 	}
 	finding_set_scope(finding, &group->scope,
 			  connections_open(diagnosis, group->protocol, group->first_ns));
