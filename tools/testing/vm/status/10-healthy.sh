@@ -39,7 +39,10 @@ guest() {
 	fio --name=deep --filename=/run/nfs/file --size=8m --bs=64k --rw=randwrite --direct=1 \
 		--ioengine=libaio --iodepth=16 --time_based --runtime=300 --output=/dev/null &
 	wait_for 120 sh -c 'grep -Eq "WRITE: [0-9]{2}" /proc/self/mountstats'
-	look busy
+	# At any one instant, fio may have had all its replies and not yet sent more.
+	for instant in 1 2 3; do
+		look busy$instant
+	done
 	kill $!
 	wait || true
 
@@ -86,7 +89,8 @@ verify() {
 	assert_eq "$(jq -c '.qps | map([.number, .peer_number, .state, .peer, .peer_port, .packets_sent])' nobody.json)" \
 		"$(jq -c "map(select(.pid == $pid) | [.lqpn, .rqpn, .state, \"192.0.2.1\", 7174, 0])" qps.json)"
 	holds running '.qps[0].packets_sent > 0 and .qps[0].packets_received > 0'
-	holds busy 'row("server")[0] | .in_flight > 0 and .stuck == 0'
+	jq -s '{ storage: map(.storage[]), findings: map(.findings[]) }' busy?.json >busy.json
+	holds busy 'row("server") | length == 3 and any(.in_flight > 0) and all(.stuck == 0)'
 	assert_grep '^OK .*moved no packet' root.txt
 	refute_grep '192\.0\.2|/run/|by tcp|rping|10-healthy|test\.lab|"lab"|rxe[01]|rdma[01]' redacted.json
 }

@@ -19,6 +19,8 @@ guest() {
 	look lost
 	read_out lost
 	counter rxe1 hw_counters/retry_exceeded_err >retry_exceeded
+	# Within five seconds, the error and the connection that is found down are one finding.
+	sleep 5
 	rdmatrace record -o /run/after.dat -f -- true
 	cp /run/{quiet,after}.dat .
 
