@@ -22,7 +22,8 @@
 	row(CAUSE_RPC_TIMEOUT, "rpc_timeout")						\
 	row(CAUSE_COMMAND_TIMEOUT, "command_timeout")					\
 	row(CAUSE_DISK_TIMEOUT, "command_timeout")					\
-	/* One end had sent what the other still waited for; with a timeout, or with none seen. */ \
+	row(CAUSE_RESPONSE_TIMEOUT, "command_timeout")					\
+	/* An RDMA Read never ended; with a timeout, or with none seen. */		\
 	row(CAUSE_TRANSIT_TIMEOUT, "command_timeout")					\
 	row(CAUSE_LOST_IN_TRANSIT, "unknown")						\
 	row(CAUSE_KEEP_ALIVE_TIMEOUT, "keep_alive_timeout")				\

@@ -145,6 +145,11 @@ ends() {
 	finding connection_lost '.party != "network"' blocked.txt
 }
 
+@test "a response that never came is the network's only if packets were sent again" {
+	as_text nvme/lost-response.dat 2>/dev/null | grep -v ' counters=port ' >no-counters.txt
+	finding connection_lost '.party == "unknown" and (.summary | test("no response came"))' no-counters.txt
+}
+
 @test "a slow disk behind two addresses is one finding, from either end" {
 	as_text nvme/slow-disk-two-paths.dat >both.txt 2>/dev/null
 	grep -vE ' (nvmet_req_[a-z]+: |block_[a-z_]+: +(253|1),)' both.txt >host.txt

@@ -49,6 +49,8 @@ static const struct advice by_cause[CAUSE_COUNT] = {
 	[CAUSE_RPC_TIMEOUT] = { "find out why the server did not answer: record it too" },
 	[CAUSE_COMMAND_TIMEOUT] = { .topic = ADVICE_COMMAND_TIMEOUT },
 	[CAUSE_DISK_TIMEOUT] = { .topic = ADVICE_DISK_TIMEOUT },
+	[CAUSE_RESPONSE_TIMEOUT] = {
+		"check the link and both ports' counters (rdma statistic), and the server's dmesg for a send that failed" },
 	[CAUSE_TRANSIT_TIMEOUT] = { IN_TRANSIT_ADVICE },
 	[CAUSE_LOST_IN_TRANSIT] = { IN_TRANSIT_ADVICE },
 	[CAUSE_KEEP_ALIVE_TIMEOUT] = { .topic = ADVICE_KEEP_ALIVE },

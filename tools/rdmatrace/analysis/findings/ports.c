@@ -261,6 +261,10 @@ static void settle_cause(const struct diagnosis *diagnosis, struct finding *find
 	    (cause == CAUSE_UNKNOWN || cause == CAUSE_QP_ERROR || cause == CAUSE_HEARTBEAT_LOST ||
 	     cause == CAUSE_RETRY_EXCEEDED || cause == CAUSE_LOST_IN_TRANSIT))
 		blame_port(diagnosis, finding, evidence->gravest);
+	/* A response that was never posted is not sent again either. */
+	if (cause == CAUSE_RESPONSE_TIMEOUT &&
+	    evidence->retransmits >= (u64)diagnosis->thresholds.slow_count)
+		finding->party = PARTY_NETWORK;
 	if ((finding->kind != FINDING_SLOW_NETWORK && finding->kind != FINDING_SLOW_REMOTE &&
 	     !finding->may_be_network) ||
 	    evidence->retransmits * SLOW_PER_RETRANSMIT < finding->requests)

@@ -96,7 +96,8 @@ for target in commands(part, "nvmet"):
 same_as_fio(moved(commands(part, "nvmet"), "recv"), fio())
 EOT
 	loses host-qp qp_error QP_FATAL
-	loses response-post command_timeout 'had acknowledged'
+	loses response-post command_timeout 'the target had finished it'
+	finds response-post.txt connection_lost '.party != "network"'
 	loses bad-rkey completion_error REM_ACCESS_ERR
 	loses short-response protocol_error 'too short'
 	loses bad-cid protocol_error 'unknown command'

@@ -4,7 +4,8 @@
  * adapter acknowledges a command at once, so a timeout alone blames no one. A command
  * that has been with the disk for nearly all of its wait blames the disk. A write
  * whose RDMA Read has not ended in that time blames the network, since the client's
- * adapter answers a Read by itself. So does a response that was sent that long ago.
+ * adapter answers a Read by itself. One that the target finished that long ago clears the
+ * disk, but its response may have been lost or never posted.
  *
  * Example: a write of 32 KiB arrives at 295.2, and has no bio when its client times
  * out at 327.1. Earlier writes had theirs within 1 ms. Its data never came.
@@ -78,19 +79,18 @@ struct nvme_stall nvme_targets_stall(struct nvme *nvme, const struct controller 
 bool nvme_signal_stall(const struct signal_origin *at, struct nvme_stall stall, bool timed_out)
 {
 	/* A dead link ends a controller in several ways, and a hung disk only by a timeout. */
-	enum cause in_transit = timed_out ? CAUSE_TRANSIT_TIMEOUT : CAUSE_LOST_IN_TRANSIT;
-
 	if (stall.place == STALL_DISK)
 		signal_printf(at, SIGNAL_OTHER_CAUSE, CAUSE_DISK_TIMEOUT,
 			      "the host gave up on a command that was stuck in the target's disk %s",
 			      stall.disk);
 	else if (stall.place == STALL_DATA)
-		signal_printf(at, SIGNAL_OTHER_CAUSE, in_transit,
+		signal_printf(at, SIGNAL_OTHER_CAUSE,
+			      timed_out ? CAUSE_TRANSIT_TIMEOUT : CAUSE_LOST_IN_TRANSIT,
 			      "the host gave up on a write whose data had not reached the target");
 	/* Without the timeout, it may be only the event of its completion that is missing. */
 	else if (stall.place == STALL_RESPONSE && timed_out)
-		signal_printf(at, SIGNAL_OTHER_CAUSE, in_transit,
-			      "the host gave up on a command whose response had not reached it");
+		signal_printf(at, SIGNAL_OTHER_CAUSE, CAUSE_RESPONSE_TIMEOUT,
+			      "a command timed out, though the target had finished it: no response came");
 	else
 		return false;
 	return true;
