@@ -87,24 +87,28 @@ static bool is_victim(const struct crowd *crowd, const struct cohort *cohort)
 	return who_known(who) && blame_share(&crowd->load, crowd->by, who) < VICTIM_SHARE;
 }
 
-/* One who waits behind its own load at another time is nobody's victim. */
-static bool has_source(const struct crowd *crowd, const struct episode *episode)
+/* When the first source joined this queue. Whoever waited before that is not its victim. */
+static s64 sources_arrival(const struct crowd *crowd, const struct episode *episode)
 {
+	s64 first_ns = INT64_MAX;
+
 	for_each_during(cohort, episode) {
 		struct request owner = owner_behind(cohort);
 
 		if (blame_share(&crowd->load, crowd->by, who_of(&owner, crowd->by)) >= VICTIM_SHARE)
-			return true;
+			first_ns = min64(first_ns, cohort->start_ns);
 	}
-	return false;
+	return first_ns;
 }
 
 static void count_victims(struct crowd *crowd, const struct episode *episode)
 {
+	s64 since_ns = sources_arrival(crowd, episode);
+
 	for_each_member(cohort, episode) {
 		struct request owner;
 
-		if (!is_victim(crowd, cohort))
+		if (cohort->end_ns < since_ns || !is_victim(crowd, cohort))
 			continue;
 		owner = ledger_line_owner(cohort->line);
 		delay_sums_add(&crowd->sums, episode->server->baseline, cohort, episode->place);
@@ -192,7 +196,7 @@ static bool find_victims(struct crowd *crowd, const struct episode *episodes, un
 		return false;
 	baseline->stamp++;
 	for (const struct episode *episode = episodes; episode < episodes + count; episode++) {
-		if (!crowd->flood && (!is_queue(episode) || !has_source(crowd, episode)))
+		if (!crowd->flood && !is_queue(episode))
 			continue;
 		count_victims(crowd, episode);
 		for_each_during(cohort, episode)

@@ -13,9 +13,10 @@ guest() {
 	end
 }
 
-# Soft-RoCE's queue pair may fail when it sends a memory registration again.
+# Soft-RoCE's queue pair may fail when it sends a memory registration again. A Connect
+# that is then delayed has no half on the target to be timed by, and is slow_remote.
 verify() {
-	diagnose both slow_network port_errors connection_lost reconnect_storm io_errors
+	diagnose both slow_network slow_remote port_errors connection_lost reconnect_storm io_errors
 	check both 'any(.[].evidence[]; test("retry_err|seq_err|out_of_seq"))' "no word of the retransmissions"
 	check both 'all(.party != "server" and .party != "client")' "a host is blamed"
 }
