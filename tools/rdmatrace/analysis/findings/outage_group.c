@@ -51,13 +51,25 @@ bool same_cause(const struct outage *a, const struct outage *b)
 	return strcmp(cause_name(cause_of(a)), cause_name(cause_of(b))) == 0;
 }
 
-/* Nothing has been sent on it since it was lost, so nothing has tried to make it again. */
-static bool is_idle(const struct outage *outage)
+bool has_attempts(const struct outage *outage)
 {
-	return outage->connection && protocol_info(outage->connection->protocol)->connects_on_demand &&
-	       outage->losses && !outage->ended && !outage->impact.requests &&
-	       !known(outage->connecting_ns) && !outage->marks[MARK_REJECTED].count &&
-	       !outage->marks[MARK_FAILED].count;
+	return known(outage->connecting_ns) || outage->marks[MARK_REJECTED].count ||
+	       outage->marks[MARK_FAILED].count;
+}
+
+/* Nothing has been sent on it since it was lost, so nothing has tried to make it again. */
+static bool is_idle(const struct incident *incident)
+{
+	const struct outage *outage = &incident->outage;
+	const struct connection *connection = outage->connection;
+
+	if (!connection || !protocol_info(connection->protocol)->connects_on_demand)
+		return false;
+	/* A server's own trace shows no attempts, so it cannot tell idle from cut off. */
+	if (!(connection->sides & SIDE_CLIENT) && cause_of(outage) != CAUSE_PEER_CLOSED)
+		return false;
+	return !incident->storm && outage->losses && !outage->ended && !outage->impact.requests &&
+	       !has_attempts(outage);
 }
 
 /* An incident is over once every connection that is wanted is back. */
@@ -171,10 +183,7 @@ void group_simultaneous(struct incidents *incidents)
 
 	for (struct incident *each = incidents->all; each < incidents->all + incidents->count;
 	     each++) {
-		/* A server's own trace shows no attempts, so it cannot tell idle from cut off. */
-		each->idle = !each->storm && is_idle(&each->outage) &&
-			     (each->outage.connection->sides & SIDE_CLIENT ||
-			      cause_of(&each->outage) == CAUSE_PEER_CLOSED);
+		each->idle = is_idle(each);
 		for (unsigned int j = count; j-- > 0 && !each->absorbed;) {
 			if (is_other_end(open[j], each))
 				each->absorbed = true;

@@ -26,6 +26,8 @@ enum mark_kind leading_mark(const struct outage *outage);
 enum cause cause_of(const struct outage *outage);
 /* Failed work requests are alike, whatever their status. */
 bool same_cause(const struct outage *a, const struct outage *b);
+/* Whether a connect is under way, or has been rejected or has failed. */
+bool has_attempts(const struct outage *outage);
 /* Makes one incident of each run of losses that come too close on one connection. */
 void group_storms(struct incidents *incidents);
 /* Connections that are down at one time for one cause are one incident. */

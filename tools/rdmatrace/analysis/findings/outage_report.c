@@ -155,8 +155,7 @@ static void note_symptoms(struct finding *finding, const struct outage *outage)
 static bool may_be_orderly(const struct diagnosis *diagnosis, const struct outage *outage)
 {
 	return leading_mark(outage) >= MARK_PEER_CLOSED && !outage->impact.resent &&
-	       !outage->impact.failed && !outage->recovered && !known(outage->connecting_ns) &&
-	       !outage->marks[MARK_REJECTED].count && !outage->marks[MARK_FAILED].count &&
+	       !outage->impact.failed && !outage->recovered && !has_attempts(outage) &&
 	       meets_gap(diagnosis, outage->start_ns, outage->start_ns);
 }
 
