@@ -15,8 +15,5 @@ guest() {
 }
 
 verify() {
-	diagnose "both server" slow_server
-	finds_once "both server" slow_server '.pattern == "periodic"'
-	diagnose client slow_remote
-	finds_once client slow_remote '.pattern == "periodic"'
+	finds_slow_disk '.pattern == "periodic"'
 }

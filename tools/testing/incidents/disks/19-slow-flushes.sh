@@ -18,8 +18,5 @@ guest() {
 }
 
 verify() {
-	diagnose "both server" slow_server
-	finds_once "both server" slow_server
-	diagnose client slow_remote
-	finds_once client slow_remote
+	finds_slow_disk
 }
